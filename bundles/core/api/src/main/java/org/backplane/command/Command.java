@@ -1,0 +1,16 @@
+package org.backplane.command;
+
+import org.osgi.annotation.versioning.ConsumerType;
+
+/** One shell command. The shell parses its arguments, adds {@code --json} and {@code --help}, and prints its result. */
+@ConsumerType
+public interface Command {
+    Usage usage();
+
+    /**
+     * Runs the command, on any thread.
+     *
+     * @throws Exception to fail it. People see the message without a stack trace, so name the cause and the fix.
+     */
+    Result run(Arguments arguments) throws Exception;
+}

@@ -1,0 +1,85 @@
+package org.backplane.runtime;
+
+import java.time.Duration;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
+
+/**
+ * The way into one generation. Once it is closed and idle, no call is inside and none will be.
+ *
+ * <p>A caller marks itself and then reads {@code closed}. The closer writes {@code closed}, fences every thread and
+ * then reads the marks. So either the caller sees the gate closed, or the closer sees the mark.
+ */
+public final class Gate {
+    /** What {@link #tryEnter()} returns when the gate is closed. */
+    public static final int REFUSED = 0;
+
+    static final Gate CLOSED = new Gate(-1, true);
+
+    private static final AtomicLong IDS = new AtomicLong();
+    private static final long FIRST_PAUSE = Duration.ofMillis(1).toNanos() / 50;
+    private static final long LONGEST_PAUSE = Duration.ofMillis(20).toNanos();
+
+    private final long id;
+    private volatile boolean closed;
+
+    public Gate() {
+        this(IDS.incrementAndGet(), false);
+    }
+
+    private Gate(long id, boolean closed) {
+        this.id = id;
+        this.closed = closed;
+    }
+
+    /**
+     * Returns a ticket that the same thread must give to {@link #exit}, or {@link #REFUSED}. A thread that is inside
+     * may always enter again, since the drain is waiting for its outer call.
+     */
+    public int tryEnter() {
+        int ticket = Marks.set(id);
+        return closed ? admitIfNested(ticket) : ticket;
+    }
+
+    private int admitIfNested(int ticket) {
+        if (Marks.depth(id) > 1) {
+            return ticket;
+        }
+        exit(ticket);
+        return REFUSED;
+    }
+
+    public void exit(int ticket) {
+        Marks.clear(ticket, id);
+    }
+
+    public boolean holdsCurrentThread() {
+        return Marks.depth(id) > 0;
+    }
+
+    /** Refuses new calls from now on. */
+    public void close() {
+        closed = true;
+    }
+
+    /**
+     * Waits until the calls inside this closed gate have left, and returns false if that took too long. It polls, so
+     * that leaving costs a caller one store.
+     */
+    public boolean awaitIdle(Duration limit) throws InterruptedException {
+        if (!closed) {
+            throw new IllegalStateException("an open gate never stays idle: close it first");
+        }
+        ProcessBarrier.run();
+        long start = System.nanoTime();
+        long allowed = TimeUnit.NANOSECONDS.convert(limit);
+        for (long pause = FIRST_PAUSE; Marks.anyInside(id); pause = Math.min(2 * pause, LONGEST_PAUSE)) {
+            long left = allowed - (System.nanoTime() - start);
+            if (left <= 0) {
+                return false;
+            }
+            TimeUnit.NANOSECONDS.sleep(Math.min(pause, left));
+        }
+        return true;
+    }
+}

@@ -1,0 +1,66 @@
+package org.backplane.runtime;
+
+import static java.util.Objects.requireNonNullElse;
+
+import java.lang.reflect.Constructor;
+import java.lang.reflect.Field;
+import java.lang.reflect.InvocationTargetException;
+
+/** The classes that the annotation processor writes: how they are named, and how the core makes one. */
+public enum GeneratedClass {
+    FORWARDER("_Forwarder", "@Contract"),
+    HANDLE("_Handle", "@LiveObject"),
+    BINDING("_Binding", "@Binding");
+
+    private final String suffix;
+    private final String annotation;
+
+    GeneratedClass(String suffix, String annotation) {
+        this.suffix = suffix;
+        this.annotation = annotation;
+    }
+
+    /** Returns the name of the class that is written for the interface with this binary name. */
+    public String nameFor(String binaryName) {
+        return binaryName.replace('$', '_') + suffix;
+    }
+
+    /**
+     * Makes an instance of the class that was written for an interface.
+     *
+     * @throws IllegalArgumentException if there is no such class
+     */
+    public <T> T create(Class<T> type, Object argument) {
+        try {
+            Constructor<?> constructor = load(type).getDeclaredConstructors()[0];
+            constructor.setAccessible(true);
+            return type.cast(constructor.newInstance(argument));
+        } catch (InvocationTargetException e) {
+            throw Ffm.unchecked(requireNonNullElse(e.getCause(), e));
+        } catch (ReflectiveOperationException e) {
+            throw missing(type, e);
+        }
+    }
+
+    /** Returns the hint that all forwarders of a contract share. */
+    public static ClassHint hintOf(Class<?> contract) {
+        try {
+            Field field = FORWARDER.load(contract).getDeclaredField("HINT");
+            field.setAccessible(true);
+            return (ClassHint) field.get(null);
+        } catch (ReflectiveOperationException e) {
+            throw FORWARDER.missing(contract, e);
+        }
+    }
+
+    private Class<?> load(Class<?> type) throws ClassNotFoundException {
+        return Class.forName(nameFor(type.getName()), false, type.getClassLoader());
+    }
+
+    private IllegalArgumentException missing(Class<?> type, Exception cause) {
+        return new IllegalArgumentException(
+                "%s has no generated class: mark it with %s, and compile it with the processor backplane-codegen"
+                        .formatted(type.getName(), annotation),
+                cause);
+    }
+}

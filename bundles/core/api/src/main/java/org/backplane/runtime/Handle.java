@@ -1,0 +1,178 @@
+package org.backplane.runtime;
+
+import static java.util.Objects.requireNonNull;
+
+import java.lang.System.Logger.Level;
+import java.lang.ref.Cleaner;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.SequencedSet;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Function;
+import org.backplane.api.BackendRetiredException;
+import org.backplane.spi.Owner;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The lifetime of one live object, or of a generation, which is the root of its objects.
+ *
+ * <p>The count has one for the holder, one for each running call and one for each child. The delegate is closed by
+ * whoever brings it to zero, so it is never closed under a call or before a child, and nobody has to wait.
+ *
+ * @param <T> the delegate's type
+ */
+public final class Handle<T extends AutoCloseable> implements Owner {
+    private static final int CLOSED = Integer.MIN_VALUE;
+
+    /** Holds the cleaner, so that its thread starts with the first live object. */
+    private static final class Collector {
+        static final Cleaner CLEANER = Cleaner.create();
+    }
+
+    private final String backend;
+    private final String kind;
+    private final AtomicInteger count = new AtomicInteger(1);
+    private final AtomicBoolean held = new AtomicBoolean(true);
+    private final SequencedSet<Handle<?>> children = new LinkedHashSet<>();
+    private volatile @Nullable Handle<?> parent;
+    private volatile @Nullable T delegate;
+    private volatile @Nullable String retirement;
+    private volatile Cleaner.@Nullable Cleanable cleanable;
+
+    private Handle(String backend, String kind, @Nullable Handle<?> parent) {
+        this.backend = backend;
+        this.kind = kind;
+        this.parent = parent;
+    }
+
+    /** Returns the root of a generation's objects. The action runs when it is no longer held and they have all ended. */
+    public static Handle<AutoCloseable> root(String backend, AutoCloseable release) {
+        Handle<AutoCloseable> root = new Handle<>(backend, "generation", null);
+        root.delegate = release;
+        return root;
+    }
+
+    @Override
+    public <C extends AutoCloseable> C own(Class<C> type, Function<Owner, ? extends C> factory) {
+        acquire();
+        Handle<C> child = new Handle<>(backend, type.getSimpleName(), this);
+        C object;
+        try {
+            object = GeneratedClass.HANDLE.create(type, child);
+            child.delegate = requireNonNull(factory.apply(child), "the factory returned null");
+        } catch (RuntimeException | Error e) {
+            child.close();
+            throw e;
+        }
+        child.cleanable = Collector.CLEANER.register(object, child::collected);
+        synchronized (children) {
+            children.add(child);
+        }
+        if (count.get() < 0) {
+            child.end(retirement, false); // This owner closed meanwhile, and may not have seen the child.
+        }
+        return object;
+    }
+
+    /** Begins a call, which {@link #exit()} must end, and returns the delegate. */
+    public T enter() {
+        acquire();
+        return requireNonNull(delegate);
+    }
+
+    public void exit() {
+        release(false);
+    }
+
+    /** Refuses new calls and closes the children. If the delegate is closed here and now, its failure is thrown. */
+    public void close() {
+        end(null, true);
+    }
+
+    /** Closes this as its backend leaves. Later use fails with the reason, such as "cuda was disabled". */
+    public void retire(String reason) {
+        end(reason, false);
+    }
+
+    /** Gives up the holder's count without closing anything: this ends when its calls and children have. */
+    public void abandon() {
+        if (held.getAndSet(false)) {
+            release(false);
+        }
+    }
+
+    private void acquire() {
+        if (count.getAndUpdate(now -> now > 0 ? now + 1 : now) <= 0) {
+            String reason = retirement;
+            throw reason == null
+                    ? new IllegalStateException("this " + kind + " of " + backend + " is closed: make a new one")
+                    : new BackendRetiredException(
+                            "this %s of %s was closed because %s: make a new one".formatted(kind, backend, reason));
+        }
+    }
+
+    private void end(@Nullable String reason, boolean throwFailure) {
+        if (count.get() > 0 && reason != null) {
+            retirement = reason;
+        }
+        // The extra count keeps this open while the children close, also if it was abandoned.
+        if (count.getAndUpdate(now -> now > 0 ? (now + 1) | CLOSED : now) <= 0) {
+            return;
+        }
+        List<Handle<?>> newestFirst;
+        synchronized (children) {
+            newestFirst = List.copyOf(children.reversed());
+        }
+        newestFirst.forEach(child -> child.end(reason, false));
+        abandon();
+        release(throwFailure);
+    }
+
+    private void release(boolean throwFailure) {
+        if ((count.decrementAndGet() & ~CLOSED) != 0) {
+            return;
+        }
+        T ended = delegate;
+        delegate = null;
+        try {
+            if (ended != null) {
+                ended.close();
+            }
+        } catch (Exception e) {
+            if (throwFailure) {
+                throw Ffm.unchecked(e);
+            }
+            Log.get().log(Level.WARNING, "closing a " + kind + " of " + backend + " failed", e);
+        } finally {
+            detach();
+        }
+    }
+
+    private void detach() {
+        Cleaner.Cleanable registration = cleanable;
+        if (registration != null) {
+            registration.clean();
+        }
+        Handle<?> owner = parent;
+        parent = null;
+        if (owner != null) {
+            synchronized (owner.children) {
+                owner.children.remove(this);
+            }
+            owner.exit();
+        }
+    }
+
+    private void collected() {
+        if (count.get() > 0 && held.get()) {
+            Log.get().log(Level.WARNING, "a {0} of {1} was never closed: use try-with-resources", kind, backend);
+            abandon();
+        }
+    }
+
+    @Override
+    public String toString() {
+        return kind + " of " + backend + (count.get() > 0 ? "" : " (closed)");
+    }
+}

@@ -1,0 +1,55 @@
+package org.backplane.runtime;
+
+import java.util.Optional;
+import org.backplane.api.BackendUnavailableException;
+import org.backplane.api.Finding;
+
+/** The hosts that native backends run on, and all that differs between them. */
+public enum Platform {
+    // System call numbers: asm/unistd_64.h and asm-generic/unistd.h.
+    LINUX_X86_64("linux-x86_64", 324),
+    LINUX_AARCH64("linux-aarch64", 283);
+
+    private final String folder;
+    private final int membarrier;
+
+    Platform(String folder, int membarrier) {
+        this.folder = folder;
+        this.membarrier = membarrier;
+    }
+
+    /** Returns this host's platform, or nothing where native backends do not run. */
+    public static Optional<Platform> current() {
+        if (!"Linux".equals(System.getProperty("os.name"))) {
+            return Optional.empty();
+        }
+        return switch (System.getProperty("os.arch", "")) {
+            case "amd64", "x86_64" -> Optional.of(LINUX_X86_64);
+            case "aarch64" -> Optional.of(LINUX_AARCH64);
+            default -> Optional.empty();
+        };
+    }
+
+    /**
+     * Returns this host's platform.
+     *
+     * @throws BackendUnavailableException with {@code UNSUPPORTED_OS}
+     */
+    public static Platform require() {
+        return current()
+                .orElseThrow(() -> new BackendUnavailableException(
+                        Finding.Code.UNSUPPORTED_OS,
+                        "native backends need Linux on x86-64 or aarch64, and this is %s on %s"
+                                .formatted(System.getProperty("os.name"), System.getProperty("os.arch")),
+                        "run on Linux, or use a backend written in Java"));
+    }
+
+    /** Returns the folder in which a bundle carries its libraries for this platform. */
+    public String bundleFolder() {
+        return "native/" + folder + "/";
+    }
+
+    int membarrier() {
+        return membarrier;
+    }
+}

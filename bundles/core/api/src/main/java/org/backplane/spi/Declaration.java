@@ -1,0 +1,96 @@
+package org.backplane.spi;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.List;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.backplane.api.Contract;
+import org.jspecify.annotations.Nullable;
+
+/** What the core must know of a backend before it loads anything. It is immutable. */
+public final class Declaration {
+    private static final Pattern NAME = Pattern.compile("[a-z][a-z0-9]*+(-[a-z0-9]++)*+");
+
+    private final String name;
+    private final List<Class<?>> contracts;
+    private final int ranking;
+    private final List<String> needs;
+    private final @Nullable Library library;
+
+    private Declaration(
+            String name, List<Class<?>> contracts, int ranking, List<String> needs, @Nullable Library library) {
+        this.name = name;
+        this.contracts = contracts;
+        this.ranking = ranking;
+        this.needs = needs;
+        this.library = library;
+    }
+
+    /**
+     * Declares a backend in Java alone, with ranking 0.
+     *
+     * @param name lower-case letters, digits and hyphens, since it becomes part of settings
+     * @throws IllegalArgumentException if the name has other characters, or a class is not a {@link Contract}
+     */
+    public static Declaration of(String name, Class<?>... contracts) {
+        for (Class<?> contract : contracts) {
+            if (!contract.isAnnotationPresent(Contract.class)) {
+                throw new IllegalArgumentException(contract.getName() + " is not a contract: mark it with @Contract");
+            }
+        }
+        return new Declaration(checked(name), List.of(contracts), 0, List.of(), null);
+    }
+
+    private static String checked(String name) {
+        if (!NAME.matcher(name).matches()) {
+            throw new IllegalArgumentException(
+                    "'" + name + "' is not a backend name: use lower-case letters, digits and hyphens, as in tvm-ffi");
+        }
+        return name;
+    }
+
+    /** Sets the ranking. The higher one is chosen first. */
+    public Declaration withRanking(int ranking) {
+        return new Declaration(name, contracts, ranking, needs, library);
+    }
+
+    /**
+     * Sets the backends that this one needs. It loads after them, leaves before them, loads again when they are
+     * swapped, and keeps their libraries mapped.
+     */
+    public Declaration withNeeds(String... backends) {
+        return new Declaration(
+                name,
+                contracts,
+                ranking,
+                Stream.of(backends).map(Declaration::checked).toList(),
+                library);
+    }
+
+    /** Makes the backend native. */
+    public Declaration withLibrary(Library library) {
+        return new Declaration(name, contracts, ranking, needs, requireNonNull(library, "library"));
+    }
+
+    public String name() {
+        return name;
+    }
+
+    public List<Class<?>> contracts() {
+        return contracts;
+    }
+
+    public int ranking() {
+        return ranking;
+    }
+
+    public List<String> needs() {
+        return needs;
+    }
+
+    public Optional<Library> library() {
+        return Optional.ofNullable(library);
+    }
+}

@@ -16,6 +16,7 @@
 
   <modules>
     <module>bundles/core/api</module>
+    <module>bundles/core/codegen</module>
   </modules>
 
   <properties>

@@ -17,6 +17,9 @@
   <modules>
     <module>bundles/core/api</module>
     <module>bundles/core/codegen</module>
+    <module>bundles/core/loader</module>
+    <module>bundles/core/resolver</module>
+    <module>bundles/core/shell</module>
   </modules>
 
   <properties>

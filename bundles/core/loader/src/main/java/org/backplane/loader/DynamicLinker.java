@@ -1,0 +1,130 @@
+package org.backplane.loader;
+
+import static java.lang.foreign.ValueLayout.ADDRESS;
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+
+import java.lang.foreign.Arena;
+import java.lang.foreign.FunctionDescriptor;
+import java.lang.foreign.Linker;
+import java.lang.foreign.MemoryLayout;
+import java.lang.foreign.MemorySegment;
+import java.lang.invoke.MethodHandle;
+import java.nio.charset.Charset;
+import org.backplane.api.BackplaneException;
+import org.backplane.runtime.Ffm;
+
+/**
+ * The functions of {@code dlfcn.h}. {@code SymbolLookup.libraryLookup} will not do: it binds lazily, which can end the
+ * process at a later call, and it drops the text of {@code dlerror}.
+ *
+ * <p>That text belongs to the OS thread, so nothing here parks between a call and reading it.
+ */
+final class DynamicLinker {
+    // bits/dlfcn.h and dlfcn.h
+    private static final int RTLD_NOW = 2;
+    private static final int RTLD_NOLOAD = 4;
+    private static final int RTLD_DI_LINKMAP = 2;
+    /** In {@code struct link_map} of link.h, {@code l_ld} follows {@code l_addr} and {@code l_name}. */
+    private static final long DYNAMIC_SECTION_FIELD = 16;
+
+    /** The encoding in which this JVM passes file names to the system. */
+    static final Charset FILE_NAMES = Charset.forName(System.getProperty("sun.jnu.encoding", "UTF-8"), UTF_8);
+
+    private final MethodHandle dlopen = function("dlopen", JAVA_LONG, ADDRESS, JAVA_INT);
+    private final MethodHandle dlsym = function("dlsym", JAVA_LONG, JAVA_LONG, ADDRESS);
+    private final MethodHandle dlinfo = function("dlinfo", JAVA_INT, JAVA_LONG, JAVA_INT, ADDRESS);
+    private final MethodHandle dlclose = function("dlclose", JAVA_INT, JAVA_LONG);
+    private final MethodHandle dlerror = function("dlerror", ADDRESS);
+
+    /** A failure, with the text of {@code dlerror} as its message. */
+    static final class Failure extends Exception {
+        private static final long serialVersionUID = 1;
+
+        Failure(String text) {
+            super(text);
+        }
+    }
+
+    DynamicLinker() {
+        // The JVM links code on first use, with dlsym calls of its own that would erase an error. So fail once now.
+        symbol(0, "backplane has no such symbol");
+        lastError();
+    }
+
+    @SuppressWarnings("restricted")
+    private static MethodHandle function(String name, MemoryLayout result, MemoryLayout... parameters) {
+        Linker linker = Linker.nativeLinker();
+        return linker.downcallHandle(
+                linker.defaultLookup().find(name).orElseThrow(), FunctionDescriptor.of(result, parameters));
+    }
+
+    long open(String name) throws Failure {
+        long handle = open(name, RTLD_NOW);
+        if (handle == 0) {
+            throw new Failure(lastError());
+        }
+        return handle;
+    }
+
+    /** Returns a new reference to a library that is already loaded, or 0. */
+    long attach(String name) {
+        return open(name, RTLD_NOW | RTLD_NOLOAD);
+    }
+
+    private long open(String name, int flags) {
+        if (name.isEmpty() || name.indexOf('\0') >= 0) {
+            throw new IllegalArgumentException("a library's name cannot be empty or have a NUL character");
+        }
+        try (Arena arena = Arena.ofConfined()) {
+            byte[] bytes = name.getBytes(FILE_NAMES);
+            MemorySegment text = arena.allocate(bytes.length + 1L).copyFrom(MemorySegment.ofArray(bytes));
+            return (long) dlopen.invokeExact(text, flags);
+        } catch (Throwable e) {
+            throw Ffm.unchecked(e);
+        }
+    }
+
+    long symbol(long handle, String name) {
+        try (Arena arena = Arena.ofConfined()) {
+            return (long) dlsym.invokeExact(handle, Ffm.string(arena, name));
+        } catch (Throwable e) {
+            throw Ffm.unchecked(e);
+        }
+    }
+
+    /** Returns an address that lies in the library's mapping of its file. */
+    long addressInside(long handle) {
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment linkMap = arena.allocate(ADDRESS);
+            if ((int) dlinfo.invokeExact(handle, RTLD_DI_LINKMAP, linkMap) != 0) {
+                throw new BackplaneException("dlinfo failed: " + lastError());
+            }
+            return Ffm.unsafeStruct(linkMap.get(ADDRESS, 0), DYNAMIC_SECTION_FIELD + Long.BYTES)
+                    .get(JAVA_LONG, DYNAMIC_SECTION_FIELD);
+        } catch (Throwable e) {
+            throw Ffm.unchecked(e);
+        }
+    }
+
+    void close(long handle, Object library) {
+        try {
+            if ((int) dlclose.invokeExact(handle) != 0) {
+                String text = lastError();
+                throw new BackplaneException("cannot unload " + library + ": " + text);
+            }
+        } catch (Throwable e) {
+            throw Ffm.unchecked(e);
+        }
+    }
+
+    private String lastError() {
+        try {
+            return requireNonNullElse(Ffm.unsafeStringOrNull((MemorySegment) dlerror.invokeExact()), "no reason given");
+        } catch (Throwable e) {
+            throw Ffm.unchecked(e);
+        }
+    }
+}

@@ -1,0 +1,237 @@
+package org.backplane.resolver;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.backplane.api.BackendEvent;
+import org.backplane.api.BackendUnavailableException;
+import org.backplane.api.Contract;
+import org.backplane.api.Finding;
+import org.backplane.api.Requirement;
+import org.backplane.runtime.ClassHint;
+import org.backplane.runtime.Destination;
+import org.backplane.runtime.GeneratedClass;
+import org.backplane.runtime.Route;
+import org.jspecify.annotations.Nullable;
+
+/** Chooses the backend for one forwarder. Its fields are guarded by the registry's lock. */
+final class ContractRoute extends Route {
+    private final Registry registry;
+    private final Class<?> contract;
+    private final Requirement requirement;
+    private final boolean stateful;
+    /** Set on the route of a lasting service alone. */
+    private @Nullable ClassHint hint;
+    /** The backend that a stateful contract has been used on. */
+    private @Nullable Backend home;
+
+    private Optional<String> selected = Optional.empty();
+
+    ContractRoute(Registry registry, Class<?> contract, Requirement requirement) {
+        Contract annotation = contract.getAnnotation(Contract.class);
+        if (annotation == null) {
+            throw new IllegalArgumentException(contract.getName() + " is not a contract: mark it with @Contract");
+        }
+        this.registry = registry;
+        this.contract = contract;
+        this.requirement = requireNonNull(requirement, "requirement");
+        this.stateful = annotation.stateful();
+    }
+
+    static ContractRoute lasting(Registry registry, Class<?> contract) {
+        ContractRoute route = new ContractRoute(registry, contract, Requirement.any());
+        route.hint = GeneratedClass.hintOf(contract);
+        return route;
+    }
+
+    <T> T forwarder(Class<T> type) {
+        return GeneratedClass.FORWARDER.create(type, this);
+    }
+
+    void stopLasting() {
+        requireNonNull(hint).set(void.class);
+        hint = null;
+    }
+
+    @Override
+    public Destination await() {
+        return registry.read(() -> {
+            registry.add(this);
+            while (true) {
+                List<Backend> candidates = candidates();
+                Optional<Backend> best = candidates.stream().filter(this::fits).findFirst();
+                long patience = patience(candidates, best);
+                if (patience == 0 && best.isPresent()) {
+                    return use(best.get());
+                }
+                // A callback inside a draining generation must not wait for the drain, which waits for that callback.
+                Optional<Destination> enclosing = enclosingCall(candidates);
+                if (enclosing.isPresent()) {
+                    return enclosing.get();
+                }
+                if (patience == 0) {
+                    throw stub(candidates);
+                }
+                registry.awaitChange(patience);
+            }
+        });
+    }
+
+    /** Points the forwarder at the best backend, or makes its next call come to {@link #await} to wait or fail. */
+    void refresh(Events events) {
+        List<Backend> candidates = candidates();
+        Optional<Backend> best = candidates.stream().filter(this::fits).findFirst();
+        boolean settled = ahead(candidates, best).noneMatch(this::mayComeFirst);
+        Destination next = best.filter(_ -> settled && (!stateful || home != null))
+                .map(this::destinationOf)
+                .orElse(Destination.NONE);
+        point(next);
+        Optional<String> name = best.map(Backend::name);
+        if (hint != null && !name.equals(selected)) {
+            events.post(new BackendEvent.SelectionChanged(contract.getName(), name));
+        }
+        selected = name;
+    }
+
+    boolean selects(Backend backend) {
+        return hint != null && selected.equals(Optional.of(backend.name()));
+    }
+
+    void preferred(Backend backend) {
+        if (home != null && isAskedFor(backend) && fits(backend)) {
+            home = backend;
+        }
+    }
+
+    void disabled(Backend backend) {
+        if (backend.equals(home)) {
+            home = null;
+        }
+    }
+
+    private List<Backend> candidates() {
+        return registry.all()
+                .filter(backend -> home == null ? isAskedFor(backend) : backend.equals(home))
+                .sorted(registry.order())
+                .toList();
+    }
+
+    private boolean isAskedFor(Backend backend) {
+        return backend.offers(contract)
+                && requirement.backend().orElse(backend.name()).equals(backend.name());
+    }
+
+    private boolean fits(Backend backend) {
+        return backend.serving().filter(this::fits).isPresent();
+    }
+
+    private boolean fits(Generation generation) {
+        return generation.destination(contract).isPresent()
+                && requirement.unmetBy(generation.properties()).isEmpty();
+    }
+
+    private static Stream<Backend> ahead(List<Backend> candidates, Optional<Backend> best) {
+        return candidates.stream().limit(best.map(candidates::indexOf).orElse(candidates.size()));
+    }
+
+    private boolean mayComeFirst(Backend backend) {
+        return backend.isStarting()
+                || (stateful
+                        && backend.departure()
+                                .filter(Departure::expectsSuccessor)
+                                .isPresent());
+    }
+
+    /** Returns how long the current thread should wait for a backend that would be better than the best so far. */
+    private long patience(List<Backend> candidates, Optional<Backend> best) {
+        if (registry.isShuttingDown()) {
+            return 0;
+        }
+        boolean awaitsSuccessor = stateful || best.isEmpty();
+        return ahead(candidates, best)
+                .filter(backend -> !backend.isDisabled() && !waitsForCurrentThread(backend))
+                .mapToLong(backend -> {
+                    if (backend.isStarting()) {
+                        return Long.MAX_VALUE;
+                    }
+                    return awaitsSuccessor
+                            ? backend.departure().map(Departure::nanosToWait).orElse(0L)
+                            : 0;
+                })
+                .max()
+                .orElse(0);
+    }
+
+    private boolean waitsForCurrentThread(Backend backend) {
+        return Load.isRunningFor(name -> name.equals(backend.name()) || backend.dependsOn(name))
+                || backend.isLeavingOnCurrentThread();
+    }
+
+    private Destination use(Backend backend) {
+        Destination destination = destinationOf(backend);
+        if (stateful) {
+            home = backend;
+            selected = Optional.of(backend.name());
+        }
+        if (stateful || ahead(candidates(), Optional.of(backend)).noneMatch(Backend::isStarting)) {
+            point(destination);
+        }
+        return destination;
+    }
+
+    private Destination destinationOf(Backend backend) {
+        return backend.serving()
+                .flatMap(generation -> generation.destination(contract))
+                .orElseThrow();
+    }
+
+    private void point(Destination next) {
+        if (hint != null) {
+            hint.set(next.implementation().getClass());
+        }
+        direct(next);
+    }
+
+    private Optional<Destination> enclosingCall(List<Backend> candidates) {
+        return candidates.stream()
+                .flatMap(backend -> backend.history().live().stream())
+                .filter(generation -> generation.holdsCurrentThread() && fits(generation))
+                .findFirst()
+                .flatMap(generation -> generation.destination(contract));
+    }
+
+    private BackendUnavailableException stub(List<Backend> candidates) {
+        List<Finding> findings = new ArrayList<>();
+        for (Backend backend : candidates) {
+            findings.addAll(backend.findings());
+            backend.serving().ifPresent(generation -> findings.addAll(requirement.unmetBy(generation.properties())));
+        }
+        if (registry.isShuttingDown()) {
+            findings.clear();
+            findings.add(new Finding(
+                    Finding.Code.BACKEND_MISSING, "the resolver has stopped", "start it, and get the service again"));
+        } else if (findings.isEmpty()) {
+            String which =
+                    requirement.backend().map(name -> "no backend " + name).orElse("no backend");
+            findings.add(new Finding(
+                    Finding.Code.BACKEND_MISSING,
+                    which + " provides " + contract.getName() + " now",
+                    "install and start a bundle that does"));
+        } else if (home != null) {
+            findings.add(new Finding(
+                    Finding.Code.BACKEND_MISSING,
+                    contract.getSimpleName() + " is stateful and was used on " + home.name() + ", so it stays there",
+                    "to move it, run backend:prefer with another backend"));
+        }
+        String subject = candidates.size() == 1 ? candidates.getFirst().name() : contract.getSimpleName();
+        return new BackendUnavailableException(subject + " is unavailable", findings);
+    }
+
+    @Override
+    public String toString() {
+        return contract.getSimpleName() + " from " + requirement;
+    }
+}

@@ -1,0 +1,39 @@
+package org.backplane.resolver;
+
+import java.time.Duration;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import org.backplane.runtime.Log;
+
+/** A time limit that several waits share. They put off an interrupt, since a drain must not be cut short by one. */
+record Deadline(long nanoTime) {
+    static Deadline after(Duration limit) {
+        return new Deadline(System.nanoTime() + limit.toNanos());
+    }
+
+    /** Returns whether the future completed in time. */
+    boolean await(Future<?> future) {
+        boolean interrupted = false;
+        try {
+            while (true) {
+                try {
+                    future.get(nanoTime - System.nanoTime(), TimeUnit.NANOSECONDS);
+                    return true;
+                } catch (InterruptedException e) {
+                    interrupted = true;
+                } catch (ExecutionException e) {
+                    Log.get().log(System.Logger.Level.WARNING, "a task of the resolver failed", e.getCause());
+                    return true;
+                } catch (TimeoutException e) {
+                    return false;
+                }
+            }
+        } finally {
+            if (interrupted) {
+                Thread.currentThread().interrupt();
+            }
+        }
+    }
+}

@@ -1,0 +1,62 @@
+package org.backplane.resolver;
+
+import java.time.Duration;
+import java.util.OptionalLong;
+
+/**
+ * One occasion on which a backend left, with its dependents, and how long calls wait for a successor. It is guarded by
+ * the registry's lock.
+ */
+final class Departure {
+    private static final long NO_BUNDLE = -1;
+
+    private final String reason;
+    private final long bundleId;
+    private final long thread = Thread.currentThread().threadId();
+    private boolean expectsSuccessor;
+    private OptionalLong graceEnd = OptionalLong.empty();
+
+    private Departure(String reason, long bundleId) {
+        this.reason = reason;
+        this.bundleId = bundleId;
+        this.expectsSuccessor = bundleId != NO_BUNDLE;
+    }
+
+    static Departure ofBundle(Provider provider) {
+        return new Departure(
+                "the bundle of " + provider.name() + " was stopped or updated",
+                provider.bundle().getBundleId());
+    }
+
+    static Departure ofDisabling(Backend backend) {
+        return new Departure(backend.name() + " was disabled", NO_BUNDLE);
+    }
+
+    String reason() {
+        return reason;
+    }
+
+    /** Starts the grace period. It runs from the end of the drain, since no successor can come before that. */
+    void drained(Duration grace) {
+        graceEnd = OptionalLong.of(System.nanoTime() + grace.toNanos());
+    }
+
+    void uninstalled(long id) {
+        if (id == bundleId) {
+            expectsSuccessor = false;
+        }
+    }
+
+    /** Returns how much longer the current thread should wait. The thread that stopped the bundle never does. */
+    long nanosToWait() {
+        if (!expectsSuccessor || Thread.currentThread().threadId() == thread) {
+            return 0;
+        }
+        return graceEnd.isEmpty() ? Long.MAX_VALUE : Math.max(0, graceEnd.getAsLong() - System.nanoTime());
+    }
+
+    /** Returns whether any thread may still be waiting. */
+    boolean expectsSuccessor() {
+        return expectsSuccessor && (graceEnd.isEmpty() || graceEnd.getAsLong() - System.nanoTime() > 0);
+    }
+}

@@ -1,0 +1,182 @@
+package org.backplane.resolver;
+
+import java.lang.System.Logger.Level;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.temporal.ChronoUnit;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.SortedMap;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.backplane.api.GenerationStatus.State;
+import org.backplane.api.LibraryVersion;
+import org.backplane.runtime.Destination;
+import org.backplane.runtime.Gate;
+import org.backplane.runtime.Log;
+
+/**
+ * One load of a backend, from the moment that it has passed its check. It is thread-safe.
+ *
+ * <p>Its root handle ends it. Counts on that handle are held by the backend until it is superseded or retired, by the
+ * gate until the calls have drained, by each live object, and by each generation of a dependent backend.
+ */
+final class Generation {
+    /** Past the drain, closing the live objects still gets this long, so that later use reliably fails. */
+    private static final Duration LEAST_TIME_TO_CLOSE = Duration.ofSeconds(1);
+
+    private final long id;
+    private final Offer offer;
+    private final Resources resources;
+    private final Gate gate = new Gate();
+    private final Map<Class<?>, Destination> destinations = new HashMap<>();
+    private final AtomicBoolean gateClosed = new AtomicBoolean();
+    private final CompletableFuture<Boolean> callsEnded = new CompletableFuture<>();
+    private volatile State state = State.SERVING;
+    private volatile Runnable onChange = () -> {};
+
+    Generation(long id, Offer offer, Map<Class<?>, Object> implementations, Resources resources) {
+        this.id = id;
+        this.offer = offer;
+        this.resources = resources;
+        implementations.forEach((contract, object) -> destinations.put(contract, new Destination(gate, object)));
+        retain(); // For the gate.
+    }
+
+    long id() {
+        return id;
+    }
+
+    Offer offer() {
+        return offer;
+    }
+
+    LibraryVersion version() {
+        return offer.version();
+    }
+
+    Optional<Path> path() {
+        return offer.path();
+    }
+
+    SortedMap<String, Boolean> symbols() {
+        return offer.symbols();
+    }
+
+    Map<String, Object> properties() {
+        return offer.properties();
+    }
+
+    Optional<Destination> destination(Class<?> contract) {
+        return Optional.ofNullable(destinations.get(contract));
+    }
+
+    boolean holdsCurrentThread() {
+        return gate.holdsCurrentThread();
+    }
+
+    State state() {
+        return state;
+    }
+
+    Optional<Resources.End> end() {
+        return resources.end();
+    }
+
+    void onChange(Runnable listener) {
+        onChange = listener;
+        resources.onEnd(listener);
+    }
+
+    void retain() {
+        resources.root().enter();
+    }
+
+    void release() {
+        resources.root().exit();
+    }
+
+    /** Called under the registry's lock, as routes stop leading here. */
+    void markDraining() {
+        if (state == State.SERVING) {
+            state = State.DRAINING;
+        }
+    }
+
+    /** Ends a generation that never served. */
+    void discard() {
+        release();
+        resources.root().retire(offer.name() + " was stopped while it was loading");
+    }
+
+    /** Lets it end in the background, once its running calls have returned and its live objects are closed. */
+    void supersede(Duration drain) {
+        closeGate(drain);
+        resources.root().abandon();
+    }
+
+    /** Waits briefly for its calls, and for its end if nothing else holds it. */
+    void awaitUnlessHeld(Duration limit) {
+        Deadline deadline = Deadline.after(limit);
+        if (deadline.await(callsEnded) && resources.isEnding()) {
+            deadline.await(resources.ended());
+        }
+    }
+
+    /** Drains generations side by side, closes their live objects, and returns when they have ended or time is up. */
+    static void retire(List<Generation> generations, String reason, Duration drain) {
+        generations.forEach(each -> each.closeGate(drain));
+        // A thread cannot wait for its own call, as when a callback stops the bundle.
+        boolean inside = generations.stream().anyMatch(Generation::holdsCurrentThread);
+        Deadline deadline = Deadline.after(inside ? Duration.ZERO : drain);
+        generations.forEach(each -> deadline.await(each.callsEnded));
+        // On another thread, since closing an object may block in native code.
+        CompletableFuture<?> closed = CompletableFuture.runAsync(
+                () -> generations.forEach(each -> each.resources.root().retire(reason)),
+                task -> Threads.start("close live objects", task));
+        Deadline.after(LEAST_TIME_TO_CLOSE).await(closed);
+        for (Generation each : generations) {
+            if (!deadline.await(each.resources.ended()) && !inside) {
+                each.overdue(drain);
+            }
+        }
+    }
+
+    private void closeGate(Duration drain) {
+        if (gateClosed.getAndSet(true)) {
+            return;
+        }
+        gate.close();
+        Threads.start("drain " + offer.name(), () -> {
+            try {
+                if (!gate.awaitIdle(drain)) {
+                    overdue(drain);
+                    gate.awaitIdle(ChronoUnit.FOREVER.getDuration());
+                }
+                release();
+                callsEnded.complete(true);
+            } catch (InterruptedException e) {
+                overdue(drain); // Calls may still be inside, so it must never be released.
+            }
+        });
+    }
+
+    private void overdue(Duration drain) {
+        synchronized (this) {
+            if (state == State.RESIDENT) {
+                return;
+            }
+            state = State.RESIDENT;
+        }
+        Log.get()
+                .log(
+                        Level.WARNING,
+                        "generation {0} of {1} stays resident until a call returns that has outlasted backplane.swap.drain ({2} ms)",
+                        Long.toString(id),
+                        offer.name(),
+                        Long.toString(drain.toMillis()));
+        onChange.run();
+    }
+}

@@ -1,0 +1,212 @@
+package org.backplane.resolver;
+
+import java.lang.System.Logger.Level;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.ToLongFunction;
+import java.util.stream.Stream;
+import org.backplane.api.BackendService;
+import org.backplane.api.BackendStatus;
+import org.backplane.api.BackendUnavailableException;
+import org.backplane.api.BackplaneException;
+import org.backplane.api.Finding;
+import org.backplane.runtime.Log;
+
+/** Moves backends through their lives: starts loads, puts generations into service, and takes backends out of it. */
+final class Lifecycle {
+    /** How long a swap waits for the old generation, so that its result usually shows that one unloaded. */
+    private static final Duration SWAP_PATIENCE = Duration.ofSeconds(1);
+
+    private final Registry registry;
+    private final Settings settings;
+    private final GenerationLoader loader;
+
+    Lifecycle(Registry registry, Settings settings, GenerationLoader loader) {
+        this.registry = registry;
+        this.settings = settings;
+        this.loader = loader;
+        registry.onUpdate(this::startDueLoads);
+    }
+
+    // Arriving
+
+    void declare(Provider provider) {
+        boolean enabled = settings.isEnabled(provider.name());
+        Provider first = registry.updateAndGet(() -> {
+            Backend backend = registry.backend(provider.name());
+            if (!backend.isDeclared()) {
+                backend.configure(enabled);
+            }
+            backend.providers().add(provider);
+            return backend.providers().getFirst();
+        });
+        if (!first.equals(provider)) {
+            Log.get()
+                    .log(
+                            Level.WARNING,
+                            "{0} stands by: {1} already declares the backend {2}",
+                            provider,
+                            first,
+                            first.name());
+        }
+    }
+
+    void enable(Backend backend) {
+        registry.update(() -> backend.setEnabledByOperator(true));
+    }
+
+    /** Loads a backend for an operator, and throws if that fails. */
+    void loadNow(Backend backend, Optional<Path> file) {
+        Load load = registry.updateAndGet(() -> {
+            registry.awaitUntil(() -> backend.load().isEmpty() && !backend.isLeaving() && !backend.isStarting());
+            Optional<List<Generation>> needs = backend.neededGenerations();
+            if (registry.isShuttingDown()) {
+                throw new BackplaneException("the resolver is stopping");
+            }
+            if (!backend.isDeclared() || backend.isDisabled() || needs.isEmpty()) {
+                throw new BackendUnavailableException("cannot load " + backend.name(), backend.findings());
+            }
+            if (file.isPresent()
+                    && backend.provider().orElseThrow().declaration().library().isEmpty()) {
+                throw new IllegalArgumentException(
+                        backend.name() + " is written in Java and has no library to swap: update its bundle instead");
+            }
+            return start(backend, needs.get(), file);
+        });
+        List<Finding> findings = Threads.await(load.done());
+        if (!findings.isEmpty()) {
+            String kept = registry.read(backend::serving).isPresent() ? " keeps its library" : " is unavailable";
+            throw new BackendUnavailableException(backend.name() + kept, findings);
+        }
+    }
+
+    private void startDueLoads() {
+        registry.declared()
+                .forEach(backend -> backend.neededGenerations()
+                        .filter(backend::wantsLoadOn)
+                        .ifPresent(needs -> start(backend, needs, Optional.empty())));
+    }
+
+    private Load start(Backend backend, List<Generation> needs, Optional<Path> file) {
+        Map<String, BackendService> services = new HashMap<>();
+        backend.needs()
+                .forEach(name ->
+                        services.put(name, registry.backend(name).publication().orElseThrow()));
+        needs.forEach(Generation::retain);
+        Load load = new Load(
+                backend.history().nextId(),
+                backend.provider().orElseThrow(),
+                file,
+                file.or(backend::chosenFile),
+                backend.history().latestPath(),
+                needs,
+                services,
+                new CompletableFuture<>());
+        backend.loadStarted(load);
+        Threads.start("start " + backend.name(), () -> finish(backend, load, loader.load(load)));
+        return load;
+    }
+
+    private void finish(Backend backend, Load load, Load.Outcome outcome) {
+        Runnable afterwards = registry.updateAndGet(() -> {
+            if (backend.load().filter(load::equals).isEmpty()) {
+                return () -> outcome.generation().ifPresent(Generation::discard);
+            }
+            if (outcome.generation().isEmpty()) {
+                backend.loadFailed(load, outcome);
+                return () -> {};
+            }
+            return install(backend, load, outcome.generation().get(), outcome.tried());
+        });
+        try {
+            afterwards.run();
+        } finally {
+            load.done().complete(outcome.findings());
+        }
+    }
+
+    /** Changes the state, and returns what must follow outside the lock. */
+    private Runnable install(Backend backend, Load load, Generation generation, List<BackendStatus.Attempt> tried) {
+        Optional<Generation> old = backend.serving();
+        generation.onChange(() -> registry.update(() -> {}));
+        Publication publication = backend.loadSucceeded(load, generation, tried, registry);
+        old.ifPresent(Generation::markDraining);
+        return () -> {
+            old.ifPresent(each -> each.supersede(settings.drain()));
+            publication.sync();
+            old.ifPresent(each -> each.awaitUnlessHeld(SWAP_PATIENCE));
+        };
+    }
+
+    // Leaving
+
+    void withdraw(Provider provider) {
+        Backend backend = registry.read(() -> registry.backend(provider.name()));
+        boolean stoodBy = registry.updateAndGet(() ->
+                backend.providers().indexOf(provider) > 0 && backend.providers().remove(provider));
+        if (!stoodBy) {
+            depart(
+                    backend,
+                    Departure.ofBundle(provider),
+                    () -> backend.providers().remove(provider));
+        }
+    }
+
+    void disable(Backend backend) {
+        depart(backend, Departure.ofDisabling(backend), () -> {
+            backend.setEnabledByOperator(false);
+            registry.disabled(backend);
+        });
+    }
+
+    /** Takes a backend out of service, after all that depend on it. The change is made as it stops serving. */
+    private void depart(Backend backend, Departure departure, Runnable change) {
+        List<Backend> leaving = registry.updateAndGet(() -> {
+            List<Backend> dependentsFirst = dependentsFirst(backend);
+            dependentsFirst.forEach(Backend::beginLeaving);
+            return dependentsFirst;
+        });
+        try {
+            for (Backend each : leaving) {
+                // Before the gate closes, so that consumers can still call the backend while they deactivate.
+                registry.read(each::publication).ifPresent(Publication::withdraw);
+                List<Generation> live = registry.updateAndGet(() -> {
+                    each.stopServing(departure);
+                    if (each.equals(backend)) {
+                        change.run();
+                    }
+                    List<Generation> generations = each.history().live();
+                    generations.forEach(Generation::markDraining);
+                    return generations;
+                });
+                Generation.retire(live, departure.reason(), settings.drain());
+            }
+        } finally {
+            registry.update(() -> {
+                leaving.forEach(Backend::finishLeaving);
+                departure.drained(settings.grace());
+            });
+        }
+    }
+
+    private List<Backend> dependentsFirst(Backend root) {
+        List<Backend> dependents = registry.declared()
+                .filter(each -> !each.equals(root) && each.dependsOn(root.name()))
+                .toList();
+        // Whatever a backend needs, its dependents need too, so they have the larger count.
+        ToLongFunction<Backend> needed = backend -> dependents.stream()
+                .filter(other -> backend.dependsOn(other.name()))
+                .count();
+        return Stream.concat(
+                        dependents.stream()
+                                .sorted(Comparator.comparingLong(needed).reversed()),
+                        Stream.of(root))
+                .toList();
+    }
+}

@@ -1,0 +1,84 @@
+package org.backplane.resolver;
+
+import static java.util.Objects.requireNonNull;
+
+import java.lang.System.Logger.Level;
+import org.backplane.runtime.Log;
+import org.backplane.spi.BackendProvider;
+import org.jspecify.annotations.Nullable;
+import org.osgi.framework.Bundle;
+import org.osgi.framework.BundleContext;
+import org.osgi.framework.BundleEvent;
+import org.osgi.framework.Constants;
+import org.osgi.framework.ServiceReference;
+import org.osgi.framework.SynchronousBundleListener;
+import org.osgi.util.tracker.ServiceTracker;
+import org.osgi.util.tracker.ServiceTrackerCustomizer;
+
+/**
+ * Follows {@link BackendProvider} services, and the bundle events that end the wait for a successor.
+ *
+ * <p>It is a plain tracker and not a Declarative Services reference, because a departure can take as long as the drain
+ * and must hold no component lock meanwhile.
+ */
+final class ProviderTracker implements ServiceTrackerCustomizer<BackendProvider, Provider>, SynchronousBundleListener {
+    private final BundleContext context;
+    private final Registry registry;
+    private final Lifecycle lifecycle;
+    private @Nullable ServiceTracker<BackendProvider, Provider> tracker;
+
+    ProviderTracker(BundleContext context, Registry registry, Lifecycle lifecycle) {
+        this.context = context;
+        this.registry = registry;
+        this.lifecycle = lifecycle;
+    }
+
+    void open() {
+        context.addBundleListener(this);
+        tracker = new ServiceTracker<>(context, BackendProvider.class, this);
+        tracker.open();
+    }
+
+    void close() {
+        requireNonNull(tracker).close();
+        context.removeBundleListener(this);
+    }
+
+    @Override
+    public @Nullable Provider addingService(ServiceReference<BackendProvider> reference) {
+        Bundle bundle = reference.getBundle();
+        BackendProvider service = context.getService(reference);
+        if (service == null || bundle == null) {
+            return null;
+        }
+        Provider provider;
+        try {
+            provider = new Provider(service, requireNonNull(service.declare(), "declare() returned null"), bundle);
+        } catch (RuntimeException | LinkageError e) {
+            Log.get().log(Level.ERROR, "the bundle " + bundle.getSymbolicName() + " cannot declare its backend", e);
+            context.ungetService(reference);
+            return null;
+        }
+        lifecycle.declare(provider);
+        return provider;
+    }
+
+    @Override
+    public void modifiedService(ServiceReference<BackendProvider> reference, Provider provider) {}
+
+    @Override
+    public void removedService(ServiceReference<BackendProvider> reference, Provider provider) {
+        lifecycle.withdraw(provider);
+        context.ungetService(reference);
+    }
+
+    @Override
+    public void bundleChanged(BundleEvent event) {
+        long id = event.getBundle().getBundleId();
+        if (event.getType() == BundleEvent.STOPPING && id == Constants.SYSTEM_BUNDLE_ID) {
+            registry.update(registry::beginShutdown);
+        } else if (event.getType() == BundleEvent.UNINSTALLED) {
+            registry.update(() -> registry.all().forEach(backend -> backend.uninstalled(id)));
+        }
+    }
+}

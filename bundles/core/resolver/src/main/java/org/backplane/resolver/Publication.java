@@ -1,0 +1,135 @@
+package org.backplane.resolver;
+
+import java.nio.file.Path;
+import java.util.Dictionary;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.backplane.api.BackendService;
+import org.backplane.api.LibraryVersion;
+import org.backplane.api.Requirement;
+import org.jspecify.annotations.Nullable;
+import org.osgi.framework.Bundle;
+import org.osgi.framework.BundleContext;
+import org.osgi.framework.FrameworkUtil;
+import org.osgi.framework.ServiceRegistration;
+import org.osgi.service.condition.Condition;
+
+/**
+ * A backend's {@link BackendService} and {@link Condition}, for one stretch in which it is available.
+ *
+ * <p>Registering a service runs other bundles' code, which may come back to the resolver. So no lock is held then:
+ * callers state what they want, and whoever is already talking to the framework goes on until that is so.
+ */
+final class Publication implements BackendService {
+    private final Registry registry;
+    private final Bundle bundle;
+    private final List<Class<?>> contracts;
+    private final Map<Class<?>, Object> forwarders = new ConcurrentHashMap<>();
+    private final AtomicInteger requests = new AtomicInteger();
+    private volatile Offer offer;
+    private volatile boolean withdrawn;
+    private @Nullable ServiceRegistration<BackendService> service;
+    private @Nullable ServiceRegistration<Condition> condition;
+
+    Publication(Registry registry, Provider provider, Generation first) {
+        this.registry = registry;
+        this.bundle = provider.bundle();
+        this.contracts = provider.declaration().contracts();
+        this.offer = first.offer();
+    }
+
+    void follow(Generation generation) {
+        offer = generation.offer();
+    }
+
+    void withdraw() {
+        withdrawn = true;
+        sync();
+    }
+
+    /** Brings the registrations up to date. */
+    void sync() {
+        if (requests.getAndIncrement() != 0) {
+            return;
+        }
+        for (int served = 1; served != 0; served = requests.addAndGet(-served)) {
+            try {
+                apply();
+            } catch (IllegalStateException _) {
+                // The bundle has stopped, and the framework has removed its services.
+            }
+        }
+    }
+
+    private void apply() {
+        BundleContext context = bundle.getBundleContext();
+        Dictionary<String, Object> properties = FrameworkUtil.asDictionary(offer.properties());
+        if (withdrawn || context == null) {
+            unregister(condition);
+            unregister(service);
+            condition = null;
+            service = null;
+        } else if (service == null) {
+            service = context.registerService(BackendService.class, this, properties);
+            Map<String, String> id = Map.of(Condition.CONDITION_ID, "backplane." + name());
+            condition = context.registerService(Condition.class, Condition.INSTANCE, FrameworkUtil.asDictionary(id));
+        } else {
+            service.setProperties(properties);
+        }
+    }
+
+    static void unregister(@Nullable ServiceRegistration<?> registration) {
+        try {
+            if (registration != null) {
+                registration.unregister();
+            }
+        } catch (IllegalStateException _) {
+            // The framework was first.
+        }
+    }
+
+    @Override
+    public String name() {
+        return offer.name();
+    }
+
+    @Override
+    public LibraryVersion version() {
+        return offer.version();
+    }
+
+    @Override
+    public Optional<Path> path() {
+        return offer.path();
+    }
+
+    @Override
+    public Set<String> features() {
+        return offer.features();
+    }
+
+    @Override
+    public boolean supports(String function) {
+        return offer.symbols().getOrDefault(function, false);
+    }
+
+    @Override
+    public <T> T implementation(Class<T> contract) {
+        if (!contracts.contains(contract)) {
+            throw new IllegalArgumentException(name() + " does not provide " + contract.getName() + ", only "
+                    + offer.properties().get(CONTRACTS));
+        }
+        return contract.cast(forwarders.computeIfAbsent(
+                contract,
+                _ -> new ContractRoute(registry, contract, Requirement.any().backend(name())).forwarder(contract)));
+    }
+
+    @Override
+    public String toString() {
+        return name() + " " + version();
+    }
+}

@@ -1,0 +1,146 @@
+package org.backplane.resolver;
+
+import java.lang.System.Logger.Level;
+import java.util.Deque;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedDeque;
+import org.backplane.runtime.Handle;
+import org.backplane.runtime.Log;
+import org.backplane.runtime.UpcallStub;
+import org.backplane.spi.CallThreads;
+import org.backplane.spi.NativeLibrary;
+import org.jspecify.annotations.Nullable;
+
+/** All that one generation has acquired, and the order in which it is given back. */
+final class Resources {
+    /** What is left of an ended generation: the way to ask whether its library is still mapped. */
+    record Remains(Optional<NativeLibrary> library) {
+        boolean isMapped() {
+            return library.filter(NativeLibrary::isMapped).isPresent();
+        }
+    }
+
+    /** An ended generation, and whether its library was mapped just then. */
+    record End(Remains remains, boolean mapped) {}
+
+    private final String backend;
+    private final boolean unloadable;
+    private final Handle<AutoCloseable> root;
+    private final Deque<AutoCloseable> closeActions = new ConcurrentLinkedDeque<>();
+    private final Set<UpcallStub<?>> upcalls = ConcurrentHashMap.newKeySet();
+    private final Deque<WorkerThreads> threads = new ConcurrentLinkedDeque<>();
+    private final Deque<NativeLibrary> libraries = new ConcurrentLinkedDeque<>();
+    private final Deque<AutoCloseable> afterUnload = new ConcurrentLinkedDeque<>();
+    private final CompletableFuture<End> ended = new CompletableFuture<>();
+    private volatile @Nullable NativeLibrary main;
+    private volatile @Nullable End end;
+    private volatile boolean ending;
+    private volatile Runnable onEnd = () -> {};
+
+    Resources(String backend, boolean unloadable) {
+        this.backend = backend;
+        this.unloadable = unloadable;
+        // The last count can be dropped anywhere, even in a callback with the library's own frames below it.
+        this.root = Handle.root(backend, () -> {
+            ending = true;
+            Threads.start("unload " + backend, this::release);
+        });
+    }
+
+    Handle<AutoCloseable> root() {
+        return root;
+    }
+
+    Set<UpcallStub<?>> upcalls() {
+        return upcalls;
+    }
+
+    Optional<NativeLibrary> main() {
+        return Optional.ofNullable(main);
+    }
+
+    NativeLibrary add(NativeLibrary library) {
+        libraries.push(library);
+        if (!unloadable) {
+            library.keepMapped();
+        }
+        return library;
+    }
+
+    void setMain(NativeLibrary library) {
+        main = add(library);
+    }
+
+    CallThreads add(WorkerThreads workers) {
+        threads.push(workers);
+        return workers;
+    }
+
+    void beforeUnload(AutoCloseable action) {
+        closeActions.push(action);
+    }
+
+    void afterUnload(AutoCloseable action) {
+        afterUnload.push(action);
+    }
+
+    void onEnd(Runnable listener) {
+        onEnd = listener;
+    }
+
+    boolean isEnding() {
+        return ending;
+    }
+
+    Optional<End> end() {
+        return Optional.ofNullable(end);
+    }
+
+    /** Completes after the listener has heard of the end. */
+    CompletableFuture<End> ended() {
+        return ended;
+    }
+
+    private void release() {
+        boolean clean = closeAll(closeActions);
+        upcalls.forEach(UpcallStub::close);
+        clean &= closeAll(threads);
+        if (!clean) {
+            // The backend's own threads or callbacks may still be running.
+            libraries.forEach(library -> attempt(library::keepMapped));
+        }
+        List<NativeLibrary> closed = List.copyOf(libraries);
+        closeAll(libraries);
+        if (!upcalls.isEmpty() && closed.stream().noneMatch(NativeLibrary::isMapped)) {
+            upcalls.forEach(stub -> attempt(stub::unsafeFree));
+        }
+        Remains remains = new Remains(main());
+        End result = new End(remains, remains.isMapped());
+        closeAll(afterUnload);
+        end = result;
+        onEnd.run();
+        ended.complete(result);
+    }
+
+    private boolean closeAll(Deque<? extends AutoCloseable> newestFirst) {
+        boolean clean = true;
+        for (AutoCloseable each = newestFirst.poll(); each != null; each = newestFirst.poll()) {
+            clean &= attempt(each);
+        }
+        return clean;
+    }
+
+    private boolean attempt(AutoCloseable step) {
+        try {
+            step.close();
+            return true;
+        } catch (Throwable e) {
+            Log.get().log(Level.WARNING, "a step in unloading " + backend + " failed", e);
+            return false;
+        }
+    }
+}

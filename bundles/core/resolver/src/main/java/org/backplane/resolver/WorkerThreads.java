@@ -1,0 +1,100 @@
+package org.backplane.resolver;
+
+import static java.util.Objects.requireNonNullElse;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Supplier;
+import org.backplane.api.BackendRetiredException;
+import org.backplane.api.BackplaneException;
+import org.backplane.runtime.Ffm;
+import org.backplane.spi.CallThreads;
+import org.jspecify.annotations.Nullable;
+
+/** One generation's platform threads for calls that block or need a large stack. */
+final class WorkerThreads implements CallThreads, AutoCloseable {
+    private static final Duration IDLE = Duration.ofSeconds(30);
+    private static final Duration LONGEST_EXIT = Duration.ofSeconds(10);
+
+    private final String backend;
+    private final ThreadPoolExecutor pool;
+    /** Each worker, and its folder in {@code /proc}, which is there until the OS thread is gone. */
+    private final Map<Thread, Path> workers = new ConcurrentHashMap<>();
+
+    WorkerThreads(String backend, int limit, long stackBytes) {
+        if (limit < 1 || stackBytes < 0) {
+            throw new IllegalArgumentException("threads need a limit of 1 or more, and a stack size of 0 or more");
+        }
+        this.backend = backend;
+        this.pool = new ThreadPoolExecutor(
+                limit,
+                limit,
+                IDLE.toSeconds(),
+                TimeUnit.SECONDS,
+                new LinkedBlockingQueue<>(),
+                work -> Threads.create(backend + " worker", stackBytes, () -> runWorker(work)));
+        pool.allowCoreThreadTimeOut(true);
+    }
+
+    private void runWorker(Runnable work) {
+        workers.values().removeIf(Files::notExists);
+        Path task = Path.of("/proc/thread-self");
+        try {
+            task = task.toRealPath();
+        } catch (IOException notLinux) {
+            // Then that path does not exist either, and no native library is waiting to be unmapped.
+        }
+        workers.put(Thread.currentThread(), task);
+        work.run();
+    }
+
+    @Override
+    public <T extends @Nullable Object> T call(Supplier<T> work) {
+        if (workers.containsKey(Thread.currentThread())) {
+            return work.get();
+        }
+        CompletableFuture<T> result;
+        try {
+            result = CompletableFuture.supplyAsync(work, pool);
+        } catch (RejectedExecutionException e) {
+            throw new BackendRetiredException("this generation of " + backend + " has ended");
+        }
+        try {
+            return result.join();
+        } catch (CompletionException e) {
+            throw Ffm.unchecked(requireNonNullElse(e.getCause(), e));
+        }
+    }
+
+    @Override
+    public <T extends @Nullable Object> T callIfVirtual(Supplier<T> work) {
+        return Thread.currentThread().isVirtual() ? call(work) : work.get();
+    }
+
+    /**
+     * Waits until the OS threads are gone. Joining is not enough: a thread runs the library's destructors for its
+     * thread-local data after Java counts it as ended, and would crash if the library were unmapped by then.
+     */
+    @Override
+    public void close() {
+        pool.close();
+        long start = System.nanoTime();
+        while (workers.values().stream().anyMatch(Files::exists)) {
+            if (System.nanoTime() - start > LONGEST_EXIT.toNanos()) {
+                throw new BackplaneException("a worker thread of " + backend + " does not end");
+            }
+            LockSupport.parkNanos(TimeUnit.MICROSECONDS.toNanos(100));
+        }
+    }
+}

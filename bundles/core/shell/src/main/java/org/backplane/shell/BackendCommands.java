@@ -1,0 +1,121 @@
+package org.backplane.shell;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.backplane.api.BackendResolver;
+import org.backplane.api.BackendStatus;
+import org.backplane.api.BackendUnavailableException;
+import org.backplane.api.Finding;
+import org.backplane.command.Arguments;
+import org.backplane.command.Command;
+import org.backplane.command.Result;
+import org.backplane.command.Usage;
+import org.osgi.framework.BundleContext;
+import org.osgi.framework.ServiceRegistration;
+import org.osgi.service.component.annotations.Activate;
+import org.osgi.service.component.annotations.Component;
+import org.osgi.service.component.annotations.Deactivate;
+import org.osgi.service.component.annotations.Reference;
+
+/** Registers the {@code backend:} commands. */
+@Component(service = {})
+public final class BackendCommands {
+    private static final String NAME = "NAME";
+    private static final String PATH = "PATH";
+
+    private record Simple(Usage usage, Function<Arguments, Result> action) implements Command {
+        @Override
+        public Result run(Arguments arguments) {
+            return action.apply(arguments);
+        }
+    }
+
+    private final BackendResolver resolver;
+    private final List<ServiceRegistration<Command>> registrations;
+
+    @Activate
+    public BackendCommands(BundleContext context, @Reference BackendResolver resolver) {
+        this.resolver = resolver;
+        Usage.Operand name = new Usage.Operand(NAME, false, this::names);
+        this.registrations = Stream.of(
+                        command(
+                                "list",
+                                "List the backends, with the reason for each missing one",
+                                _ -> BackendReports.list(resolver.awaitBackends())),
+                        command(
+                                "info",
+                                "Show a backend's library, functions and generations, and where it looked",
+                                byName(resolver::awaitBackend),
+                                name),
+                        command(
+                                "swap",
+                                "Move a backend to another library, failing no call",
+                                this::swap,
+                                name,
+                                Usage.Operand.required(PATH)),
+                        command(
+                                "reload",
+                                "Look for a backend's library again, or for those of all backends",
+                                this::reload,
+                                new Usage.Operand(NAME, true, this::names)),
+                        command("enable", "Put a disabled backend back into service", byName(resolver::enable), name),
+                        command("disable", "Take a backend out of service", byName(resolver::disable), name),
+                        command("prefer", "Choose a backend before all others", byName(resolver::prefer), name))
+                .map(command -> context.registerService(Command.class, command, null))
+                .toList();
+    }
+
+    @Deactivate
+    void stop() {
+        registrations.forEach(ServiceRegistration::unregister);
+    }
+
+    private static Command command(
+            String verb, String summary, Function<Arguments, Result> action, Usage.Operand... operands) {
+        return new Simple(new Usage("backend:" + verb, summary, List.of(), List.of(operands)), action);
+    }
+
+    private static Function<Arguments, Result> byName(Function<String, BackendStatus> action) {
+        return arguments -> BackendReports.info(action.apply(arguments.get(NAME)));
+    }
+
+    private List<String> names() {
+        return resolver.backends().stream().map(BackendStatus::name).toList();
+    }
+
+    private Result swap(Arguments arguments) {
+        return BackendReports.info(resolver.swap(arguments.get(NAME), arguments.path(PATH)));
+    }
+
+    private Result reload(Arguments arguments) {
+        Optional<String> name = arguments.find(NAME);
+        if (name.isPresent()) {
+            return BackendReports.info(resolver.reload(name.get()));
+        }
+        List<Finding> refused = new ArrayList<>();
+        for (BackendStatus backend : resolver.awaitBackends()) {
+            try {
+                if (backend.path().isPresent() || backend.state() == BackendStatus.State.UNAVAILABLE) {
+                    resolver.reload(backend.name());
+                }
+            } catch (BackendUnavailableException e) {
+                // For one that is still missing the list says why. One that goes on serving has no findings to show.
+                if (backend.state() == BackendStatus.State.AVAILABLE) {
+                    refused.addAll(e.findings());
+                }
+            }
+        }
+        if (!refused.isEmpty()) {
+            throw new BackendUnavailableException("a backend keeps its old library", refused);
+        }
+        List<BackendStatus> backends = resolver.awaitBackends();
+        return new Result(
+                backends.stream()
+                        .map(backend -> BackendReports.info(backend).data())
+                        .toList(),
+                BackendReports.list(backends).text());
+    }
+}

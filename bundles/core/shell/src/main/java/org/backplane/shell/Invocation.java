@@ -1,0 +1,149 @@
+package org.backplane.shell;
+
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.StringJoiner;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.backplane.command.Arguments;
+import org.backplane.command.Command;
+import org.backplane.command.Result;
+import org.backplane.command.Usage;
+import org.backplane.spi.UserText;
+
+/** One run of a command, in any shell: from the words that were typed to the text to print. */
+final class Invocation implements Arguments {
+    private static final String JSON = "--json";
+    private static final String HELP = "--help";
+    private static final Pattern OPTION = Pattern.compile("--?[a-zA-Z].*", Pattern.DOTALL);
+
+    private static final Set<String> FILES = Set.of("PATH", "FILE", "SOURCE");
+
+    private final Usage usage;
+    private final Map<String, List<String>> values = new HashMap<>();
+    private boolean json;
+    private boolean help;
+
+    private Invocation(Usage usage) {
+        this.usage = usage;
+    }
+
+    static String run(Command command, List<String> words) throws Exception {
+        Invocation invocation = new Invocation(command.usage());
+        List<String> operands = invocation.readOptions(words);
+        if (invocation.help) {
+            return invocation.json ? Json.of(Map.of("usage", invocation.helpText())) : invocation.helpText();
+        }
+        invocation.readOperands(operands);
+        Result result = command.run(invocation);
+        return invocation.json ? Json.of(result.data()) : result.text();
+    }
+
+    /** Returns what may follow the complete words so far. An empty string among them stands for any file name. */
+    static List<String> complete(Usage usage, List<String> words) {
+        Invocation invocation = new Invocation(usage);
+        Optional<Usage.Option> open = usage.options().stream()
+                .filter(option -> !words.isEmpty() && option.name().equals(words.getLast()))
+                .findFirst();
+        if (open.isPresent()) {
+            return FILES.contains(open.get().value()) ? List.of("") : List.of();
+        }
+        List<String> choices = new ArrayList<>(invocation.optionNames());
+        try {
+            usage.operands().stream()
+                    .skip(invocation.readOptions(words).size())
+                    .findFirst()
+                    .ifPresent(next -> choices.addAll(
+                            FILES.contains(next.name())
+                                    ? List.of("")
+                                    : next.choices().get()));
+        } catch (IllegalArgumentException _) {
+            // A wrong option, which running the command will explain.
+        }
+        return choices;
+    }
+
+    private List<String> optionNames() {
+        return Stream.concat(usage.options().stream().map(Usage.Option::name), Stream.of(JSON, HELP))
+                .toList();
+    }
+
+    @Override
+    public List<String> all(String name) {
+        return List.copyOf(values.getOrDefault(name, List.of()));
+    }
+
+    /** Takes the options from anywhere before {@code --}, and returns the other words. */
+    private List<String> readOptions(List<String> words) {
+        List<String> operands = new ArrayList<>();
+        for (Iterator<String> rest = words.iterator(); rest.hasNext(); ) {
+            String word = rest.next();
+            if (word.equals("--")) {
+                rest.forEachRemaining(operands::add);
+            } else if (word.equals(JSON)) {
+                json = true;
+            } else if (word.equals(HELP) || word.equals("-h")) {
+                help = true;
+            } else if (OPTION.matcher(word).matches()) {
+                readOption(word, rest);
+            } else {
+                operands.add(word);
+            }
+        }
+        return operands;
+    }
+
+    private void readOption(String word, Iterator<String> rest) {
+        int equals = word.indexOf('=');
+        String name = equals < 0 ? word : word.substring(0, equals);
+        if (usage.options().stream().noneMatch(option -> option.name().equals(name))) {
+            throw misuse("there is no option " + word
+                    + UserText.suggestion(name, optionNames()).orElse(""));
+        }
+        if (equals < 0 && !rest.hasNext()) {
+            throw misuse(name + " needs a value");
+        }
+        values.computeIfAbsent(name, _ -> new ArrayList<>()).add(equals < 0 ? rest.next() : word.substring(equals + 1));
+    }
+
+    private void readOperands(List<String> words) {
+        List<Usage.Operand> operands = usage.operands();
+        if (words.size() > operands.size()) {
+            throw misuse("'" + words.get(operands.size())
+                    + "' is one argument too many; put quotes around a path with spaces");
+        }
+        for (int i = 0; i < operands.size(); i++) {
+            Usage.Operand operand = operands.get(i);
+            if (i < words.size() && !words.get(i).isEmpty()) {
+                values.put(operand.name(), List.of(words.get(i)));
+            } else if (!operand.optional()) {
+                throw misuse(operand.name() + " is missing");
+            }
+        }
+    }
+
+    private IllegalArgumentException misuse(String problem) {
+        return new IllegalArgumentException(problem + "\n" + synopsis());
+    }
+
+    private String synopsis() {
+        StringJoiner line =
+                new StringJoiner(" ").add("usage:").add(usage.name()).add("[" + JSON + "]");
+        usage.options().forEach(option -> line.add("[" + option.name() + " " + option.value() + "]"));
+        usage.operands().forEach(operand -> line.add(operand.optional() ? "[" + operand.name() + "]" : operand.name()));
+        return line.toString();
+    }
+
+    private String helpText() {
+        List<List<String>> rows = new ArrayList<>();
+        usage.options()
+                .forEach(option -> rows.add(List.of("  " + option.name() + " " + option.value(), option.help())));
+        rows.add(List.of("  " + JSON, "print one line of JSON"));
+        return usage.summary() + "\n" + synopsis() + "\n" + Result.table(rows);
+    }
+}

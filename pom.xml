@@ -20,6 +20,15 @@
     <module>bundles/core/loader</module>
     <module>bundles/core/resolver</module>
     <module>bundles/core/shell</module>
+    <module>bundles/nvidia/api</module>
+    <module>bundles/nvidia/nvrtc</module>
+    <module>bundles/nvidia/shell</module>
+    <module>examples/checksum-api</module>
+    <module>examples/checksum-zlib</module>
+    <module>examples/checksum-java</module>
+    <module>examples/checksum-consumer</module>
+    <module>examples/demo</module>
+    <module>launcher/main</module>
   </modules>
 
   <properties>

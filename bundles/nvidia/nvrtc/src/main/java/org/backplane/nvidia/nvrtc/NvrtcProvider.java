@@ -1,0 +1,68 @@
+package org.backplane.nvidia.nvrtc;
+
+import org.backplane.api.BackendUnavailableException;
+import org.backplane.api.Finding;
+import org.backplane.api.LibraryVersion;
+import org.backplane.nvidia.Nvrtc;
+import org.backplane.nvidia.Program;
+import org.backplane.spi.BackendContext;
+import org.backplane.spi.BackendProvider;
+import org.backplane.spi.CallThreads;
+import org.backplane.spi.Declaration;
+import org.backplane.spi.Library;
+import org.osgi.service.component.annotations.Component;
+
+/** Declares the {@code nvrtc} backend. */
+@Component
+public final class NvrtcProvider implements BackendProvider {
+    private static final String INSTALL = "install NVRTC (pip install nvidia-cuda-nvrtc)";
+    private static final int OLDEST_MAJOR = 12;
+    /**
+     * NVRTC recurses on its caller's stack, and an overflow ends the process with no message. On Java's default of
+     * 1 MiB a sum of 5,000 terms is enough. Only the pages that a compile touches take memory.
+     */
+    private static final long STACK_BYTES = 64L << 20;
+
+    @Override
+    public Declaration declare() {
+        return Declaration.of("nvrtc", Nvrtc.class)
+                .withLibrary(Library.named("libnvrtc.so.13", "libnvrtc.so.12")
+                        .withWheelFolders("nvidia/cu13/lib", "nvidia/cuda_nvrtc/lib")
+                        .withLifetime(Library.Lifetime.UNLOADABLE)
+                        .withInstallHint(INSTALL));
+    }
+
+    @Override
+    public void open(BackendContext context) {
+        NvrtcBinding binding = context.bind(NvrtcBinding.class);
+        LibraryVersion version = versionOf(binding);
+        context.version(version);
+        // The first compile opens this by its bare name, and some wheels have no run path that would find it.
+        context.openBeside("libnvrtc-builtins.so." + version);
+        CallThreads threads = context.threads(Runtime.getRuntime().availableProcessors(), STACK_BYTES);
+        Nvrtc nvrtc = new CheckedNvrtc(binding, version, threads);
+        nvrtc.architectures().forEach(architecture -> context.feature("sm_" + architecture));
+        context.provide(Nvrtc.class, nvrtc);
+        context.check(() -> nvrtc.compile(Program.of("__global__ void check() {}")));
+    }
+
+    private static LibraryVersion versionOf(NvrtcBinding binding) {
+        int[] major = new int[1];
+        int[] minor = new int[1];
+        int status = binding.nvrtcVersion(major, minor);
+        if (status != NvrtcBinding.SUCCESS) {
+            throw new BackendUnavailableException(
+                    Finding.Code.STUB_LIBRARY,
+                    "nvrtcVersion returned " + status + ", as the toolkit's link-time stub does",
+                    "use the library outside the stubs folder, or " + INSTALL);
+        }
+        LibraryVersion version = LibraryVersion.of(major[0], minor[0]);
+        if (version.major() < OLDEST_MAJOR) {
+            throw new BackendUnavailableException(
+                    Finding.Code.VERSION_MISMATCH,
+                    "this NVRTC is " + version + ", and the backend needs " + OLDEST_MAJOR + ".0 or newer",
+                    INSTALL);
+        }
+        return version;
+    }
+}

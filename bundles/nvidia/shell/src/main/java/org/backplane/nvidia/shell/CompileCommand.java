@@ -1,0 +1,68 @@
+package org.backplane.nvidia.shell;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Locale;
+import org.backplane.api.LibraryVersion;
+import org.backplane.command.Arguments;
+import org.backplane.command.Command;
+import org.backplane.command.Result;
+import org.backplane.command.Usage;
+import org.backplane.nvidia.CompiledProgram;
+import org.backplane.nvidia.Nvrtc;
+import org.backplane.nvidia.Program;
+import org.osgi.service.component.annotations.Activate;
+import org.osgi.service.component.annotations.Component;
+import org.osgi.service.component.annotations.Reference;
+
+/** {@code rtc:compile}. */
+@Component
+public final class CompileCommand implements Command {
+    private record Report(
+            String format, int bytes, String loweredName, LibraryVersion compilerVersion, boolean cached) {}
+
+    private final Nvrtc nvrtc;
+
+    @Activate
+    public CompileCommand(@Reference Nvrtc nvrtc) {
+        this.nvrtc = nvrtc;
+    }
+
+    @Override
+    public Usage usage() {
+        return new Usage(
+                "rtc:compile",
+                "Compile a kernel in a CUDA C++ file with NVRTC",
+                List.of(
+                        new Usage.Option("--arch", "sm_90", "sm_NN for a cubin, compute_NN for PTX; by default, PTX"),
+                        new Usage.Option("--out", "FILE", "write the code to this file"),
+                        new Usage.Option("--option", "TEXT", "pass an option to the compiler; may be repeated")),
+                List.of(Usage.Operand.required("SOURCE"), Usage.Operand.required("KERNEL")));
+    }
+
+    @Override
+    public Result run(Arguments arguments) throws IOException {
+        Path source = arguments.path("SOURCE");
+        String kernel = arguments.get("KERNEL");
+        Program program = Program.of(SourceFiles.read(source))
+                .withFileName(source.getFileName().toString())
+                .withOptions("--include-path=" + source.getParent())
+                .withOptions(arguments.all("--option").toArray(String[]::new))
+                .withNameExpressions(kernel);
+        CompiledProgram compiled = nvrtc.compile(
+                arguments.find("--arch").map(program::withArchitecture).orElse(program));
+
+        byte[] code = compiled.code();
+        String format = compiled.format().name().toLowerCase(Locale.ROOT);
+        Report report =
+                new Report(format, code.length, compiled.loweredName(kernel), compiled.compilerVersion(), false);
+        String text = compiled.log() + report.loweredName() + ": " + code.length + " bytes of " + format
+                + " from NVRTC " + report.compilerVersion();
+        if (arguments.find("--out").isPresent()) {
+            SourceFiles.writeOutput(arguments.path("--out"), code, source);
+            text += ", written to " + arguments.path("--out");
+        }
+        return new Result(report, text);
+    }
+}

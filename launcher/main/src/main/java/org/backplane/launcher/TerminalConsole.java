@@ -1,0 +1,77 @@
+package org.backplane.launcher;
+
+import java.io.Console;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import org.jline.builtins.Completers;
+import org.jline.reader.Candidate;
+import org.jline.reader.EndOfFileException;
+import org.jline.reader.LineReader;
+import org.jline.reader.LineReaderBuilder;
+import org.jline.reader.ParsedLine;
+import org.jline.reader.UserInterruptException;
+import org.jline.terminal.Terminal;
+import org.jline.terminal.TerminalBuilder;
+
+/** The interactive shell, with line editing, history and completion. */
+final class TerminalConsole {
+    private TerminalConsole() {}
+
+    @SuppressWarnings("SystemConsoleNull") // JDK 25 returns null again when there is no terminal.
+    static boolean isAvailable() {
+        Console console = System.console();
+        return console != null && console.isTerminal();
+    }
+
+    static void run(Session session) throws IOException {
+        try (Terminal terminal = TerminalBuilder.builder().jni(false).build()) {
+            LineReader reader = LineReaderBuilder.builder()
+                    .terminal(terminal)
+                    .completer((self, line, candidates) -> complete(session.catalog(), self, line, candidates))
+                    .variable(LineReader.HISTORY_FILE, historyFile())
+                    .option(LineReader.Option.DISABLE_EVENT_EXPANSION, true)
+                    .build();
+            terminal.handle(Terminal.Signal.INT, _ -> session.interrupt());
+            terminal.writer().println("Backplane. Try backend:list or help; Tab completes, and exit or Ctrl-D stops.");
+            while (session.isOpen()) {
+                try {
+                    String line = reader.readLine("backplane> ");
+                    // The reader's own parser drops backslashes, which are Gogo's to read.
+                    session.run(
+                            reader.getParsedLine() == null
+                                    ? line
+                                    : reader.getParsedLine().line());
+                } catch (UserInterruptException _) {
+                    // Ctrl-C drops the line.
+                } catch (EndOfFileException _) {
+                    break;
+                }
+            }
+        }
+    }
+
+    private static void complete(Catalog catalog, LineReader reader, ParsedLine line, List<Candidate> candidates) {
+        List<String> before = line.words().subList(0, line.wordIndex());
+        int start = before.size();
+        while (start > 0 && !before.get(start - 1).matches(".*[;|&]")) {
+            start--;
+        }
+        for (String choice : catalog.complete(before.subList(start, before.size()))) {
+            if (choice.isEmpty()) {
+                new Completers.FileNameCompleter().complete(reader, line, candidates);
+            } else if (choice.startsWith("-") == line.word().startsWith("-")) {
+                candidates.add(new Candidate(choice));
+            }
+        }
+    }
+
+    private static Path historyFile() {
+        return Optional.ofNullable(System.getenv("XDG_STATE_HOME"))
+                .map(Path::of)
+                .filter(Path::isAbsolute)
+                .orElseGet(() -> Path.of(System.getProperty("user.home"), ".local", "state"))
+                .resolve("backplane/history");
+    }
+}

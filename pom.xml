@@ -29,6 +29,9 @@
     <module>examples/checksum-consumer</module>
     <module>examples/demo</module>
     <module>launcher/main</module>
+    <module>launcher/testkit</module>
+    <module>launcher/tests</module>
+    <module>benchmarks</module>
   </modules>
 
   <properties>
@@ -37,8 +40,6 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <project.build.outputTimestamp>2026-12-25T00:00:00Z</project.build.outputTimestamp>
     <jmh.version>1.37</jmh.version>
-    <!-- When true, a test that lacks a real library or a C compiler fails instead of being skipped. -->
-    <backplane.test.strict>false</backplane.test.strict>
     <errorprone.flags>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/jmh_generated/.*</errorprone.flags>
   </properties>
 
@@ -93,6 +94,29 @@
         <groupId>biz.aQute.bnd</groupId>
         <artifactId>biz.aQute.bndlib</artifactId>
         <version>7.4.0</version>
+        <exclusions>
+          <!-- Old parts of osgi.core, which would hide release 8 on the class path. -->
+          <exclusion>
+            <groupId>org.osgi</groupId>
+            <artifactId>org.osgi.dto</artifactId>
+          </exclusion>
+          <exclusion>
+            <groupId>org.osgi</groupId>
+            <artifactId>org.osgi.resource</artifactId>
+          </exclusion>
+          <exclusion>
+            <groupId>org.osgi</groupId>
+            <artifactId>org.osgi.framework</artifactId>
+          </exclusion>
+          <exclusion>
+            <groupId>org.osgi</groupId>
+            <artifactId>org.osgi.util.tracker</artifactId>
+          </exclusion>
+          <exclusion>
+            <groupId>org.osgi</groupId>
+            <artifactId>org.osgi.service.log</artifactId>
+          </exclusion>
+        </exclusions>
       </dependency>
     </dependencies>
   </dependencyManagement>
@@ -166,8 +190,8 @@
             <argLine>--enable-native-access=ALL-UNNAMED --sun-misc-unsafe-memory-access=allow</argLine>
             <systemPropertyVariables>
               <backplane.test.root>${maven.multiModuleProjectDirectory}</backplane.test.root>
-              <backplane.test.strict>${backplane.test.strict}</backplane.test.strict>
-              <junit.jupiter.execution.timeout.default>3m</junit.jupiter.execution.timeout.default>
+              <junit.jupiter.execution.timeout.default>2m</junit.jupiter.execution.timeout.default>
+              <junit.jupiter.execution.timeout.threaddump.enabled>true</junit.jupiter.execution.timeout.threaddump.enabled>
             </systemPropertyVariables>
           </configuration>
         </plugin>
@@ -307,7 +331,7 @@
                 <id>default-testCompile</id>
                 <configuration>
                   <compilerArgs combine.children="append">
-                    <arg>${errorprone.flags} -Xep:NullAway:OFF -Xep:RequireExplicitNullMarking:OFF -XepOpt:NullAway:OnlyNullMarked=true</arg>
+                    <arg>${errorprone.flags} -Xep:ThreadPriorityCheck:OFF -Xep:DoNotCallSuggester:OFF -Xep:NullAway:OFF -Xep:RequireExplicitNullMarking:OFF -XepOpt:NullAway:OnlyNullMarked=true</arg>
                   </compilerArgs>
                 </configuration>
               </execution>

@@ -14,17 +14,19 @@ public final class Gate {
     /** What {@link #tryEnter()} returns when the gate is closed. */
     public static final int REFUSED = 0;
 
-    static final Gate CLOSED = new Gate(-1, true);
+    static final Gate CLOSED = new Gate(Long.MIN_VALUE, true);
 
     private static final AtomicLong IDS = new AtomicLong();
     private static final long FIRST_PAUSE = Duration.ofMillis(1).toNanos() / 50;
     private static final long LONGEST_PAUSE = Duration.ofMillis(20).toNanos();
 
+    /** Negative, so that a mark differs from every thread's id. */
     private final long id;
+
     private volatile boolean closed;
 
     public Gate() {
-        this(IDS.incrementAndGet(), false);
+        this(IDS.decrementAndGet(), false);
     }
 
     private Gate(long id, boolean closed) {
@@ -51,6 +53,10 @@ public final class Gate {
 
     public void exit(int ticket) {
         Marks.clear(ticket, id);
+    }
+
+    long id() {
+        return id;
     }
 
     public boolean holdsCurrentThread() {

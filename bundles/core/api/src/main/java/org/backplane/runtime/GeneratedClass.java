@@ -2,22 +2,27 @@ package org.backplane.runtime;
 
 import static java.util.Objects.requireNonNullElse;
 
-import java.lang.reflect.Constructor;
 import java.lang.reflect.Field;
 import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Method;
 
 /** The classes that the annotation processor writes: how they are named, and how the core makes one. */
 public enum GeneratedClass {
-    FORWARDER("_Forwarder", "@Contract"),
-    HANDLE("_Handle", "@LiveObject"),
-    BINDING("_Binding", "@Binding");
+    FORWARDER("_Forwarder", "@Contract", Route.class),
+    HANDLE("_Handle", "@LiveObject", Handle.class),
+    BINDING("_Binding", "@Binding", Linkage.class);
+
+    /** The name of the static method that makes an instance. */
+    public static final String FACTORY = "$create";
 
     private final String suffix;
     private final String annotation;
+    private final Class<?> parameter;
 
-    GeneratedClass(String suffix, String annotation) {
+    GeneratedClass(String suffix, String annotation, Class<?> parameter) {
         this.suffix = suffix;
         this.annotation = annotation;
+        this.parameter = parameter;
     }
 
     /** Returns the name of the class that is written for the interface with this binary name. */
@@ -32,9 +37,9 @@ public enum GeneratedClass {
      */
     public <T> T create(Class<T> type, Object argument) {
         try {
-            Constructor<?> constructor = load(type).getDeclaredConstructors()[0];
-            constructor.setAccessible(true);
-            return type.cast(constructor.newInstance(argument));
+            Method factory = load(type).getDeclaredMethod(FACTORY, parameter);
+            factory.setAccessible(true);
+            return type.cast(factory.invoke(null, argument));
         } catch (InvocationTargetException e) {
             throw Ffm.unchecked(requireNonNullElse(e.getCause(), e));
         } catch (ReflectiveOperationException e) {
@@ -43,11 +48,11 @@ public enum GeneratedClass {
     }
 
     /** Returns the hint that all forwarders of a contract share. */
-    public static ClassHint hintOf(Class<?> contract) {
+    public static JitHint hintOf(Class<?> contract) {
         try {
             Field field = FORWARDER.load(contract).getDeclaredField("HINT");
             field.setAccessible(true);
-            return (ClassHint) field.get(null);
+            return (JitHint) field.get(null);
         } catch (ReflectiveOperationException e) {
             throw FORWARDER.missing(contract, e);
         }

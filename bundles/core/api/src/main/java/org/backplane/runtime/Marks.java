@@ -11,12 +11,13 @@ import org.jspecify.annotations.Nullable;
 /**
  * Records which gates each thread is inside, so that callers share no cache line and the rare swapper does the work.
  *
- * <p>A slot is two words on cache lines of their own: a thread's id, and the id of the gate that it is inside. A mark
- * goes to the first of three places that can take it:
+ * <p>A slot is two words on cache lines of their own: the mark, which is a gate's id during a call, and the id of the
+ * thread that the slot belongs to. A mark goes to the first of three places that can take it:
  *
  * <ol>
  *   <li><b>The thread's home slot.</b> A platform thread owns the slot that its id hashes to until it dies, and marks
- *       it with one store and no fence. {@link ProcessBarrier} makes up for the fence.
+ *       it with one store and no fence. {@link ProcessBarrier} makes up for the fence. Between calls the mark holds the
+ *       thread's id, so one comparison shows that the slot is both its own and free.
  *   <li><b>A borrowed slot</b>, held for one call and taken by compare-and-set, which is a fence. Virtual threads,
  *       nested calls, threads whose home is taken and hosts with no barrier use these.
  *   <li><b>A map</b>, when so many calls are blocked that no slot nearby is free.
@@ -30,10 +31,13 @@ final class Marks {
     /** In longs. Processors fetch cache lines in pairs, so neighbours are kept 128 bytes apart. */
     private static final int STRIDE = 16;
 
-    private static final int THREAD = 0;
-    private static final int GATE = 1;
-    private static final int BORROWED = SLOTS * STRIDE;
+    private static final int THREAD = 1;
+    /** Where the home slots start. The borrowed ones come before them. */
+    private static final int HOMES = SLOTS * STRIDE;
+
     private static final int PROBES = 16;
+    // A ticket is one of these two, or the complement of a borrowed slot's index.
+    private static final int AT_HOME = 1;
     private static final int IN_MAP = Integer.MIN_VALUE;
 
     private static final long[] TABLE = new long[2 * SLOTS * STRIDE];
@@ -46,31 +50,38 @@ final class Marks {
 
     private Marks() {}
 
-    /** Marks this thread as inside a gate, and returns a ticket for {@link #clear} that is never 0. */
+    /** Marks this thread as inside a gate. It returns a ticket for {@link #clear}, which is never 0. */
     static int set(long gate) {
         long thread = Thread.currentThread().threadId();
-        int home = slot(thread);
-        if (TABLE[home + THREAD] == thread && TABLE[home + GATE] == 0) {
-            // HotSpot's compilers move no access across an opaque one. Only the processor can, and the barrier covers
-            // that.
-            WORD.setOpaque(TABLE, home + GATE, gate);
-            return home + GATE;
-        }
-        return setAwayFromHome(thread, gate);
+        return trySetAtHome(thread, gate) ? AT_HOME : setAwayFromHome(thread, gate);
     }
 
     static void clear(int ticket, long gate) {
-        if (ticket > 0) {
-            WORD.setRelease(TABLE, ticket, 0L);
+        if (ticket == AT_HOME) {
+            clearAtHome(Thread.currentThread().threadId());
         } else {
             clearAwayFromHome(ticket, gate);
         }
     }
 
+    static boolean trySetAtHome(long thread, long gate) {
+        int home = HOMES + slot(thread);
+        if (TABLE[home] != thread) {
+            return false;
+        }
+        // HotSpot's compilers move no access across an opaque one. The processor can, which the barrier covers.
+        WORD.setOpaque(TABLE, home, gate);
+        return true;
+    }
+
+    static void clearAtHome(long thread) {
+        WORD.setRelease(TABLE, HOMES + slot(thread), thread);
+    }
+
     /** Returns whether any thread is inside. It can miss a mark that was set after the last barrier. */
     static boolean anyInside(long gate) {
         for (int slot = 0; slot < TABLE.length; slot += STRIDE) {
-            if ((long) WORD.getVolatile(TABLE, slot + GATE) == gate) {
+            if ((long) WORD.getVolatile(TABLE, slot) == gate) {
                 return true;
             }
         }
@@ -80,15 +91,15 @@ final class Marks {
     /** Returns how many calls of this thread are inside. */
     static int depth(long gate) {
         long thread = Thread.currentThread().threadId();
-        int depth = OVERFLOW.getOrDefault(new Visit(thread, gate), 0) + holds(slot(thread), thread, gate);
+        int depth = OVERFLOW.getOrDefault(new Visit(thread, gate), 0) + holds(HOMES + slot(thread), thread, gate);
         for (int probe = 0; probe < PROBES; probe++) {
-            depth += holds(BORROWED + slot(thread + probe), thread, gate);
+            depth += holds(slot(thread + probe), thread, gate);
         }
         return depth;
     }
 
     private static int holds(int slot, long thread, long gate) {
-        return TABLE[slot + THREAD] == thread && TABLE[slot + GATE] == gate ? 1 : 0;
+        return TABLE[slot + THREAD] == thread && TABLE[slot] == gate ? 1 : 0;
     }
 
     private static int slot(long thread) {
@@ -100,10 +111,10 @@ final class Marks {
             claimHome(thread);
         }
         for (int probe = 0; probe < PROBES; probe++) {
-            int slot = BORROWED + slot(thread + probe);
-            if (TABLE[slot + GATE] == 0 && WORD.compareAndSet(TABLE, slot + GATE, 0L, gate)) {
+            int slot = slot(thread + probe);
+            if (TABLE[slot] == 0 && WORD.compareAndSet(TABLE, slot, 0L, gate)) {
                 TABLE[slot + THREAD] = thread;
-                return -slot;
+                return ~slot;
             }
         }
         OVERFLOW.merge(new Visit(thread, gate), 1, Integer::sum);
@@ -116,20 +127,21 @@ final class Marks {
             Visit visit = new Visit(Thread.currentThread().threadId(), gate);
             OVERFLOW.computeIfPresent(visit, (_, depth) -> depth == 1 ? null : depth - 1);
         } else {
-            TABLE[-ticket + THREAD] = 0;
-            WORD.setRelease(TABLE, -ticket + GATE, 0L);
+            TABLE[~ticket + THREAD] = 0;
+            WORD.setRelease(TABLE, ~ticket, 0L);
         }
     }
 
     /** Takes the home slot for this thread's later calls, unless a living thread has it. */
     private static void claimHome(long thread) {
-        int home = slot(thread);
-        WeakReference<Thread> claim = OWNERS.get(home / STRIDE);
+        int slot = slot(thread);
+        WeakReference<Thread> claim = OWNERS.get(slot / STRIDE);
         Thread owner = claim == null ? null : claim.get();
         if ((owner == null || !owner.isAlive())
                 && ProcessBarrier.isAvailable()
-                && OWNERS.compareAndSet(home / STRIDE, claim, new WeakReference<>(Thread.currentThread()))) {
-            TABLE[home + THREAD] = thread;
+                && OWNERS.compareAndSet(slot / STRIDE, claim, new WeakReference<>(Thread.currentThread()))) {
+            TABLE[HOMES + slot + THREAD] = thread;
+            WORD.setRelease(TABLE, HOMES + slot, thread);
         }
     }
 }

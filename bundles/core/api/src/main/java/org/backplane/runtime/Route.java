@@ -13,6 +13,31 @@ public abstract class Route {
         return destination;
     }
 
+    /**
+     * Enters the expected destination's gate in the common case alone: calls go there now, and this is a platform
+     * thread's outermost one. It compiles to a few instructions. On false, go on with {@link Gate#tryEnter()}.
+     *
+     * @param expected a {@link JitHint}'s destination, which is never {@link Destination#NONE}
+     * @param thread the current thread's id
+     */
+    @SuppressWarnings("ReferenceEquality")
+    public final boolean tryEnterAtHome(Destination expected, long thread) {
+        if (!Marks.trySetAtHome(thread, expected.mark())) {
+            return false;
+        }
+        // Read after the mark is set. It stands in for the gate's own flag, since a route leaves before a gate closes.
+        if (destination == expected) {
+            return true;
+        }
+        Marks.clearAtHome(thread);
+        return false;
+    }
+
+    public static void exitAtHome(long thread) {
+        Marks.clearAtHome(thread);
+    }
+
+    /** Sends new calls elsewhere. Every route must have left a destination before that one's gate is closed. */
     protected final void direct(Destination next) {
         destination = next;
     }

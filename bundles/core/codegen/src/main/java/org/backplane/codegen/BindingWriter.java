@@ -1,6 +1,7 @@
 package org.backplane.codegen;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
 
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -138,13 +139,14 @@ final class BindingWriter {
     }
 
     private void writeClass(Source out) {
-        subject.openClass(out, "Calls one load of a native library.");
+        String components = functions.stream()
+                .map(function -> ", long " + function.addressField())
+                .collect(joining());
+        subject.openClass(out, "Calls one load of a native library.", "Linkage $linkage" + components);
         types.structs().forEach(struct -> struct.writeLayout(out));
         callbacks.writeConstants(out);
         functions.forEach(function -> function.writeConstant(out));
-        out.blank().line("private final Linkage $linkage;");
-        functions.forEach(function -> out.line("private final long %s;", function.addressField()));
-        writeConstructor(out);
+        writeFactory(out);
         functions.forEach(function -> function.writeMethod(out));
         others.forEach((method, value) -> {
             method.openOverride(out);
@@ -155,16 +157,22 @@ final class BindingWriter {
         out.close();
     }
 
-    private void writeConstructor(Source out) {
-        out.blank().open("%s(Linkage $linkage)", subject.className());
-        out.line("this.$linkage = $linkage;");
-        functions.stream().filter(function -> !function.isGated()).forEach(function -> function.writeLink(out));
+    /** Links the functions that every version has, asks those for the version, and then links the rest. */
+    private void writeFactory(Source out) {
+        String create = functions.stream()
+                .map(function -> ", " + function.addressField())
+                .collect(joining("", "new " + subject.className() + "($linkage", ")"));
+        subject.openFactory(out, "Linkage $linkage");
+        functions.forEach(function ->
+                out.line("long %s = %s;", function.addressField(), function.isGated() ? "0" : function.link()));
         out.line("$linkage.verify();");
         if (versionSource != null) {
-            out.line("$linkage.setVersion(%s());", versionSource.name());
-            functions.stream().filter(Downcall::isGated).forEach(function -> function.writeLink(out));
+            out.line("$linkage.setVersion(%s.%s());", create, versionSource.name());
+            functions.stream()
+                    .filter(Downcall::isGated)
+                    .forEach(function -> out.line("%s = %s;", function.addressField(), function.link()));
             out.line("$linkage.verify();");
         }
-        out.close();
+        out.line("return %s;", create).close();
     }
 }

@@ -84,15 +84,15 @@ record Downcall(
                 id, descriptor, method.has(Leaf.class));
     }
 
-    void writeLink(Source out) {
+    /** Returns the expression that finds its address. */
+    String link() {
         String symbols = isGated()
                 ? variants.stream()
                         .map(each -> "new Linkage.Variant(\"%s\", \"%s\", \"%s\")"
                                 .formatted(each.symbol(), each.since(), each.before()))
                         .collect(joining(", "))
                 : "\"" + variants.getFirst().symbol() + "\"";
-        out.line(
-                "%s = $linkage.link(\"%s\", %s, %s);", addressField(), id, method.has(OptionalFunction.class), symbols);
+        return "$linkage.link(\"%s\", %s, %s)".formatted(id, method.has(OptionalFunction.class), symbols);
     }
 
     void writeMethod(Source out) {

@@ -18,36 +18,57 @@ final class ForwarderWriter {
                 !subject.isAutoCloseable(),
                 type,
                 "a @Contract is shared by all callers, so it cannot be AutoCloseable: hand out a @LiveObject instead");
-        subject.openClass(out, "Forwards each call through a generation's gate, or throws the stub's findings.");
-        out.line("private static final ClassHint HINT = ClassHint.create();");
-        writeState(subject, out, "Route", "$route");
+        open(
+                subject,
+                out,
+                "Forwards each call through a generation's gate, or throws the stub's findings.",
+                "Route",
+                "$route");
+        out.blank().line("private static final JitHint HINT = JitHint.create();");
         for (Member method : forwarded(subject)) {
-            method.openOverride(out);
-            out.line("Destination $to = $route.destination();");
-            out.line("int $ticket = $to.gate().tryEnter();");
-            out.open("while ($ticket == Gate.REFUSED)");
-            out.line("$to = $route.await();");
-            out.line("$ticket = $to.gate().tryEnter();");
-            out.close();
-            out.open("try");
-            out.line("Object $backend = $to.implementation();");
-            out.line("Class<?> $hint = HINT.get();");
-            out.open("if ($backend.getClass() == $hint)");
-            writeCall(out, method, "((" + type.getQualifiedName() + ") $hint.cast($backend))");
-            out.next("else");
-            writeCall(out, method, "((" + type.getQualifiedName() + ") $backend)");
-            out.close();
-            out.next("finally").line("$to.gate().exit($ticket);").close();
-            out.close();
+            writeHinted(subject, out, method);
+            writeRouted(subject, out, method);
         }
         out.close();
+    }
+
+    /** Writes the method itself, which is all constants once compiled, and small enough to inline into its caller. */
+    private static void writeHinted(Subject subject, Source out, Member method) {
+        method.openOverride(out);
+        out.line("Destination $to = HINT.get();");
+        out.line("long $thread = Thread.currentThread().threadId();");
+        out.open("if ($route.tryEnterAtHome($to, $thread))");
+        writeGuardedCall(subject, out, method, "Route.exitAtHome($thread);");
+        out.next("else");
+        out.line("%s%s$routed(%s);", method.returnsVoid() ? "" : "return ", method.name(), method.arguments());
+        out.close().close();
+    }
+
+    private static void writeRouted(Subject subject, Source out, Member method) {
+        method.open(out.blank(), "private", method.name() + "$routed");
+        out.line("Destination $to = $route.destination();");
+        out.line("int $ticket;");
+        out.open("while (($ticket = $to.gate().tryEnter()) == Gate.REFUSED)");
+        out.line("$to = $route.await();").close();
+        writeGuardedCall(subject, out, method, "$to.gate().exit($ticket);");
+        out.close();
+    }
+
+    private static void writeGuardedCall(Subject subject, Source out, Member method, String exit) {
+        out.open("try");
+        writeCall(out, method, "((" + subject.type().getQualifiedName() + ") $to.implementation())");
+        out.next("finally").line("%s", exit).close();
     }
 
     static void liveObject(Subject subject, Source out) {
         TypeElement type = subject.type();
         Mistake.check(subject.isAutoCloseable(), type, "a @LiveObject must extend AutoCloseable");
-        subject.openClass(out, "Keeps a backend's object open during each call, and refuses calls once it is closed.");
-        writeState(subject, out, "Handle<" + type.getQualifiedName() + ">", "$handle");
+        open(
+                subject,
+                out,
+                "Keeps a backend's object open during each call, and refuses calls once it is closed.",
+                "Handle<" + type.getQualifiedName() + ">",
+                "$handle");
         for (Member method : forwarded(subject)) {
             method.openOverride(out);
             if (method.element().toString().equals("close()")) {
@@ -72,10 +93,10 @@ final class ForwarderWriter {
                 .toList();
     }
 
-    private static void writeState(Subject subject, Source out, String type, String field) {
-        out.line("private final %s %s;", type, field).blank();
-        out.open("%s(%s %s)", subject.className(), type, field);
-        out.line("this.%s = %1$s;", field).close();
+    private static void open(Subject subject, Source out, String purpose, String type, String field) {
+        subject.openClass(out, purpose, type + " " + field);
+        subject.openFactory(out, type + " " + field);
+        out.line("return new %s(%s);", subject.className(), field).close();
         out.blank().line("@Override").open("public String toString()");
         out.line("return %s.toString();", field).close();
     }

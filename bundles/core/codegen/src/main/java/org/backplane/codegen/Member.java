@@ -49,6 +49,11 @@ record Member(ExecutableElement element, ExecutableType type) {
 
     /** Opens the body of a method that overrides this one. */
     void openOverride(Source out) {
+        open(out.blank().line("@Override"), "public", name());
+    }
+
+    /** Opens the body of a method with this one's signature. */
+    void open(Source out, String access, String name) {
         StringJoiner declared = new StringJoiner(", ");
         for (int i = 0; i < parameters().size(); i++) {
             TypeMirror parameter = type.getParameterTypes().get(i);
@@ -59,8 +64,7 @@ record Member(ExecutableElement element, ExecutableType type) {
         }
         String variables = join(type.getTypeVariables().stream().map(Member::declaration), "<", "> ");
         String thrown = join(type.getThrownTypes().stream().map(TypeMirror::toString), " throws ", "");
-        out.blank().line("@Override");
-        out.open("public %s%s %s(%s)%s", variables, returnType(), name(), declared, thrown);
+        out.open("%s %s%s %s(%s)%s", access, variables, returnType(), name, declared, thrown);
     }
 
     private static String declaration(TypeVariable variable) {

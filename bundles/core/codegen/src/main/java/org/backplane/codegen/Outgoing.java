@@ -114,7 +114,7 @@ record Outgoing(String layout, List<String> before, String value, List<String> a
                 layout,
                 Stream.concat(before.stream().limit(1), before.stream().skip(1).map(guard))
                         .toList(),
-                "(MemorySegment) (" + name + " == null ? MemorySegment.NULL : " + value + ")",
+                name + " == null ? MemorySegment.NULL : " + value,
                 after.stream().map(guard).toList());
     }
 }

@@ -14,11 +14,11 @@ import java.util.List;
 import java.util.Locale;
 import java.util.regex.Pattern;
 import org.backplane.runtime.CallbackType;
-import org.backplane.runtime.ClassHint;
 import org.backplane.runtime.Destination;
 import org.backplane.runtime.Ffm;
 import org.backplane.runtime.Gate;
 import org.backplane.runtime.Handle;
+import org.backplane.runtime.JitHint;
 import org.backplane.runtime.Linkage;
 import org.backplane.runtime.Route;
 import org.backplane.runtime.UpcallStub;
@@ -39,8 +39,9 @@ final class Source {
             MethodHandle.class,
             MethodHandles.class,
             Reference.class,
+            Thread.class,
             CallbackType.class,
-            ClassHint.class,
+            JitHint.class,
             Destination.class,
             Ffm.class,
             Gate.class,

@@ -107,10 +107,16 @@ final class Subject {
         return List.copyOf(bySignature.values());
     }
 
-    void openClass(Source out, String purpose) {
+    /** Opens the class. It is a record, because the JIT compiler takes a record's fields as constants. */
+    void openClass(Source out, String purpose, String components) {
         out.line("/** %s */", purpose);
         out.line("@javax.annotation.processing.Generated(\"%s\")", BackplaneProcessor.class.getName());
         out.line("@SuppressWarnings({\"deprecation\", \"removal\", \"try\", \"NullAway\"})");
-        out.open("final class %s implements %s", className(), type.getQualifiedName());
+        out.open("record %s(%s) implements %s", className(), components, type.getQualifiedName());
+    }
+
+    /** Opens the method through which the core makes an instance. */
+    void openFactory(Source out, String parameter) {
+        out.blank().open("static %s %s(%s)", className(), GeneratedClass.FACTORY, parameter);
     }
 }

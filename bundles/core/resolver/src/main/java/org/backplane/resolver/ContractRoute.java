@@ -11,7 +11,6 @@ import org.backplane.api.BackendUnavailableException;
 import org.backplane.api.Contract;
 import org.backplane.api.Finding;
 import org.backplane.api.Requirement;
-import org.backplane.runtime.ClassHint;
 import org.backplane.runtime.Destination;
 import org.backplane.runtime.GeneratedClass;
 import org.backplane.runtime.Route;
@@ -24,7 +23,7 @@ final class ContractRoute extends Route {
     private final Requirement requirement;
     private final boolean stateful;
     /** Set on the route of a lasting service alone. */
-    private @Nullable ClassHint hint;
+    private @Nullable HintKeeper hint;
     /** The backend that a stateful contract has been used on. */
     private @Nullable Backend home;
 
@@ -43,7 +42,7 @@ final class ContractRoute extends Route {
 
     static ContractRoute lasting(Registry registry, Class<?> contract) {
         ContractRoute route = new ContractRoute(registry, contract, Requirement.any());
-        route.hint = GeneratedClass.hintOf(contract);
+        route.hint = new HintKeeper(contract);
         return route;
     }
 
@@ -52,7 +51,7 @@ final class ContractRoute extends Route {
     }
 
     void stopLasting() {
-        requireNonNull(hint).set(void.class);
+        requireNonNull(hint).follow(Destination.NONE);
         hint = null;
     }
 
@@ -190,7 +189,7 @@ final class ContractRoute extends Route {
 
     private void point(Destination next) {
         if (hint != null) {
-            hint.set(next.implementation().getClass());
+            hint.follow(next);
         }
         direct(next);
     }

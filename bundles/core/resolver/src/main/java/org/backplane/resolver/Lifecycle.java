@@ -109,7 +109,12 @@ final class Lifecycle {
                 services,
                 new CompletableFuture<>());
         backend.loadStarted(load);
-        Threads.start("start " + backend.name(), () -> finish(backend, load, loader.load(load)));
+        Threads.start("start " + backend.name(), () -> {
+            // Not before the update that started this is complete, or a need's route could still lead to its old
+            // library.
+            registry.awaitUntil(() -> true);
+            finish(backend, load, loader.load(load));
+        });
         return load;
     }
 

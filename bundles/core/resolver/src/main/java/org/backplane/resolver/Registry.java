@@ -9,7 +9,6 @@ import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.WeakHashMap;
-import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -25,8 +24,7 @@ import org.jspecify.annotations.Nullable;
  * do not take the lock themselves expect it to be held.
  */
 final class Registry {
-    private final ReentrantLock lock = new ReentrantLock();
-    private final java.util.concurrent.locks.Condition changed = lock.newCondition();
+    private final StateLock lock = new StateLock();
     private final Map<String, Backend> backends = new TreeMap<>();
     private final Set<ContractRoute> routes = Collections.newSetFromMap(new WeakHashMap<>());
     private final List<String> preference;
@@ -68,7 +66,7 @@ final class Registry {
             }
             all().forEach(backend -> backend.reportChanges(events));
             routes.forEach(route -> route.refresh(events));
-            changed.signalAll();
+            lock.signalChange();
             return result;
         } finally {
             lock.unlock();
@@ -85,13 +83,8 @@ final class Registry {
         });
     }
 
-    @SuppressWarnings("WaitNotInLoop") // Its callers loop.
     void awaitChange(long nanos) {
-        try {
-            changed.awaitNanos(nanos);
-        } catch (InterruptedException e) {
-            throw Threads.interrupted(e);
-        }
+        lock.awaitChange(nanos);
     }
 
     /** From here on nothing starts, and nobody waits. */

@@ -2,6 +2,7 @@ package org.backplane.shell;
 
 import static java.util.stream.Collectors.joining;
 
+import java.lang.reflect.Method;
 import java.lang.reflect.RecordComponent;
 import java.util.Collection;
 import java.util.HexFormat;
@@ -36,7 +37,7 @@ final class Json {
         Map<String, @Nullable Object> fields = new LinkedHashMap<>();
         for (RecordComponent component : record.getClass().getRecordComponents()) {
             try {
-                java.lang.reflect.Method accessor = component.getAccessor();
+                Method accessor = component.getAccessor();
                 accessor.setAccessible(true);
                 fields.put(component.getName(), accessor.invoke(record));
             } catch (ReflectiveOperationException e) {

@@ -64,11 +64,15 @@ final class CheckedNvrtc implements Nvrtc {
 
     private MemorySegment[] create(Program program) {
         String[] names = program.headers().keySet().toArray(String[]::new);
-        String[] texts = Stream.of(names).map(program.headers()::get).toArray(String[]::new);
+        String[] texts = Stream.of(names)
+                .map(program.headers()::get)
+                .map(CheckedNvrtc::withoutBom)
+                .toArray(String[]::new);
         MemorySegment[] handle = new MemorySegment[1];
         check(
                 "nvrtcCreateProgram",
-                nvrtc.nvrtcCreateProgram(handle, program.source(), program.fileName(), names.length, texts, names));
+                nvrtc.nvrtcCreateProgram(
+                        handle, withoutBom(program.source()), program.fileName(), names.length, texts, names));
         return handle;
     }
 
@@ -123,6 +127,11 @@ final class CheckedNvrtc implements Nvrtc {
             check(function, get.applyAsInt(handle, bytes));
         }
         return bytes;
+    }
+
+    /** NVRTC takes a byte order mark for a bad token. */
+    private static String withoutBom(String text) {
+        return text.startsWith("\uFEFF") ? text.substring(1) : text;
     }
 
     private static byte[] withoutNul(byte[] text) {

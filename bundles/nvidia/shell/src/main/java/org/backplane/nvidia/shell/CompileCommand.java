@@ -45,9 +45,7 @@ public final class CompileCommand implements Command {
     public Result run(Arguments arguments) throws IOException {
         Path source = arguments.path("SOURCE");
         String kernel = arguments.get("KERNEL");
-        Program program = Program.of(SourceFiles.read(source))
-                .withFileName(source.getFileName().toString())
-                .withOptions("--include-path=" + source.getParent())
+        Program program = SourceFiles.program(source)
                 .withOptions(arguments.all("--option").toArray(String[]::new))
                 .withNameExpressions(kernel);
         CompiledProgram compiled = nvrtc.compile(

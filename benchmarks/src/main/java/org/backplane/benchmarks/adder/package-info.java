@@ -1,0 +1,5 @@
+/** The contract that the benchmarks call. */
+@NullMarked
+package org.backplane.benchmarks.adder;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,48 @@
+package org.backplane.tests;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.FutureTask;
+import java.util.stream.Stream;
+
+/** Work on a thread of its own. */
+record Background<T>(Thread thread, FutureTask<T> task) {
+    interface Action {
+        void run() throws Exception;
+    }
+
+    static <T> Background<T> call(Callable<T> work) {
+        FutureTask<T> task = new FutureTask<>(work);
+        return new Background<>(Thread.ofPlatform().daemon().start(task), task);
+    }
+
+    static Background<?> run(Action work) {
+        return call(() -> {
+            work.run();
+            return null;
+        });
+    }
+
+    /** Returns once the thread waits for the resolver's state to change, or for a drain. It must not have ended. */
+    Background<T> waiting() {
+        while (Stream.of(thread.getStackTrace())
+                .noneMatch(frame -> frame.getMethodName().equals("awaitChange")
+                        || frame.getClassName().endsWith(".Deadline"))) {
+            assertThat(task.isDone())
+                    .as("it ended instead of waiting: %s", task)
+                    .isFalse();
+            Thread.yield();
+        }
+        return this;
+    }
+
+    T result() throws Exception {
+        try {
+            return task.get();
+        } catch (ExecutionException e) {
+            throw e.getCause() instanceof Exception cause ? cause : e;
+        }
+    }
+}

@@ -1,0 +1,84 @@
+package org.backplane.tests;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.backplane.testkit.Checkout;
+
+/** The start script as a child process, with a home and a temporary folder of its own and no locale. */
+final class Launch {
+    record Outcome(int status, String out, String err) {
+        /** Returns each line of a clean run as JSON. */
+        List<JsonNode> json() throws IOException {
+            assertThat(this).extracting(Outcome::status, Outcome::err).containsExactly(0, "");
+            List<JsonNode> values = new ArrayList<>();
+            for (String line : out.lines().toList()) {
+                values.add(new ObjectMapper().readTree(line));
+            }
+            return values;
+        }
+    }
+
+    private final Path folder;
+    private final Map<String, String> environment = new HashMap<>();
+
+    Launch(Path folder) throws IOException {
+        this.folder = folder;
+        Files.createDirectories(temporary());
+    }
+
+    static String script() {
+        return Checkout.home().resolve("bin/backplane").toString();
+    }
+
+    Path temporary() {
+        return folder.resolve("tmp");
+    }
+
+    Launch with(String variable, Object value) {
+        environment.put(variable, value.toString());
+        return this;
+    }
+
+    ProcessBuilder builder(List<String> command) {
+        ProcessBuilder builder = new ProcessBuilder(command).directory(folder.toFile());
+        Map<String, String> child = builder.environment();
+        child.keySet().retainAll(Set.of("PATH"));
+        child.put("JAVA_HOME", System.getProperty("java.home"));
+        child.put("XDG_STATE_HOME", folder.resolve("state").toString());
+        child.putAll(environment);
+        child.merge("JAVA_OPTS", " -Djava.io.tmpdir=" + temporary(), String::concat);
+        return builder;
+    }
+
+    Outcome run(String... arguments) throws Exception {
+        return runWithInput("", arguments);
+    }
+
+    Outcome runWithInput(String input, String... arguments) throws Exception {
+        Path in = Files.writeString(Files.createTempFile(folder, "in", ""), input);
+        Path out = Files.createTempFile(folder, "out", "");
+        Path err = Files.createTempFile(folder, "err", "");
+        Process process = builder(Stream.concat(Stream.of("sh", script()), Stream.of(arguments))
+                        .toList())
+                .redirectInput(in.toFile())
+                .redirectOutput(out.toFile())
+                .redirectError(err.toFile())
+                .start();
+        try {
+            return new Outcome(process.waitFor(), Files.readString(out), Files.readString(err));
+        } finally {
+            process.destroyForcibly();
+        }
+    }
+}

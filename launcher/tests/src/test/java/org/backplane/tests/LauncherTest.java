@@ -1,0 +1,202 @@
+package org.backplane.tests;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.Stream;
+import java.util.zip.CRC32;
+import org.backplane.runtime.Platform;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** The command line, with every bundle wired as in production. */
+class LauncherTest {
+    private static final String NO_NVRTC = "-Dbackplane.nvrtc.library=/nowhere/libnvrtc.so.13";
+
+    @TempDir
+    Path folder;
+
+    private Launch launch;
+
+    @BeforeEach
+    void prepare() throws IOException {
+        Needs.require(Platform.current().isPresent(), "needs Linux");
+        launch = new Launch(folder);
+    }
+
+    private static JsonNode named(JsonNode backends, String name) {
+        for (JsonNode backend : backends) {
+            if (backend.get("name").asText().equals(name)) {
+                return backend;
+            }
+        }
+        throw new AssertionError(name + " is not in " + backends);
+    }
+
+    @Test
+    void theDemoShowsReasonsAStubAndUpdatesWithNoFailure() throws Exception {
+        Launch.Outcome demo = launch.run(NO_NVRTC, "demo");
+
+        assertThat(demo.err()).isEmpty();
+        assertThat(demo.status()).isZero();
+        assertThat(demo.out())
+                .containsPattern("nvrtc +UNAVAILABLE")
+                .contains("nvrtc is unavailable: /nowhere/libnvrtc.so.13 does not exist")
+                .containsPattern("with the Java fallback: +10 updates, [1-9]\\d+ calls, 0 failures")
+                .containsPattern(
+                        "without the Java fallback: +10 updates, [1-9]\\d+ calls, 0 failures; served by \\{zlib=\\d+}");
+    }
+
+    @Test
+    void jsonHasTheDocumentedFieldsOneValueToALine() throws Exception {
+        List<JsonNode> lines = launch.run(
+                        NO_NVRTC,
+                        "-c",
+                        "backend:list --json; backend:info --json zlib\r\nbackend:disable zlib --json; checksum:crc32 --json 007;"
+                                + " backend:enable --json ZLIB; backend:prefer --json java-checksum; backend:reload --json; help --json")
+                .json();
+
+        assertThat(lines).hasSize(8);
+        JsonNode nvrtc = named(lines.get(0), "nvrtc");
+        assertThat(nvrtc.fieldNames())
+                .toIterable()
+                .containsExactly("name", "contracts", "state", "selected", "version", "path", "findings");
+        assertThat(nvrtc.at("/findings/0").fieldNames()).toIterable().containsExactly("code", "message", "fix");
+        assertThat(nvrtc.at("/findings/0/code").asText()).isEqualTo("NOT_FOUND");
+        assertThat(lines.get(1).at("/symbols/crc32").booleanValue()).isTrue();
+        assertThat(lines.get(1).at("/tried/0/outcome").asText()).isEqualTo("loaded");
+        assertThat(lines.get(1).at("/generations/0").fieldNames()).toIterable().containsExactly("id", "path", "state");
+        assertThat(lines.get(2).get("state").asText()).isEqualTo("DISABLED");
+        CRC32 expected = new CRC32();
+        expected.update("007".getBytes(UTF_8));
+        assertThat(lines.get(3)).hasToString("{\"crc32\":\"%08x\",\"engine\":\"java\"}".formatted(expected.getValue()));
+        assertThat(lines.get(4).get("selected").booleanValue()).isTrue();
+        assertThat(named(lines.get(6), "zlib").get("selected").booleanValue()).isFalse();
+        assertThat(named(lines.get(6), "zlib").get("generations")).hasSize(3);
+    }
+
+    @ParameterizedTest
+    @CsvSource(
+            delimiter = '|',
+            quoteCharacter = '`',
+            value = {
+                "backend:lsit | there is no command 'backend:lsit'; did you mean backend:list?",
+                "backend:info nvtrc --json | there is no backend 'nvtrc'; did you mean nvrtc?",
+                "backend:swap zlib | PATH is missing",
+                "backend:swap zlib '/no where/é.so' | zlib keeps its library: /no where/é.so does not exist"
+            })
+    void theFirstFailureEndsTheRunWithItsMessageAlone(String command, String message) throws Exception {
+        Launch.Outcome outcome = launch.run("-c", "echo before; " + command + "; echo after");
+
+        assertThat(outcome.status()).isEqualTo(1);
+        assertThat(outcome.out()).isEqualTo("before\n");
+        assertThat(outcome.err()).startsWith(message).doesNotContain("Exception", "\tat ");
+    }
+
+    @Test
+    void runsGogosOwnCommandsPipesAndHelpFromStandardInput() throws Exception {
+        Launch.Outcome outcome =
+                launch.runWithInput("\uFEFFlb | grep zlib\r\n\r\n# a comment\nhelp\nhelp swap\nhelp lb\nexit\nnever\n");
+
+        assertThat(outcome.err()).isEmpty();
+        assertThat(outcome.status()).isZero();
+        assertThat(outcome.out())
+                .containsSubsequence(
+                        "checksum-zlib",
+                        "backend:list",
+                        "usage: backend:swap [--json] NAME PATH",
+                        "list all installed bundles")
+                .doesNotContain("System Bundle");
+    }
+
+    @Test
+    void misuseOfTheLauncherGetsItsUsage() throws Exception {
+        Launch.Outcome outcome = launch.run("dmeo");
+
+        assertThat(outcome.status()).isEqualTo(2);
+        assertThat(outcome.err()).contains("did you mean demo?", "usage: backplane");
+    }
+
+    @Test
+    void aBadSettingIsReportedAndStopsNothing() throws Exception {
+        Launch.Outcome outcome = launch.with("BACKPLANE_ZLIB_ENABLED", "false\r")
+                .run("-Dbackplane.swap.grace=soon", "-c", "checksum:crc32 a");
+
+        assertThat(outcome.out()).isEqualTo("e8b7be43 (java)\n");
+        assertThat(outcome.err()).contains("backplane.swap.grace is ignored: 'soon' is not a duration such as 3s");
+    }
+
+    @Test
+    void severalRunAtOnceAndLeaveNothingBehind() throws Exception {
+        List<Background<Launch.Outcome>> runs = Stream.generate(
+                        () -> Background.call(() -> launch.run("-c", "backend:info zlib --json")))
+                .limit(3)
+                .toList();
+
+        for (Background<Launch.Outcome> run : runs) {
+            assertThat(run.result().json().getFirst().get("state").asText()).isEqualTo("AVAILABLE");
+        }
+        assertThat(launch.temporary()).isEmptyDirectory();
+    }
+
+    @Test
+    void onAnotherSystemNativeBackendsAreStubsAndTheRestWorks() throws Exception {
+        List<JsonNode> lines = launch.with("JAVA_OPTS", "-Dos.name=FreeBSD")
+                .run("-c", "backend:list --json; checksum:crc32 --json a; backend:reload --json java-checksum")
+                .json();
+
+        assertThat(List.of(named(lines.get(0), "zlib"), named(lines.get(0), "nvrtc")))
+                .allMatch(backend -> backend.at("/findings/0/code").asText().equals("UNSUPPORTED_OS"));
+        assertThat(lines.get(1).get("engine").asText()).isEqualTo("java");
+        assertThat(lines.get(2).at("/generations/1/state").asText()).isEqualTo("SERVING");
+    }
+
+    @Test
+    void compilesFilesAsEditorsSaveThemAndSwapsTheCompiler() throws Exception {
+        Path sources = Files.createDirectory(folder.resolve("my kernels 模型"));
+        String text =
+                "// é\r\n#include \"beside.h\"\r\ntemplate <int N> __global__ void fill(int* x) { *x = N + ONE; }\r\n";
+        Files.writeString(sources.resolve("beside.h"), "\uFEFF#define ONE 1\r\n");
+        Files.writeString(sources.resolve("bom.cu"), "\uFEFF" + text);
+        Files.writeString(sources.resolve("utf16.cu"), "\uFEFF" + text, StandardCharsets.UTF_16LE);
+        Files.writeString(sources.resolve("latin1.cu"), text, StandardCharsets.ISO_8859_1);
+
+        List<JsonNode> lines = launch.with("BACKPLANE_LIBRARY_PATH", Needs.wheel(NvrtcTest.TWELVE))
+                .run("-c", """
+                        rtc:compile --json --arch compute_90 'my kernels 模型/utf16.cu' 'fill<7>'
+                        rtc:compile --json --arch compute_90 'my kernels 模型/latin1.cu' 'fill<7>'
+                        backend:swap --json nvrtc '%s'
+                        rtc:compile --json --arch sm_90 --out fill.cubin 'my kernels 模型/bom.cu' 'fill<7>'
+                        """.formatted(Needs.wheel(NvrtcTest.THIRTEEN)))
+                .json();
+
+        assertThat(lines.get(0)).isEqualTo(lines.get(1));
+        assertThat(lines.get(0).get("format").asText() + " "
+                        + lines.get(0).get("compilerVersion").textValue())
+                .isEqualTo("ptx 12.9");
+        assertThat(lines.get(3))
+                .hasToString(
+                        "{\"format\":\"cubin\",\"bytes\":%d,\"loweredName\":\"_Z4fillILi7EEvPi\",\"compilerVersion\":\"13.0\",\"cached\":false}"
+                                .formatted(Files.size(folder.resolve("fill.cubin"))));
+    }
+
+    @Test
+    void compileNeverOverwritesItsSource() throws Exception {
+        Path source = Files.writeString(folder.resolve("k.cu"), "__global__ void k() {}");
+
+        Launch.Outcome outcome = launch.with("BACKPLANE_NVRTC_LIBRARY", Needs.wheel(NvrtcTest.THIRTEEN))
+                .run("-c", "rtc:compile --out ./k.cu k.cu k");
+
+        assertThat(outcome.err()).contains("is the source");
+        assertThat(source).hasContent("__global__ void k() {}");
+    }
+}

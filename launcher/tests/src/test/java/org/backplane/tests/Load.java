@@ -1,0 +1,52 @@
+package org.backplane.tests;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.Semaphore;
+
+/** Platform and virtual threads that repeat a call, and keep whatever it throws. */
+final class Load implements AutoCloseable {
+    private final Queue<Throwable> failures = new ConcurrentLinkedQueue<>();
+    private final Semaphore calls = new Semaphore(0);
+    private final List<Thread> threads = new ArrayList<>();
+    private volatile boolean closed;
+
+    Load(int threadsOfEachKind, Runnable call) {
+        for (int i = 0; i < threadsOfEachKind; i++) {
+            for (Thread.Builder kind : List.of(Thread.ofPlatform().daemon(), Thread.ofVirtual())) {
+                threads.add(kind.start(() -> repeat(call)));
+            }
+        }
+    }
+
+    private void repeat(Runnable call) {
+        while (!closed) {
+            try {
+                call.run();
+            } catch (Throwable e) {
+                failures.add(e);
+            }
+            calls.release();
+            Thread.yield();
+        }
+    }
+
+    void awaitCalls(int count) throws InterruptedException {
+        calls.drainPermits();
+        calls.acquire(count);
+    }
+
+    /** Stops the threads, and fails if any call did. */
+    @Override
+    public void close() throws InterruptedException {
+        closed = true;
+        for (Thread thread : threads) {
+            thread.join();
+        }
+        if (!failures.isEmpty()) {
+            throw new AssertionError(failures.size() + " calls failed", failures.peek());
+        }
+    }
+}

@@ -1,0 +1,41 @@
+package org.backplane.tests;
+
+import static java.util.Objects.requireNonNullElse;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import org.backplane.runtime.Platform;
+import org.backplane.testkit.CCompiler;
+import org.backplane.testkit.Checkout;
+
+/** What tests need of the host. Under {@code scripts/test} a lack fails the test, and otherwise skips it. */
+final class Needs {
+    private Needs() {}
+
+    static void require(boolean present, String lack) {
+        if (Boolean.getBoolean("backplane.test.strict")) {
+            assertThat(present).withFailMessage(lack).isTrue();
+        }
+        assumeTrue(present, lack);
+    }
+
+    static void cCompiler() {
+        require(Platform.current().isPresent() && CCompiler.isInstalled(), "needs Linux and a C compiler named cc");
+    }
+
+    /** Returns a pinned wheel, unpacked as in {@code site-packages}. */
+    static Path wheel(String name) throws IOException {
+        String pin = Files.readAllLines(Checkout.root().resolve("scripts/wheels.txt")).stream()
+                .filter(line -> line.startsWith(name + "=="))
+                .findFirst()
+                .orElseThrow();
+        String cache = requireNonNullElse(System.getenv("XDG_CACHE_HOME"), System.getProperty("user.home") + "/.cache");
+        Path folder = Path.of(
+                requireNonNullElse(System.getenv("BACKPLANE_TEST_WHEELS"), cache + "/backplane-test/wheels"), pin);
+        require(Files.isDirectory(folder), "needs the wheel " + pin + ": run scripts/fetch-wheels");
+        return folder.toRealPath();
+    }
+}

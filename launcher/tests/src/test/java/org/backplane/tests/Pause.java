@@ -1,0 +1,23 @@
+package org.backplane.tests;
+
+import java.util.concurrent.CompletableFuture;
+
+/** Holds the thread that runs it until the test lets it go. */
+final class Pause implements Runnable {
+    private final CompletableFuture<Void> reached = new CompletableFuture<>();
+    private final CompletableFuture<Void> released = new CompletableFuture<>();
+
+    @Override
+    public void run() {
+        reached.complete(null);
+        released.join();
+    }
+
+    void awaitReached() throws Exception {
+        reached.get();
+    }
+
+    void release() {
+        released.complete(null);
+    }
+}

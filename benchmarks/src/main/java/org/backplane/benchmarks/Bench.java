@@ -32,7 +32,7 @@ public final class Bench {
             new Goal("backplaneLeaf", "jni", 0.75),
             new Goal("backplaneLeafUpdated", "jni", 0.75));
 
-    private static final int ROUNDS = 7;
+    private static final int ROUNDS = 5;
 
     private Bench() {}
 

@@ -10,10 +10,14 @@ import static org.backplane.api.GenerationStatus.State.UNLOADED;
 
 import java.io.OutputStream;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.backplane.api.BackendService;
 import org.backplane.api.BackendUnavailableException;
+import org.backplane.fixture.Counter;
 import org.backplane.fixture.Script;
+import org.backplane.spi.CallThreads;
 import org.junit.jupiter.api.Test;
 import org.osgi.framework.Bundle;
 import org.osgi.framework.wiring.FrameworkWiring;
@@ -169,6 +173,31 @@ class BundleUpdateTest extends InFramework {
 
         assertThat(call.result()).isEqualTo(111);
         stop.result();
+    }
+
+    @Test
+    void soCanACallbackInALiveObjectOrOnAWorkerThread() throws Exception {
+        start("backplane.swap.drain", FOREVER);
+        CompletableFuture<CallThreads> threads = new CompletableFuture<>();
+        Script.ON_OPEN.put("calc", context -> threads.complete(context.threads(1, 0)));
+        Bundle bundle = available(withLibrary("calc"), library(1));
+        Counter counter = calculator.newCounter("counter");
+        Pause pause = new Pause();
+        AtomicInteger result = new AtomicInteger();
+        Background<?> call =
+                Background.run(() -> counter.run(() -> result.set(threads.join().call(() -> {
+                    pause.run();
+                    return calculator.add(1, 2);
+                }))));
+        pause.awaitReached();
+        Background<?> stop = Background.run(bundle::stop).waiting();
+        awaitGeneration("calc", 1, DRAINING);
+
+        pause.release();
+
+        call.result();
+        stop.result();
+        assertThat(result).hasValue(3);
     }
 
     @Test

@@ -6,6 +6,7 @@ import java.io.ByteArrayInputStream;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
+import org.backplane.api.BackendEvent;
 import org.backplane.api.BackendStatus;
 import org.backplane.api.BackendStatus.State;
 import org.backplane.api.Finding;
@@ -92,6 +93,61 @@ class DependentBackendTest extends InFramework {
                 }
             }
         }
+    }
+
+    @Test
+    void aLoadThatCallsItsLeavingNeedHoldsNothingUp() throws Exception {
+        start("backplane.swap.drain", FOREVER, "backplane.probe.timeout", FOREVER);
+        Pause loading = new Pause();
+        Script.ON_OPEN.put("top", context -> {
+            loading.run();
+            context.dependency("base").implementation(Calculator.class).libraryId();
+        });
+        Bundle base = available(base(), library(1));
+        install(needing("top", "base"));
+        loading.awaitReached();
+        Background<?> stop = Background.run(base::stop).waiting();
+
+        loading.release();
+
+        stop.result();
+        assertThat(Script.CLOSED).containsExactly("top", "base");
+    }
+
+    @Test
+    void callsFailOverWhileADependentDrains() throws Exception {
+        start("backplane.swap.drain", FOREVER);
+        available(Declaration.of("base"));
+        available(inJava("fallback"));
+        available(withLibrary("top").withRanking(1).withNeeds("base"), library(1));
+        Pause pause = new Pause();
+        Background.run(() -> calculator.failAfter(pause));
+        pause.awaitReached();
+
+        Background<?> disable = Background.run(() -> resolver.disable("base")).waiting();
+
+        assertThat(calculator.backend()).isEqualTo("fallback");
+        pause.release();
+        disable.result();
+    }
+
+    @Test
+    void aFailureToFollowASwapIsShown() throws Exception {
+        start();
+        Script.ON_OPEN.put(
+                "top",
+                context ->
+                        assertThat(context.dependency("base").version().major()).isEqualTo(1));
+        install(base(), library(1));
+        available(needing("top", "base"));
+
+        resolver.swap("base", library(2));
+
+        awaitEvent(event -> event instanceof BackendEvent.StateChanged(String name, State state, List<Finding> findings)
+                && name.equals("top")
+                && state == State.AVAILABLE
+                && !findings.isEmpty());
+        assertFinding(resolver.awaitBackend("top").findings(), Finding.Code.CHECK_FAILED, "top");
     }
 
     @Test

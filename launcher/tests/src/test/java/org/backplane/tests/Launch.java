@@ -56,6 +56,8 @@ final class Launch {
         child.keySet().retainAll(Set.of("PATH"));
         child.put("JAVA_HOME", System.getProperty("java.home"));
         child.put("XDG_STATE_HOME", folder.resolve("state").toString());
+        child.put("XDG_CACHE_HOME", folder.resolve("cache").toString());
+        child.put("HOME", folder.toString());
         child.putAll(environment);
         child.merge("JAVA_OPTS", " -Djava.io.tmpdir=" + temporary(), String::concat);
         return builder;

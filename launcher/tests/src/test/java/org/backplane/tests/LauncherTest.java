@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.stream.Stream;
 import java.util.zip.CRC32;
 import org.backplane.runtime.Platform;
+import org.backplane.testkit.Checkout;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -187,6 +188,68 @@ class LauncherTest {
                 .hasToString(
                         "{\"format\":\"cubin\",\"bytes\":%d,\"loweredName\":\"_Z4fillILi7EEvPi\",\"compilerVersion\":\"13.0\",\"cached\":false}"
                                 .formatted(Files.size(folder.resolve("fill.cubin"))));
+    }
+
+    @Test
+    void findsNvrtcInAVirtualEnvironmentAndExplainsTheChoice() throws Exception {
+        Path packages = Files.createDirectories(folder.resolve(".venv/lib/python3.12/site-packages/nvidia"));
+        Files.createSymbolicLink(
+                packages.resolve("cu13"), Needs.wheel(NvrtcTest.THIRTEEN).resolve("nvidia/cu13"));
+        Files.createSymbolicLink(
+                packages.resolve("cuda_nvrtc"), Needs.wheel(NvrtcTest.TWELVE).resolve("nvidia/cuda_nvrtc"));
+        Files.writeString(folder.resolve("k.cu"), "__global__ void k() {}");
+
+        List<JsonNode> lines = launch.with("VIRTUAL_ENV", folder.resolve(".venv"))
+                .run("-c", "rtc:compile --json k.cu k; backend:info --json nvrtc")
+                .json();
+
+        assertThat(lines.get(0).get("compilerVersion").asText()).isEqualTo("13.0");
+        assertThat(lines.get(1).at("/tried/1").toString()).contains("libnvrtc.so.12", "libnvrtc.so.13 comes first");
+    }
+
+    @Test
+    void theDoctorPrintsItsReportAndFailsForAnUnusableFile() throws Exception {
+        Files.createFile(folder.resolve("empty.so"));
+
+        Launch.Outcome outcome =
+                launch.run("-c", "backend:doctor zlib --json; backend:doctor --no-run --json empty.so; echo after");
+
+        assertThat(outcome.status()).isEqualTo(1);
+        assertThat(outcome.out().lines()).hasSize(2).first().isEqualTo("{\"usable\":true,\"findings\":[]}");
+        assertThat(outcome.out()).contains("{\"usable\":false,\"findings\":[{\"code\":\"NOT_A_LIBRARY\"");
+        assertThat(outcome.err()).isEqualTo("empty.so is not usable\n");
+    }
+
+    @Test
+    void theLogAndTheShellShowTheSameFindingForABrokenInstall() throws Exception {
+        Path empty = Files.createFile(folder.resolve("libz.so.1"));
+
+        Launch.Outcome outcome =
+                launch.run("-Dbackplane.zlib.library=" + empty, "-c", "backend:list; checksum:crc32 a");
+
+        assertThat(List.of(outcome.out(), outcome.err())).allMatch(text -> text.contains(empty + " is empty\n  fix: "));
+        assertThat(outcome.out()).endsWith("(java)\n");
+    }
+
+    @Test
+    void deniedNativeAccessGetsTheFlagToAdd() throws Exception {
+        Process process = launch.builder(List.of(
+                        System.getProperty("java.home") + "/bin/java",
+                        "--illegal-native-access=deny",
+                        "-Duser.home=" + folder,
+                        "-Dbackplane.home=" + Checkout.home(),
+                        "-cp",
+                        Checkout.home() + "/lib/*",
+                        "org.backplane.launcher.Main",
+                        "-c",
+                        "backend:list; checksum:crc32 a"))
+                .redirectError(ProcessBuilder.Redirect.DISCARD)
+                .start();
+
+        assertThat(new String(process.getInputStream().readAllBytes(), UTF_8))
+                .contains("fix: start it with --enable-native-access=ALL-UNNAMED")
+                .endsWith("(java)\n");
+        assertThat(process.waitFor()).isZero();
     }
 
     @Test

@@ -63,7 +63,7 @@ class LoadingTest extends InFramework {
         List<BackendStatus.Attempt> tried = resolver.awaitBackend("calc").tried();
         assertThat(tried).hasSize(5);
         assertThat(tried.get(0).outcome()).isEqualTo("not there");
-        assertThat(tried.get(1).outcome()).contains("file too short");
+        assertThat(tried.get(1).outcome()).contains("is text that starts with");
         assertThat(tried.get(2).outcome()).endsWith("lacks add");
         assertThat(tried.get(3).outcome()).contains("licence");
         assertThat(tried.get(4).outcome()).isEqualTo("loaded");
@@ -143,14 +143,15 @@ class LoadingTest extends InFramework {
     }
 
     @Test
-    void aPreloadStandsInForAMissingRunPath() throws Exception {
+    void aDependencyBesideTheLibraryNeedsNoRunPath() throws Exception {
         Path sibling = compile(folder.resolve("v1").resolve(SIBLING), 0, "-DIS_SIBLING");
-        String main = library(1, "-DNEEDS_SIBLING", sibling.toString()).toString();
-        start("backplane.bare.library", main, "backplane.calc.library", main);
-        install(withLibrary("bare"));
-        assertFinding(resolver.awaitBackend("bare").findings(), Finding.Code.MISSING_DEPENDENCY, SIBLING, main);
+        start(
+                "backplane.calc.library",
+                library(1, "-DNEEDS_SIBLING", sibling.toString()).toString());
+        Bundle bundle = available(withLibrary("calc"));
+        assertThat(mapped(SIBLING)).containsExactly(sibling.toString());
 
-        available(inJava("calc").withLibrary(UNLOADABLE.withPreloads(SIBLING))).stop();
+        bundle.stop();
 
         assertThat(mapped(SIBLING)).isEmpty();
     }

@@ -73,7 +73,7 @@ class TerminalTest {
         Files.createFile(folder.resolve("some-file.so"));
         open();
         enter("backend:inf\tzl\t--js\t", "{\"name\":\"zlib\"");
-        enter("backend:swap zlib some-f\t", "some-file.so: file too short");
+        enter("backend:swap zlib some-f\t", "some-file.so is empty");
         enter("crc32 a" + LINE_START + "checksum:", "e8b7be43");
         type(END_OF_INPUT);
         assertThat(process.waitFor()).isZero();

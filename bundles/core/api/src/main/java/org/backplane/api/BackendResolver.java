@@ -46,6 +46,16 @@ public interface BackendResolver {
      */
     BackendStatus reload(String name);
 
+    /**
+     * Finds out whether a backend's library would load and pass its check now. Nothing is loaded into this JVM.
+     *
+     * @param run false to read the files only; true to try them in a child process too
+     */
+    Diagnosis diagnose(String name, boolean run);
+
+    /** Does as {@link #diagnose(String, boolean)} for any library's file, which is only loaded and unloaded. */
+    Diagnosis diagnose(Path library, boolean run);
+
     /** Ends a backend's disabled state, and returns the outcome of loading it. */
     BackendStatus enable(String name);
 

@@ -3,6 +3,7 @@ package org.backplane.command;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.StringJoiner;
 
 /**
@@ -11,8 +12,13 @@ import java.util.StringJoiner;
  * @param data printed for {@code --json}: maps, collections, records, optionals, numbers and booleans keep their
  *     shape, and anything else is its text
  * @param text printed otherwise
+ * @param failure makes the command fail with this message, after its report is printed
  */
-public record Result(Object data, String text) {
+public record Result(Object data, String text, Optional<String> failure) {
+    public Result(Object data, String text) {
+        this(data, text, Optional.empty());
+    }
+
     /** Lays rows out in columns, with two spaces between them. */
     public static String table(List<List<String>> rows) {
         Map<Integer, Integer> widths = new HashMap<>();

@@ -22,14 +22,14 @@ public record Usage(String name, String summary, List<Option> options, List<Oper
      * An option with a value, such as {@code --arch sm_90}. It may be given more than once.
      *
      * @param name with its hyphens
-     * @param value how help shows the value
+     * @param value how help shows the value; empty for a flag, which takes none
      */
     public record Option(String name, String value, String help) {}
 
     /**
      * A positional argument. Optional ones come last.
      *
-     * @param name in capitals; {@code PATH}, {@code FILE} and {@code SOURCE} complete as file names
+     * @param name in capitals; one that ends in {@code PATH}, {@code FILE} or {@code SOURCE} completes as a file name too
      * @param choices the values to offer for completion
      */
     public record Operand(String name, boolean optional, Supplier<List<String>> choices) {

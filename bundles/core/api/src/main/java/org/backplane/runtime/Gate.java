@@ -20,13 +20,13 @@ public final class Gate {
     private static final long FIRST_PAUSE = Duration.ofMillis(1).toNanos() / 50;
     private static final long LONGEST_PAUSE = Duration.ofMillis(20).toNanos();
 
-    /** Negative, so that a mark differs from every thread's id. */
+    /** Negative, so that a mark differs from every thread's id. The next number is the mark of {@link #enterHeld}. */
     private final long id;
 
     private volatile boolean closed;
 
     public Gate() {
-        this(IDS.decrementAndGet(), false);
+        this(IDS.addAndGet(-2), false);
     }
 
     private Gate(long id, boolean closed) {
@@ -44,7 +44,7 @@ public final class Gate {
     }
 
     private int admitIfNested(int ticket) {
-        if (Marks.depth(id) > 1) {
+        if (Marks.depth(id) > 1 || Marks.depth(id + 1) > 0) {
             return ticket;
         }
         exit(ticket);
@@ -59,8 +59,20 @@ public final class Gate {
         return id;
     }
 
+    /**
+     * Records that this thread runs the generation's code while something else keeps that alive: a live object's count,
+     * or a caller that waits for this thread. It then counts as inside for its nested calls, and not for the drain.
+     */
+    public int enterHeld() {
+        return Marks.set(id + 1);
+    }
+
+    public void exitHeld(int ticket) {
+        Marks.clear(ticket, id + 1);
+    }
+
     public boolean holdsCurrentThread() {
-        return Marks.depth(id) > 0;
+        return Marks.depth(id) > 0 || Marks.depth(id + 1) > 0;
     }
 
     /** Refuses new calls from now on. */

@@ -31,6 +31,7 @@ public final class Handle<T extends AutoCloseable> implements Owner {
     }
 
     private final String backend;
+    private final Gate gate;
     private final String kind;
     private final AtomicInteger count = new AtomicInteger(1);
     private final AtomicBoolean held = new AtomicBoolean(true);
@@ -40,15 +41,16 @@ public final class Handle<T extends AutoCloseable> implements Owner {
     private volatile @Nullable String retirement;
     private volatile Cleaner.@Nullable Cleanable cleanable;
 
-    private Handle(String backend, String kind, @Nullable Handle<?> parent) {
+    private Handle(String backend, Gate gate, String kind, @Nullable Handle<?> parent) {
+        this.gate = gate;
         this.backend = backend;
         this.kind = kind;
         this.parent = parent;
     }
 
     /** Returns the root of a generation's objects. The action runs when it is no longer held and they have all ended. */
-    public static Handle<AutoCloseable> root(String backend, AutoCloseable release) {
-        Handle<AutoCloseable> root = new Handle<>(backend, "generation", null);
+    public static Handle<AutoCloseable> root(String backend, Gate gate, AutoCloseable release) {
+        Handle<AutoCloseable> root = new Handle<>(backend, gate, "generation", null);
         root.delegate = release;
         return root;
     }
@@ -56,7 +58,7 @@ public final class Handle<T extends AutoCloseable> implements Owner {
     @Override
     public <C extends AutoCloseable> C own(Class<C> type, Function<Owner, ? extends C> factory) {
         acquire();
-        Handle<C> child = new Handle<>(backend, type.getSimpleName(), this);
+        Handle<C> child = new Handle<>(backend, gate, type.getSimpleName(), this);
         C object;
         try {
             object = GeneratedClass.HANDLE.create(type, child);
@@ -79,6 +81,11 @@ public final class Handle<T extends AutoCloseable> implements Owner {
     public T enter() {
         acquire();
         return requireNonNull(delegate);
+    }
+
+    /** Returns the generation's gate, for {@link Gate#enterHeld}. */
+    public Gate gate() {
+        return gate;
     }
 
     public void exit() {

@@ -6,15 +6,17 @@ import org.backplane.api.Finding;
 
 /** The hosts that native backends run on, and all that differs between them. */
 public enum Platform {
-    // System call numbers: asm/unistd_64.h and asm-generic/unistd.h.
-    LINUX_X86_64("linux-x86_64", 324),
-    LINUX_AARCH64("linux-aarch64", 283);
+    // ELF machines: elf.h. System call numbers: asm/unistd_64.h and asm-generic/unistd.h.
+    LINUX_X86_64("x86_64", 62, 324),
+    LINUX_AARCH64("aarch64", 183, 283);
 
-    private final String folder;
+    private final String processor;
+    private final int elfMachine;
     private final int membarrier;
 
-    Platform(String folder, int membarrier) {
-        this.folder = folder;
+    Platform(String processor, int elfMachine, int membarrier) {
+        this.processor = processor;
+        this.elfMachine = elfMachine;
         this.membarrier = membarrier;
     }
 
@@ -46,7 +48,16 @@ public enum Platform {
 
     /** Returns the folder in which a bundle carries its libraries for this platform. */
     public String bundleFolder() {
-        return "native/" + folder + "/";
+        return "native/linux-" + processor + "/";
+    }
+
+    /** Returns the name of Debian's library folders. */
+    public String multiarch() {
+        return processor + "-linux-gnu";
+    }
+
+    public int elfMachine() {
+        return elfMachine;
     }
 
     int membarrier() {

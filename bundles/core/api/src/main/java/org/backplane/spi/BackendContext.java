@@ -55,9 +55,15 @@ public interface BackendContext extends Owner {
     /** Sets the implementation of a declared contract. It must be thread-safe. */
     <T> void provide(Class<T> contract, T implementation);
 
-    /** Adds a check: one real operation, which throws if the library does not work. It runs before any call. */
+    /**
+     * Adds a check: one real operation, which throws a {@code BackplaneException} if the library does not work. It
+     * usually runs in a child process alone, so the backend must not rely on its effects.
+     */
     void check(Runnable check);
 
-    /** Adds an action for the generation's end, after its calls and live objects. The last added runs first. */
+    /**
+     * Adds an action for the generation's end, after its calls and live objects. The last added runs first. A later
+     * generation may be serving from the same file by then, so undo nothing that the library holds for the process.
+     */
     void onClose(AutoCloseable action);
 }

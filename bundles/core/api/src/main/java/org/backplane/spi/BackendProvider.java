@@ -6,8 +6,12 @@ import org.osgi.annotation.versioning.ConsumerType;
 /**
  * The service with which a bundle declares a backend, usually a Declarative Services component.
  *
- * <p>The core finds and opens the declared library, calls {@link #open}, runs the check, and only then registers the
- * backend's {@code BackendService}. When a step fails the bundle stays active, and the findings explain why.
+ * <p>The core finds and inspects the declared library, and tries it in a child process: there it makes the provider with
+ * its public constructor that takes nothing, calls {@link #open} and runs the check. Only then does it open the library
+ * in this JVM, call {@code open} again, and register the {@code BackendService}. A provider that cannot run without the
+ * framework has its check run in this JVM instead, where a crash is fatal.
+ *
+ * <p>When a step fails the bundle stays active, and the findings explain why.
  * Unregistering the provider waits for running calls and closes the backend's live objects.
  */
 @ConsumerType

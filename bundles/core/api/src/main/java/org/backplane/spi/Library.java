@@ -21,23 +21,21 @@ public final class Library {
         ONCE_PER_PROCESS
     }
 
+    private record Search(
+            List<String> variables, List<String> wheelFolders, List<String> installFolders, List<String> relatives) {}
+
     private final List<String> names;
     private final Lifetime lifetime;
-    private final List<String> preloads;
-    private final List<String> wheelFolders;
+    private final boolean usesDevice;
     private final String installHint;
+    private final Search search;
 
-    private Library(
-            List<String> names,
-            Lifetime lifetime,
-            List<String> preloads,
-            List<String> wheelFolders,
-            String installHint) {
+    private Library(List<String> names, Lifetime lifetime, boolean usesDevice, String installHint, Search search) {
         this.names = names;
         this.lifetime = lifetime;
-        this.preloads = preloads;
-        this.wheelFolders = wheelFolders;
+        this.usesDevice = usesDevice;
         this.installHint = installHint;
+        this.search = search;
     }
 
     /**
@@ -49,7 +47,12 @@ public final class Library {
         if (names.length == 0) {
             throw new IllegalArgumentException("a library needs a file name, such as libz.so.1");
         }
-        return new Library(fileNames(names), Lifetime.RESIDENT, List.of(), List.of(), "install " + names[0]);
+        return new Library(
+                fileNames(names),
+                Lifetime.RESIDENT,
+                false,
+                "install " + names[0],
+                new Search(List.of(), List.of(), List.of(), List.of()));
     }
 
     private static List<String> fileNames(String[] names) {
@@ -62,22 +65,44 @@ public final class Library {
     }
 
     public Library withLifetime(Lifetime lifetime) {
-        return new Library(names, requireNonNull(lifetime, "lifetime"), preloads, wheelFolders, installHint);
+        return new Library(names, requireNonNull(lifetime, "lifetime"), usesDevice, installHint, search);
     }
 
-    /** Sets libraries to open first where they lie beside the main one, for an install that has no run path. */
-    public Library withPreloads(String... fileNames) {
-        return new Library(names, lifetime, fileNames(fileNames), wheelFolders, installHint);
-    }
-
-    /** Sets the folders below {@code site-packages} in which Python wheels install the library. */
-    public Library withWheelFolders(String... folders) {
-        return new Library(names, lifetime, preloads, List.of(folders), installHint);
+    /** Says that its check depends on a device. It is then probed at every load, as devices come and go. */
+    public Library withDevice() {
+        return new Library(names, lifetime, true, installHint, search);
     }
 
     /** Sets the fix for a missing library, such as {@code "install zlib (apt install zlib1g)"}. */
     public Library withInstallHint(String hint) {
-        return new Library(names, lifetime, preloads, wheelFolders, requireNonNull(hint, "hint"));
+        return new Library(names, lifetime, usesDevice, requireNonNull(hint, "hint"), search);
+    }
+
+    /** Sets the vendor's environment variables that name an install, such as {@code CUDA_HOME}. */
+    public Library withVariables(String... variables) {
+        return with(new Search(List.of(variables), wheelFolders(), installFolders(), relatives()));
+    }
+
+    /** Sets the folders below {@code site-packages} in which wheels install it. A name may have one {@code *}. */
+    public Library withWheelFolders(String... folders) {
+        return with(new Search(variables(), List.of(folders), installFolders(), relatives()));
+    }
+
+    /** Sets its usual install prefixes, such as {@code /usr/local/cuda-*}. Of several matches the newest comes first. */
+    public Library withInstallFolders(String... folders) {
+        return with(new Search(variables(), wheelFolders(), List.of(folders), relatives()));
+    }
+
+    /**
+     * Sets the file names of the other libraries in its family, which must share its major version. The first install
+     * that has any of them decides that version for all, so give each member the same places to search.
+     */
+    public Library withRelatives(String... fileNames) {
+        return with(new Search(variables(), wheelFolders(), installFolders(), fileNames(fileNames)));
+    }
+
+    private Library with(Search other) {
+        return new Library(names, lifetime, usesDevice, installHint, other);
     }
 
     public List<String> names() {
@@ -88,12 +113,24 @@ public final class Library {
         return lifetime;
     }
 
-    public List<String> preloads() {
-        return preloads;
+    public boolean usesDevice() {
+        return usesDevice;
+    }
+
+    public List<String> variables() {
+        return search.variables();
     }
 
     public List<String> wheelFolders() {
-        return wheelFolders;
+        return search.wheelFolders();
+    }
+
+    public List<String> installFolders() {
+        return search.installFolders();
+    }
+
+    public List<String> relatives() {
+        return search.relatives();
     }
 
     public String installHint() {

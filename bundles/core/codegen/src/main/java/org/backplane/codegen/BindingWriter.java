@@ -8,6 +8,8 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
 import javax.lang.model.element.ExecutableElement;
 import javax.lang.model.element.TypeElement;
 import javax.lang.model.type.DeclaredType;
@@ -30,6 +32,9 @@ import org.jspecify.annotations.Nullable;
  * and its address in a field of the instance.
  */
 final class BindingWriter {
+    /** Addresses are kept in nested records of this many, since a constructor takes at most 127 longs. */
+    private static final int GROUP_SIZE = 100;
+
     private final Subject subject;
     private final Names names = new Names();
     private final CTypes types = new CTypes(names);
@@ -72,7 +77,8 @@ final class BindingWriter {
         } else if (method.isAbstract() && makesUpcall) {
             readUpcallFactory(method);
         } else if (method.isAbstract() && !method.has(Supports.class)) {
-            functions.add(Downcall.read(method, names.unique(method.element()), types, callbacks));
+            functions.add(Downcall.read(
+                    method, names.unique(method.element()), functions.size() / GROUP_SIZE, types, callbacks));
         }
     }
 
@@ -139,10 +145,12 @@ final class BindingWriter {
     }
 
     private void writeClass(Source out) {
-        String components = functions.stream()
-                .map(function -> ", long " + function.addressField())
+        String components = groups().keySet().stream()
+                .map(group -> ", %s.$Group%s $group%2$s".formatted(subject.className(), group))
                 .collect(joining());
         subject.openClass(out, "Calls one load of a native library.", "Linkage $linkage" + components);
+        groups().forEach((group, names) ->
+                out.line("record $Group%s(long %s) {}", group, String.join(", long ", names)));
         types.structs().forEach(struct -> struct.writeLayout(out));
         callbacks.writeConstants(out);
         functions.forEach(function -> function.writeConstant(out));
@@ -157,20 +165,26 @@ final class BindingWriter {
         out.close();
     }
 
+    private Map<Integer, List<String>> groups() {
+        return functions.stream()
+                .collect(Collectors.groupingBy(
+                        Downcall::group, TreeMap::new, Collectors.mapping(Downcall::addressName, Collectors.toList())));
+    }
+
     /** Links the functions that every version has, asks those for the version, and then links the rest. */
     private void writeFactory(Source out) {
-        String create = functions.stream()
-                .map(function -> ", " + function.addressField())
+        String create = groups().entrySet().stream()
+                .map(group -> ", new $Group" + group.getKey() + "(" + String.join(", ", group.getValue()) + ")")
                 .collect(joining("", "new " + subject.className() + "($linkage", ")"));
         subject.openFactory(out, "Linkage $linkage");
         functions.forEach(function ->
-                out.line("long %s = %s;", function.addressField(), function.isGated() ? "0" : function.link()));
+                out.line("long %s = %s;", function.addressName(), function.isGated() ? "0" : function.link()));
         out.line("$linkage.verify();");
         if (versionSource != null) {
             out.line("$linkage.setVersion(%s.%s());", create, versionSource.name());
             functions.stream()
                     .filter(Downcall::isGated)
-                    .forEach(function -> out.line("%s = %s;", function.addressField(), function.link()));
+                    .forEach(function -> out.line("%s = %s;", function.addressName(), function.link()));
             out.line("$linkage.verify();");
         }
         out.line("return %s;", create).close();

@@ -17,11 +17,16 @@ import org.backplane.runtime.Linkage;
 
 /** One method of a binding that calls a C function. */
 record Downcall(
-        String id, Member method, List<Linkage.Variant> variants, Optional<Incoming> result, List<Outgoing> arguments) {
+        String id,
+        int group,
+        Member method,
+        List<Linkage.Variant> variants,
+        Optional<Incoming> result,
+        List<Outgoing> arguments) {
     private static final Pattern SYMBOL = Pattern.compile("[A-Za-z_.$][A-Za-z0-9_.$]*");
     private static final Pattern BOUND = Pattern.compile("(\\d{1,9}(\\.\\d{1,9}){0,2})?");
 
-    static Downcall read(Member method, String id, CTypes types, Callbacks callbacks) {
+    static Downcall read(Member method, String id, int group, CTypes types, Callbacks callbacks) {
         ExecutableElement element = method.element();
         Mistake.check(element.getTypeParameters().isEmpty(), element, "a C function cannot have type parameters");
         Mistake.check(
@@ -34,7 +39,7 @@ record Downcall(
         }
         Optional<Incoming> result =
                 method.returnsVoid() ? Optional.empty() : Optional.of(Incoming.of(types, method.returnType(), element));
-        return new Downcall(id, method, variantsOf(method), result, arguments);
+        return new Downcall(id, group, method, variantsOf(method), result, arguments);
     }
 
     private static List<Linkage.Variant> variantsOf(Member method) {
@@ -72,8 +77,13 @@ record Downcall(
         return isGated() || method.has(OptionalFunction.class);
     }
 
-    String addressField() {
+    /** Returns the name of its address's component, and of the local that holds it while binding. */
+    String addressName() {
         return id + "$address";
+    }
+
+    String addressField() {
+        return "$group" + group + "." + addressName();
     }
 
     void writeConstant(Source out) {

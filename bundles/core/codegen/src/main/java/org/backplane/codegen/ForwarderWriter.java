@@ -75,9 +75,11 @@ final class ForwarderWriter {
                 out.line("$handle.close();").line("Reference.reachabilityFence(this);");
             } else {
                 out.line("%s $object = $handle.enter();", type.getQualifiedName());
+                out.line("int $ticket = $handle.gate().enterHeld();");
                 out.open("try");
                 writeCall(out, method, "$object");
                 out.next("finally")
+                        .line("$handle.gate().exitHeld($ticket);")
                         .line("$handle.exit();")
                         .line("Reference.reachabilityFence(this);")
                         .close();

@@ -114,7 +114,8 @@ record Outgoing(String layout, List<String> before, String value, List<String> a
                 layout,
                 Stream.concat(before.stream().limit(1), before.stream().skip(1).map(guard))
                         .toList(),
-                name + " == null ? MemorySegment.NULL : " + value,
+                // A bare conditional would reach invokeExact as an Object, and javac calls a cast redundant.
+                "MemorySegment.class.cast(" + name + " == null ? MemorySegment.NULL : " + value + ")",
                 after.stream().map(guard).toList());
     }
 }

@@ -1,6 +1,7 @@
 package org.backplane.codegen;
 
 import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
@@ -8,6 +9,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import javax.tools.Diagnostic;
 import javax.tools.DiagnosticCollector;
@@ -148,6 +150,15 @@ class ProcessorTest {
                 .isDirectoryContaining("glob:**/Sample_Forwarder.class")
                 .isDirectoryContaining("glob:**/Sample_Handle_Handle.class")
                 .isDirectoryContaining("glob:**/Sample_Arena_Binding.class");
+    }
+
+    @Test
+    void bindsAnApiOfSeveralHundredFunctions() throws IOException {
+        String functions = IntStream.range(0, 600)
+                .mapToObj(i -> "int f" + i + "(long a, MemorySegment b);")
+                .collect(joining("\n"));
+
+        assertThat(compile("@Binding interface Sample {" + functions + "}")).isEmpty();
     }
 
     private void assertOneError(String source, long line, String message) throws IOException {

@@ -16,7 +16,7 @@ import org.osgi.service.component.annotations.ServiceScope;
 
 /** The loader as one bundle sees it, which closes what that bundle leaves open. */
 @Component(scope = ServiceScope.BUNDLE)
-public final class BundleLoader implements NativeLoader {
+public sealed class BundleLoader implements NativeLoader permits StandaloneLoader {
     private final HandleCache cache;
     private final Set<LibraryReference> open = ConcurrentHashMap.newKeySet();
     private volatile boolean stopped;

@@ -185,7 +185,7 @@ final class Backend {
         if (serving != null) {
             return State.AVAILABLE;
         }
-        boolean due = isDeclared() && (load != null || loadedOn == null);
+        boolean due = isDeclared() && !isLeaving() && (load != null || loadedOn == null);
         return due && missingNeeds().isEmpty() ? State.STARTING : State.UNAVAILABLE;
     }
 
@@ -203,8 +203,15 @@ final class Backend {
         return switch (state()) {
             case DISABLED ->
                 List.of(new Finding(Finding.Code.BACKEND_MISSING, name + " is disabled", "backend:enable " + name));
-            case UNAVAILABLE -> missingNeeds().isEmpty() ? failures : missingNeeds();
-            case STARTING, AVAILABLE -> List.of();
+            case UNAVAILABLE ->
+                isLeaving()
+                        ? List.of(new Finding(
+                                Finding.Code.BACKEND_MISSING,
+                                name + " is being taken out of service",
+                                "try again in a moment"))
+                        : missingNeeds().isEmpty() ? failures : missingNeeds();
+            case AVAILABLE -> failures;
+            case STARTING -> List.of();
         };
     }
 
@@ -264,7 +271,8 @@ final class Backend {
 
     void loadFailed(Load failed, Load.Outcome outcome) {
         load = null;
-        if (serving == null && failed.operatorFile().isEmpty()) {
+        // While a generation serves, only a failure that nobody was told of is kept: a reload on a swapped need.
+        if (serving == null ? failed.operatorFile().isEmpty() : !failed.byOperator()) {
             failures = outcome.findings();
             tried = outcome.tried();
             absence = null;
@@ -276,6 +284,7 @@ final class Backend {
             Load succeeded, Generation generation, List<BackendStatus.Attempt> attempts, Registry registry) {
         load = null;
         absence = null;
+        failures = generation.offer().warnings();
         tried = attempts;
         chosenFile = succeeded.operatorFile().orElse(chosenFile);
         serving = generation;

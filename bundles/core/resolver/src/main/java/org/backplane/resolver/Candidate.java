@@ -1,12 +1,11 @@
 package org.backplane.resolver;
 
 import java.nio.file.Path;
-import org.backplane.spi.NativeLibrary;
 import org.osgi.framework.Bundle;
 
-/** One place that a backend's main library may come from. */
+/** One thing that the search came upon. */
 sealed interface Candidate {
-    /** Names the place for people. */
+    /** Names it for people. */
     String place();
 
     /** A file on disk. */
@@ -17,30 +16,14 @@ sealed interface Candidate {
         }
     }
 
-    /** A folder that was looked at, and has no such file. */
-    record Absent(String place) implements Candidate {}
+    /** A place without the library, or a file that must not be tried. */
+    record Skipped(String place, String reason) implements Candidate {}
 
     /** A file that the backend's bundle carries. */
     record Bundled(Bundle bundle, String name) implements Candidate {
         @Override
         public String place() {
             return name + " in the bundle " + bundle.getSymbolicName();
-        }
-    }
-
-    /** A name for the dynamic linker to find. */
-    record Named(String name) implements Candidate {
-        @Override
-        public String place() {
-            return name + " on the system's library path";
-        }
-    }
-
-    /** The process's one copy of the library. */
-    record Resident(NativeLibrary library) implements Candidate {
-        @Override
-        public String place() {
-            return library.path() + ", already loaded";
         }
     }
 }

@@ -3,7 +3,6 @@ package org.backplane.resolver;
 import java.io.ByteArrayInputStream;
 import java.io.DataInputStream;
 import java.io.IOException;
-import java.io.InputStream;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
@@ -15,7 +14,6 @@ import java.util.WeakHashMap;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.osgi.framework.Bundle;
-import org.osgi.framework.Constants;
 import org.osgi.framework.wiring.BundleWiring;
 
 /**
@@ -35,21 +33,14 @@ final class ClassPreloader {
     static void preload(Bundle bundle) throws IOException {
         BundleWiring wiring = bundle.adapt(BundleWiring.class);
         ClassLoader loader = wiring == null ? null : wiring.getClassLoader();
-        if (wiring == null
-                || loader == null
-                || bundle.getBundleId() == Constants.SYSTEM_BUNDLE_ID
-                || DONE.contains(loader)) {
+        if (loader == null || DONE.contains(loader)) {
             return;
         }
         Set<String> names = new HashSet<>();
-        int ownEntries = BundleWiring.LISTRESOURCES_LOCAL | BundleWiring.LISTRESOURCES_RECURSE;
-        for (String resource : wiring.listResources("/", "*.class", ownEntries)) {
-            try (InputStream in = loader.getResourceAsStream(resource)) {
-                if (in != null) {
-                    collectNames(new DataInputStream(new ByteArrayInputStream(in.readAllBytes())), names);
-                }
-            }
-        }
+        BundleFiles.visit(
+                wiring,
+                "*.class",
+                (_, content) -> collectNames(new DataInputStream(new ByteArrayInputStream(content)), names));
         for (String name : names) {
             try {
                 Class.forName(name.replace('/', '.'), false, loader);

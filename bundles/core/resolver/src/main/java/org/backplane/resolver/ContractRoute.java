@@ -165,8 +165,7 @@ final class ContractRoute extends Route {
     }
 
     private boolean waitsForCurrentThread(Backend backend) {
-        return Load.isRunningFor(name -> name.equals(backend.name()) || backend.dependsOn(name))
-                || backend.isLeavingOnCurrentThread();
+        return Load.mustNotWaitFor(backend) || backend.isLeavingOnCurrentThread();
     }
 
     private Destination use(Backend backend) {

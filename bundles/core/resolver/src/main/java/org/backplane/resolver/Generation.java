@@ -30,15 +30,18 @@ final class Generation {
     private final long id;
     private final Offer offer;
     private final Resources resources;
-    private final Gate gate = new Gate();
+    private final Gate gate;
+    private final List<Origin> origins;
     private final Map<Class<?>, Destination> destinations = new HashMap<>();
     private final AtomicBoolean gateClosed = new AtomicBoolean();
     private final CompletableFuture<Boolean> callsEnded = new CompletableFuture<>();
     private volatile State state = State.SERVING;
     private volatile Runnable onChange = () -> {};
 
-    Generation(long id, Offer offer, Map<Class<?>, Object> implementations, Resources resources) {
+    Generation(long id, Offer offer, Map<Class<?>, Object> implementations, Resources resources, List<Origin> origins) {
         this.id = id;
+        this.gate = resources.gate();
+        this.origins = origins;
         this.offer = offer;
         this.resources = resources;
         implementations.forEach((contract, object) -> destinations.put(contract, new Destination(gate, object)));
@@ -47,6 +50,10 @@ final class Generation {
 
     long id() {
         return id;
+    }
+
+    List<Origin> origins() {
+        return origins;
     }
 
     Offer offer() {
@@ -126,19 +133,21 @@ final class Generation {
     }
 
     /** Drains generations side by side, closes their live objects, and returns when they have ended or time is up. */
-    static void retire(List<Generation> generations, String reason, Duration drain) {
+    static void retire(List<Generation> generations, String reason, Duration drain, boolean wait) {
         generations.forEach(each -> each.closeGate(drain));
-        // A thread cannot wait for its own call, as when a callback stops the bundle.
-        boolean inside = generations.stream().anyMatch(Generation::holdsCurrentThread);
-        Deadline deadline = Deadline.after(inside ? Duration.ZERO : drain);
-        generations.forEach(each -> deadline.await(each.callsEnded));
+        // One that is resident has had its time at an earlier departure.
+        List<Generation> awaited = generations.stream()
+                .filter(each -> wait && each.state != State.RESIDENT)
+                .toList();
+        Deadline deadline = Deadline.after(drain);
+        awaited.forEach(each -> deadline.await(each.callsEnded));
         // On another thread, since closing an object may block in native code.
         CompletableFuture<?> closed = CompletableFuture.runAsync(
                 () -> generations.forEach(each -> each.resources.root().retire(reason)),
                 task -> Threads.start("close live objects", task));
         Deadline.after(LEAST_TIME_TO_CLOSE).await(closed);
-        for (Generation each : generations) {
-            if (!deadline.await(each.resources.ended()) && !inside) {
+        for (Generation each : awaited) {
+            if (!deadline.await(each.resources.ended())) {
                 each.overdue(drain);
             }
         }

@@ -1,7 +1,6 @@
 package org.backplane.resolver;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -10,6 +9,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
@@ -22,14 +22,15 @@ import org.backplane.api.LibraryVersion;
 import org.backplane.runtime.GeneratedClass;
 import org.backplane.runtime.Linkage;
 import org.backplane.spi.BackendContext;
+import org.backplane.spi.BackendProvider;
 import org.backplane.spi.CallThreads;
+import org.backplane.spi.Declaration;
 import org.backplane.spi.NativeLibrary;
 import org.backplane.spi.NativeLoader;
 import org.backplane.spi.Owner;
 import org.jspecify.annotations.Nullable;
-import org.osgi.framework.Version;
 
-/** The context that a provider fills in, and the generation that comes of it. */
+/** The context that a provider fills in. It uses nothing of OSGi, since the probe's process has no framework. */
 final class GenerationBuilder implements BackendContext {
     private final Resources resources;
     private final NativeLoader loader;
@@ -38,51 +39,83 @@ final class GenerationBuilder implements BackendContext {
     private final Set<String> features = new HashSet<>();
     private final List<Runnable> checks = new ArrayList<>();
     private @Nullable LibraryVersion version;
-    /** Null once {@code open} has returned. The backend may keep this context, and must not keep its needs with it. */
-    private volatile @Nullable Load load;
+    private final Declaration declaration;
+    private final Map<String, BackendService> needs;
+    private volatile boolean opened;
 
-    GenerationBuilder(Load load, NativeLoader loader, Resources resources) {
-        this.load = load;
+    GenerationBuilder(
+            Declaration declaration, Map<String, BackendService> needs, NativeLoader loader, Resources resources) {
+        this.declaration = declaration;
+        this.needs = needs;
         this.loader = loader;
         this.resources = resources;
     }
 
-    Generation build() throws Exception {
-        Load running = running();
-        Provider provider = running.provider();
+    void open(BackendProvider provider) throws Exception {
         try {
-            provider.service().open(this);
+            provider.open(this);
         } finally {
-            load = null;
+            opened = true;
         }
-        for (Class<?> contract : provider.declaration().contracts()) {
+        for (Class<?> contract : declaration.contracts()) {
             if (!implementations.containsKey(contract)) {
                 throw new BackplaneException("it declares " + contract.getName() + ", and open() did not provide it");
             }
         }
-        checks.forEach(Runnable::run);
-        Version bundle = provider.bundle().getVersion();
-        LibraryVersion fallback =
-                new LibraryVersion(bundle.getMajor() + "." + bundle.getMinor() + "." + bundle.getMicro());
-        Offer offer = Offer.of(
-                provider,
-                requireNonNullElse(version, fallback),
-                resources.main().map(NativeLibrary::path),
-                features,
-                symbols);
-        return new Generation(running.id(), offer, implementations, resources);
     }
 
-    private Load running() {
-        Load running = load;
-        if (running == null) {
+    void runChecks() {
+        checks.forEach(Runnable::run);
+    }
+
+    Map<Class<?>, Object> implementations() {
+        return implementations;
+    }
+
+    Optional<LibraryVersion> reportedVersion() {
+        return Optional.ofNullable(version);
+    }
+
+    Optional<Path> path() {
+        return resources.main().map(NativeLibrary::path);
+    }
+
+    Set<String> features() {
+        return Set.copyOf(features);
+    }
+
+    SortedMap<String, Boolean> symbols() {
+        return symbols;
+    }
+
+    /** Returns it as a dependent sees it in the probe, where nothing is ever swapped. */
+    BackendService asService() {
+        record Unguarded(
+                String name, LibraryVersion version, Optional<Path> path, Set<String> features, GenerationBuilder built)
+                implements BackendService {
+            @Override
+            public boolean supports(String function) {
+                return built.symbols.getOrDefault(function, false);
+            }
+
+            @Override
+            public <T> T implementation(Class<T> contract) {
+                return contract.cast(requireNonNull(built.implementations.get(contract), contract.getName()));
+            }
+        }
+        return new Unguarded(
+                declaration.name(), reportedVersion().orElse(new LibraryVersion("0")), path(), features(), this);
+    }
+
+    private Declaration running() {
+        if (opened) {
             throw new IllegalStateException("open() has returned: only own() may be used from now on");
         }
-        return running;
+        return declaration;
     }
 
     private NativeLibrary main() {
-        String name = running().provider().name();
+        String name = running().name();
         return resources
                 .main()
                 .orElseThrow(() -> new IllegalStateException(name + " declares no library: add withLibrary"));
@@ -113,15 +146,14 @@ final class GenerationBuilder implements BackendContext {
             throw new BackendUnavailableException(
                     Finding.Code.MISSING_DEPENDENCY,
                     main + " needs " + fileName + ", which is not beside it",
-                    "install it again, or set "
-                            + Settings.libraryKey(running().provider().name()) + " to a complete folder");
+                    "install it again, or set " + Settings.libraryKey(declaration.name()) + " to a complete folder");
         }
         return resources.add(loader.open(file));
     }
 
     @Override
     public BackendService dependency(String name) {
-        BackendService service = running().services().get(name);
+        BackendService service = running().needs().contains(name) ? needs.get(name) : null;
         if (service == null) {
             throw new IllegalArgumentException(name + " is not among the declared needs: add it to withNeeds");
         }
@@ -130,7 +162,8 @@ final class GenerationBuilder implements BackendContext {
 
     @Override
     public CallThreads threads(int limit, long stackBytes) {
-        return resources.add(new WorkerThreads(running().provider().name(), limit, stackBytes));
+        running();
+        return resources.newThreads(limit, stackBytes);
     }
 
     @Override
@@ -147,7 +180,7 @@ final class GenerationBuilder implements BackendContext {
 
     @Override
     public <T> void provide(Class<T> contract, T implementation) {
-        if (!running().provider().declaration().contracts().contains(contract)) {
+        if (!running().contracts().contains(contract)) {
             throw new IllegalArgumentException(contract.getName() + " is not declared: add it to Declaration.of");
         }
         implementations.put(contract, contract.cast(requireNonNull(implementation, "implementation")));

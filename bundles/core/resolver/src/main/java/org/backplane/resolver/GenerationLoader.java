@@ -3,161 +3,201 @@ package org.backplane.resolver;
 import static java.util.stream.Collectors.joining;
 
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.CompletableFuture;
-import java.util.function.Consumer;
+import java.util.Set;
+import java.util.stream.Stream;
 import org.backplane.api.BackendStatus;
 import org.backplane.api.BackendUnavailableException;
-import org.backplane.api.BackplaneException;
+import org.backplane.api.Diagnosis;
 import org.backplane.api.Finding;
-import org.backplane.runtime.Log;
+import org.backplane.resolver.elf.SystemLibraries;
 import org.backplane.runtime.Platform;
 import org.backplane.spi.Library;
 import org.backplane.spi.NativeLibrary;
 import org.backplane.spi.NativeLoader;
+import org.osgi.framework.Bundle;
 
-/** Runs the steps of a load: find, open, bind and check, on each candidate until one passes. */
+/** Runs the steps of a load, which are find, inspect, probe, open and bind, on each candidate until one passes. */
 final class GenerationLoader {
+    /** What is done with a candidate that has passed. It takes the private copy over, if there is one. */
+    private interface Use {
+        Optional<Generation> on(Vetting.Vetted vetted, Optional<CacheFolder.Scratch> copy);
+    }
+
     private final NativeLoader loader;
     private final Settings settings;
-    private final LibrarySearch search;
+    private final CacheFolder cache;
+    private final Vetting vetting;
+    private final GenerationOpener opener;
 
-    GenerationLoader(NativeLoader loader, Settings settings) {
+    GenerationLoader(NativeLoader loader, List<Bundle> core, Settings settings) {
         this.loader = loader;
         this.settings = settings;
-        this.search = new LibrarySearch(loader, settings);
+        this.cache = new CacheFolder(settings);
+        this.vetting = new Vetting(loader, core, cache, settings.loadTimeout());
+        this.opener = new GenerationOpener(loader, settings);
     }
 
-    /** Loads on a thread of its own, which is left behind if it hangs. This never throws. */
-    @SuppressWarnings("FutureReturnValueIgnored")
+    void stop() {
+        vetting.stop();
+    }
+
+    /** Makes a generation, or says why not. This never throws. */
     Load.Outcome load(Load load) {
-        String name = load.provider().name();
-        CompletableFuture<Load.Outcome> outcome = new CompletableFuture<>();
-        Threads.start("load " + name, () -> {
-            try {
-                outcome.complete(load.run(() -> tryCandidates(load)));
-            } catch (Throwable e) {
-                outcome.complete(Load.Outcome.failure(findingsOf(e, name)));
-            } finally {
-                load.needs().forEach(Generation::release);
+        try {
+            Library library = load.provider().declaration().library().orElse(null);
+            if (library == null) {
+                return Load.Outcome.success(
+                        opener.open(load, new Vetting.Vetted(List.of(), List.of(), false), Optional.empty()),
+                        List.of());
             }
-        });
-        if (Deadline.after(settings.loadTimeout()).await(outcome)) {
-            return outcome.join();
+            Optional<NativeLibrary> resident = resident(load, library);
+            if (resident.isPresent()) {
+                String path = resident.get().path().toString();
+                return Load.Outcome.success(
+                        opener.attach(load, resident.get()),
+                        List.of(new BackendStatus.Attempt(path, "already loaded")));
+            }
+            Vetting.Depth depth = load.byOperator() ? Vetting.Depth.RETRY : Vetting.Depth.RECALL;
+            return tryCandidates(load, library, depth, (vetted, copy) -> Optional.of(opener.open(load, vetted, copy)));
+        } catch (Throwable e) {
+            return Load.Outcome.failure(Failures.findingsOf(e, load.provider().name()));
+        } finally {
+            load.needs().forEach(Generation::release);
         }
-        outcome.thenAccept(late -> late.generation().ifPresent(Generation::discard));
-        return Load.Outcome.failure(List.of(new Finding(
-                Finding.Code.HANGS,
-                name + " did not finish loading in " + settings.loadTimeout().toMillis() + " ms",
-                "raise backplane.probe.timeout if it is only slow, then run backend:reload " + name)));
     }
 
-    private Load.Outcome tryCandidates(Load load) throws Exception {
-        Library library = load.provider().declaration().library().orElse(null);
-        if (library == null) {
-            return new Load.Outcome(Optional.of(build(load, true, _ -> {})), List.of(), List.of());
+    /** Takes the steps of a load that leave the JVM as it is. */
+    List<Finding> diagnose(Load load, Library library, boolean run) throws InterruptedException {
+        Use discard = (_, copy) -> {
+            copy.ifPresent(CacheFolder.Scratch::close);
+            return Optional.empty();
+        };
+        return tryCandidates(load, library, run ? Vetting.Depth.PROBE : Vetting.Depth.INSPECT, discard)
+                .findings();
+    }
+
+    List<Finding> diagnose(Path file, boolean run) throws InterruptedException {
+        return vetting.vetAlone(file, systemLibraries(), run);
+    }
+
+    private SystemLibraries systemLibraries() {
+        return new SystemLibraries(
+                settings.environment().apply("LD_LIBRARY_PATH"), Path.of("/etc/ld.so.cache"), Platform.require());
+    }
+
+    private Optional<Path> namedFile(Load load) {
+        return load.chosenFile().or(() -> settings.library(load.provider().name()));
+    }
+
+    private LibrarySearch search(Load load, Library library) {
+        return new LibrarySearch(load.provider().name(), library, settings.environment(), Platform.require());
+    }
+
+    private LibrarySearch.Plan plan(Load load, Library library, SystemLibraries system) {
+        Optional<Path> named = namedFile(load);
+        if (named.isPresent()) {
+            return search(load, library).only(named.get());
         }
-        Platform.require();
-        LibrarySearch.Plan plan = search.plan(load, library);
+        Bundle bundle = load.provider().bundle();
+        List<Candidate> bundled = library.names().stream()
+                .filter(BundleFiles.libraries(bundle)::containsKey)
+                .<Candidate>map(name -> new Candidate.Bundled(bundle, name))
+                .toList();
+        return search(load, library).everywhere(settings.libraryPath(), bundled, system);
+    }
+
+    private Load.Outcome tryCandidates(Load load, Library library, Vetting.Depth depth, Use use)
+            throws InterruptedException {
+        SystemLibraries system = systemLibraries();
+        LibrarySearch.Plan plan = plan(load, library, system);
         List<BackendStatus.Attempt> tried = new ArrayList<>();
-        List<Finding> findings = new ArrayList<>();
-        for (Candidate candidate : plan.candidates()) {
-            if (candidate instanceof Candidate.Absent) {
-                tried.add(new BackendStatus.Attempt(candidate.place(), "not there"));
+        Set<Finding> faults = new LinkedHashSet<>();
+        for (Iterator<Candidate> rest = plan.candidates().iterator();
+                rest.hasNext() && !load.done().isDone(); ) {
+            Candidate candidate = rest.next();
+            if (candidate instanceof Candidate.Skipped skipped) {
+                tried.add(new BackendStatus.Attempt(skipped.place(), skipped.reason()));
                 continue;
             }
             try {
-                boolean unloadable = library.lifetime() == Library.Lifetime.UNLOADABLE;
-                Generation generation = build(load, unloadable, resources -> open(candidate, library, resources));
+                Load.Outcome passed = attempt(load, candidate, system, depth, use);
                 tried.add(new BackendStatus.Attempt(candidate.place(), "loaded"));
-                return new Load.Outcome(Optional.of(generation), List.of(), tried);
-            } catch (Throwable e) {
-                List<Finding> reasons = findingsOf(e, load.provider().name() + " on " + candidate.place());
+                rest.forEachRemaining(other -> {
+                    if (!(other instanceof Candidate.Skipped)) {
+                        tried.add(new BackendStatus.Attempt(
+                                other.place(), "not tried: " + candidate.place() + " comes first"));
+                    }
+                });
+                return new Load.Outcome(passed.generation(), passed.findings(), tried);
+            } catch (IOException | RuntimeException e) {
+                List<Finding> reasons = Failures.findingsOf(e, load.provider().name() + " on " + candidate.place());
                 tried.add(new BackendStatus.Attempt(
                         candidate.place(),
                         reasons.stream().map(Finding::message).collect(joining("; "))));
-                boolean merelyAbsent = candidate instanceof Candidate.Named
-                        && reasons.getFirst().code() == Finding.Code.NOT_FOUND;
-                if (!merelyAbsent) {
-                    findings.addAll(reasons);
-                }
+                faults.addAll(reasons);
             }
         }
         return new Load.Outcome(
-                Optional.empty(),
-                findings.isEmpty()
-                        ? List.of(plan.notFound())
-                        : findings.stream().distinct().toList(),
-                tried);
+                Optional.empty(), faults.isEmpty() ? List.of(plan.notFound()) : List.copyOf(faults), tried);
     }
 
-    private Generation build(Load load, boolean unloadable, Consumer<Resources> openLibrary) throws Exception {
-        Resources resources = new Resources(load.provider().name(), unloadable);
-        for (Generation need : load.needs()) {
-            need.retain();
-            resources.afterUnload(need::release);
+    private Load.Outcome attempt(Load load, Candidate candidate, SystemLibraries system, Vetting.Depth depth, Use use)
+            throws IOException, InterruptedException {
+        Optional<CacheFolder.Scratch> copy = Optional.empty();
+        Path file;
+        if (candidate instanceof Candidate.Bundled(Bundle bundle, String name)) {
+            copy = Optional.of(BundleFiles.copyLibraries(bundle, cache));
+            file = copy.get().folder().resolve(name);
+        } else {
+            file = ((Candidate.File) candidate).path();
         }
+        Vetting.Vetted vetted;
         try {
-            openLibrary.accept(resources);
-            ClassPreloader.preload(load.provider().bundle());
-            return new GenerationBuilder(load, loader, resources).build();
-        } catch (Throwable e) {
-            // Gone before the next candidate is opened, so that the linker cannot bind that one to these libraries.
-            resources.root().retire(load.provider().name() + " failed to load");
-            Deadline.after(settings.drain()).await(resources.ended());
+            vetted = vetting.vet(load, file, copy.isPresent(), system, depth);
+            if (!Diagnosis.of(vetted.findings()).usable()) {
+                throw new BackendUnavailableException(candidate.place(), vetted.findings());
+            }
+        } catch (IOException | InterruptedException | RuntimeException e) {
+            copy.ifPresent(CacheFolder.Scratch::close);
             throw e;
         }
+        return new Load.Outcome(use.on(vetted, copy), vetted.findings(), List.of());
     }
 
-    private void open(Candidate candidate, Library library, Resources resources) {
-        switch (candidate) {
-            case Candidate.File(Path file) -> openFile(file, library, resources);
-            case Candidate.Named(String name) -> resources.setMain(loader.open(name));
-            case Candidate.Resident(NativeLibrary attached) -> resources.setMain(attached);
-            case Candidate.Bundled bundled -> {
-                PrivateCopy copy = PrivateCopy.of(bundled.bundle(), settings);
-                if (library.lifetime() != Library.Lifetime.ONCE_PER_PROCESS) {
-                    resources.afterUnload(copy);
-                }
-                openFile(copy.folder().resolve(bundled.name()), library, resources);
-            }
-            case Candidate.Absent _ -> throw new IllegalArgumentException("nothing to open");
+    /** Returns the process's one copy of such a library, and throws if the user asked for another file. */
+    private Optional<NativeLibrary> resident(Load load, Library library) {
+        if (library.lifetime() != Library.Lifetime.ONCE_PER_PROCESS) {
+            return Optional.empty();
         }
-    }
-
-    private void openFile(Path file, Library library, Resources resources) {
-        for (String name : library.preloads()) {
-            Path preload = realOrGiven(file).resolveSibling(name);
-            if (Files.exists(preload)) {
-                resources.add(loader.open(preload));
-            }
+        List<Candidate> asked = namedFile(load)
+                .map(path -> search(load, library).only(path).candidates())
+                .orElse(List.of());
+        Optional<NativeLibrary> found = Stream.concat(
+                        load.residentFile().map(Path::toString).stream(), library.names().stream())
+                .flatMap(name -> loader.attach(name).stream())
+                .findFirst();
+        if (found.isEmpty()
+                || asked.isEmpty()
+                || asked.stream()
+                        .anyMatch(each -> each instanceof Candidate.File(Path file)
+                                && found.get().isFile(file))) {
+            return found;
         }
-        resources.setMain(loader.open(file));
-    }
-
-    private static Path realOrGiven(Path file) {
-        try {
-            return file.toRealPath();
-        } catch (IOException explainedByTheLoader) {
-            return file;
+        try (NativeLibrary loaded = found.get()) {
+            throw new BackendUnavailableException(
+                    Finding.Code.NEEDS_RESTART,
+                    "%s exists once per process and %s is loaded, so %s cannot be"
+                            .formatted(
+                                    load.provider().name(),
+                                    loaded.path(),
+                                    asked.getFirst().place()),
+                    "set " + Settings.libraryKey(load.provider().name()) + " to the new file, and restart the JVM");
         }
-    }
-
-    private static List<Finding> findingsOf(Throwable failure, String subject) {
-        if (failure instanceof BackendUnavailableException unavailable
-                && !unavailable.findings().isEmpty()) {
-            return unavailable.findings();
-        }
-        Log.get().log(System.Logger.Level.DEBUG, subject + " failed", failure);
-        String text = failure instanceof BackplaneException ? failure.getMessage() : failure.toString();
-        String cause = failure.getCause() == null ? "" : ", caused by " + failure.getCause();
-        return List.of(new Finding(
-                Finding.Code.CHECK_FAILED,
-                subject + " failed its set-up or check: " + text + cause,
-                "correct that, then run backend:reload"));
     }
 }

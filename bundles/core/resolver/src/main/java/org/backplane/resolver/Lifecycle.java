@@ -8,7 +8,9 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.ToLongFunction;
 import java.util.stream.Stream;
 import org.backplane.api.BackendService;
@@ -23,9 +25,13 @@ final class Lifecycle {
     /** How long a swap waits for the old generation, so that its result usually shows that one unloaded. */
     private static final Duration SWAP_PATIENCE = Duration.ofSeconds(1);
 
+    private static final Duration LAST_LOADS = Duration.ofSeconds(3);
+
     private final Registry registry;
     private final Settings settings;
     private final GenerationLoader loader;
+    /** For each load whose thread still runs, cancelled or not, that thread's end. */
+    private final Map<Object, CompletableFuture<Boolean>> loading = new ConcurrentHashMap<>();
 
     Lifecycle(Registry registry, Settings settings, GenerationLoader loader) {
         this.registry = registry;
@@ -77,7 +83,7 @@ final class Lifecycle {
                 throw new IllegalArgumentException(
                         backend.name() + " is written in Java and has no library to swap: update its bundle instead");
             }
-            return start(backend, needs.get(), file);
+            return start(backend, needs.get(), true, file);
         });
         List<Finding> findings = Threads.await(load.done());
         if (!findings.isEmpty()) {
@@ -90,10 +96,10 @@ final class Lifecycle {
         registry.declared()
                 .forEach(backend -> backend.neededGenerations()
                         .filter(backend::wantsLoadOn)
-                        .ifPresent(needs -> start(backend, needs, Optional.empty())));
+                        .ifPresent(needs -> start(backend, needs, false, Optional.empty())));
     }
 
-    private Load start(Backend backend, List<Generation> needs, Optional<Path> file) {
+    private Load start(Backend backend, List<Generation> needs, boolean byOperator, Optional<Path> file) {
         Map<String, BackendService> services = new HashMap<>();
         backend.needs()
                 .forEach(name ->
@@ -102,6 +108,7 @@ final class Lifecycle {
         Load load = new Load(
                 backend.history().nextId(),
                 backend.provider().orElseThrow(),
+                byOperator,
                 file,
                 file.or(backend::chosenFile),
                 backend.history().latestPath(),
@@ -109,13 +116,29 @@ final class Lifecycle {
                 services,
                 new CompletableFuture<>());
         backend.loadStarted(load);
+        Object key = new Object();
+        CompletableFuture<Boolean> ended = new CompletableFuture<>();
+        loading.put(key, ended);
         Threads.start("start " + backend.name(), () -> {
-            // Not before the update that started this is complete, or a need's route could still lead to its old
-            // library.
-            registry.awaitUntil(() -> true);
-            finish(backend, load, loader.load(load));
+            try {
+                // After the update that started this, or a need's route could still lead to its old library.
+                registry.awaitUntil(() -> true);
+                finish(backend, load, loader.load(load));
+            } finally {
+                loading.remove(key);
+                ended.complete(true);
+            }
         });
         return load;
+    }
+
+    /** Once every backend has left, waits briefly for cancelled loads, and returns whether nothing goes on. */
+    boolean awaitQuiet() {
+        Deadline deadline = Deadline.after(LAST_LOADS);
+        loading.values().forEach(deadline::await);
+        return loading.isEmpty()
+                && registry.read(() ->
+                        registry.all().allMatch(each -> each.history().live().isEmpty()));
     }
 
     private void finish(Backend backend, Load load, Load.Outcome outcome) {
@@ -125,14 +148,26 @@ final class Lifecycle {
             }
             if (outcome.generation().isEmpty()) {
                 backend.loadFailed(load, outcome);
-                return () -> {};
+                return () -> logFailure(load, outcome.findings());
             }
             return install(backend, load, outcome.generation().get(), outcome.tried());
         });
         try {
             afterwards.run();
         } finally {
-            load.done().complete(outcome.findings());
+            load.done().complete(outcome.generation().isPresent() ? List.of() : outcome.findings());
+        }
+    }
+
+    /** An operator has the findings from the command, and a library that is simply not installed is no news. */
+    private static void logFailure(Load load, List<Finding> findings) {
+        Set<Finding.Code> absent = Set.of(Finding.Code.NOT_FOUND, Finding.Code.UNSUPPORTED_OS);
+        if (!load.byOperator() && !findings.stream().map(Finding::code).allMatch(absent::contains)) {
+            Log.get()
+                    .log(
+                            Level.WARNING,
+                            new BackendUnavailableException(load.provider().name() + " cannot load", findings)
+                                    .getMessage());
         }
     }
 
@@ -177,6 +212,10 @@ final class Lifecycle {
             dependentsFirst.forEach(Backend::beginLeaving);
             return dependentsFirst;
         });
+        // A thread cannot wait for its own call, as when a callback stops the bundle.
+        boolean inside = leaving.stream()
+                .flatMap(each -> each.history().live().stream())
+                .anyMatch(Generation::holdsCurrentThread);
         try {
             for (Backend each : leaving) {
                 // Before the gate closes, so that consumers can still call the backend while they deactivate.
@@ -190,7 +229,7 @@ final class Lifecycle {
                     generations.forEach(Generation::markDraining);
                     return generations;
                 });
-                Generation.retire(live, departure.reason(), settings.drain());
+                Generation.retire(live, departure.reason(), settings.drain(), !inside);
             }
         } finally {
             registry.update(() -> {

@@ -6,7 +6,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.backplane.api.BackendService;
 import org.backplane.api.BackendStatus;
 import org.backplane.api.Finding;
@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * One attempt to make a generation.
  *
+ * @param byOperator whether a swap or a reload asked for it
  * @param operatorFile the file of a swap
  * @param chosenFile that file, or the one of an earlier swap
  * @param residentFile what an earlier generation loaded, for a library that exists once per process
@@ -24,6 +25,7 @@ import org.jspecify.annotations.Nullable;
 record Load(
         long id,
         Provider provider,
+        boolean byOperator,
         Optional<Path> operatorFile,
         Optional<Path> chosenFile,
         Optional<Path> residentFile,
@@ -31,30 +33,50 @@ record Load(
         Map<String, BackendService> services,
         CompletableFuture<List<Finding>> done) {
 
-    /** The backend that the current thread is loading. It is set on short-lived threads only. */
-    private static final ThreadLocal<@Nullable String> CURRENT = new ThreadLocal<>();
+    /** The load that the current thread runs a provider for. It is set on short-lived threads only. */
+    private static final ThreadLocal<@Nullable Load> CURRENT = new ThreadLocal<>();
 
     /** A generation, or the reasons why there is none. */
     record Outcome(Optional<Generation> generation, List<Finding> findings, List<BackendStatus.Attempt> tried) {
+        static Outcome success(Generation generation, List<BackendStatus.Attempt> tried) {
+            return new Outcome(Optional.of(generation), List.of(), tried);
+        }
+
         static Outcome failure(List<Finding> findings) {
             return new Outcome(Optional.empty(), findings, List.of());
         }
     }
 
-    /** Returns whether the current thread is loading a backend with such a name. */
-    static boolean isRunningFor(Predicate<String> backend) {
-        String name = CURRENT.get();
-
-        return name != null && backend.test(name);
+    /**
+     * Returns whether the current thread is loading, and must not wait for the backend: that one waits for this load,
+     * or this load is cancelled and a departure waits for it.
+     */
+    static boolean mustNotWaitFor(Backend backend) {
+        Load load = CURRENT.get();
+        return load != null
+                && (load.done.isDone()
+                        || backend.name().equals(load.provider.name())
+                        || backend.dependsOn(load.provider.name()));
     }
 
-    Outcome run(Callable<Outcome> steps) throws Exception {
-        CURRENT.set(provider.name());
+    <T> T run(Callable<T> steps) throws Exception {
+        CURRENT.set(this);
         try {
             return steps.call();
         } finally {
             CURRENT.remove();
         }
+    }
+
+    /** Returns the origins of all that it needs, in the order to load them, and last its own on these libraries. */
+    List<Origin> origins(List<Path> libraries) {
+        Origin own = new Origin(
+                provider.bundle(),
+                new ProbeRequest.Step(
+                        provider.name(), provider.service().getClass().getName(), libraries));
+        return Stream.concat(
+                        needs.stream().flatMap(need -> need.origins().stream()).distinct(), Stream.of(own))
+                .toList();
     }
 
     void cancel() {

@@ -2,11 +2,13 @@ package org.backplane.resolver;
 
 import java.nio.file.Path;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.SortedMap;
 import org.backplane.api.BackendService;
+import org.backplane.api.Finding;
 import org.backplane.api.LibraryVersion;
 import org.osgi.framework.Constants;
 import org.osgi.framework.Version;
@@ -18,14 +20,17 @@ record Offer(
         Optional<Path> path,
         Set<String> features,
         SortedMap<String, Boolean> symbols,
+        List<Finding> warnings,
         Map<String, Object> properties) {
 
-    static Offer of(
-            Provider provider,
-            LibraryVersion version,
-            Optional<Path> path,
-            Set<String> features,
-            SortedMap<String, Boolean> symbols) {
+    static Offer of(Provider provider, GenerationBuilder built, List<Finding> warnings) {
+        Version bundle = provider.bundle().getVersion();
+        LibraryVersion version = built.reportedVersion()
+                .orElseGet(() ->
+                        new LibraryVersion(bundle.getMajor() + "." + bundle.getMinor() + "." + bundle.getMicro()));
+        Optional<Path> path = built.path();
+        Set<String> features = built.features();
+        SortedMap<String, Boolean> symbols = built.symbols();
         Map<String, Object> properties = new HashMap<>();
         properties.put(Constants.SERVICE_RANKING, provider.declaration().ranking());
         properties.put(BackendService.NAME, provider.name());
@@ -39,6 +44,6 @@ record Offer(
                         .map(Map.Entry::getKey)
                         .toList());
         path.ifPresent(file -> properties.put(BackendService.PATH, file.toString()));
-        return new Offer(provider.name(), version, path, Set.copyOf(features), symbols, Map.copyOf(properties));
+        return new Offer(provider.name(), version, path, features, symbols, warnings, Map.copyOf(properties));
     }
 }

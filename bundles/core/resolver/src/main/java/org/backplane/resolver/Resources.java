@@ -1,6 +1,7 @@
 package org.backplane.resolver;
 
 import java.lang.System.Logger.Level;
+import java.nio.file.Path;
 import java.util.Deque;
 import java.util.List;
 import java.util.Optional;
@@ -8,11 +9,12 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedDeque;
+import org.backplane.runtime.Gate;
 import org.backplane.runtime.Handle;
 import org.backplane.runtime.Log;
 import org.backplane.runtime.UpcallStub;
-import org.backplane.spi.CallThreads;
 import org.backplane.spi.NativeLibrary;
+import org.backplane.spi.NativeLoader;
 import org.jspecify.annotations.Nullable;
 
 /** All that one generation has acquired, and the order in which it is given back. */
@@ -28,7 +30,7 @@ final class Resources {
     record End(Remains remains, boolean mapped) {}
 
     private final String backend;
-    private final boolean unloadable;
+    private final Gate gate = new Gate();
     private final Handle<AutoCloseable> root;
     private final Deque<AutoCloseable> closeActions = new ConcurrentLinkedDeque<>();
     private final Set<UpcallStub<?>> upcalls = ConcurrentHashMap.newKeySet();
@@ -38,14 +40,14 @@ final class Resources {
     private final CompletableFuture<End> ended = new CompletableFuture<>();
     private volatile @Nullable NativeLibrary main;
     private volatile @Nullable End end;
+    private volatile boolean unloadable;
     private volatile boolean ending;
     private volatile Runnable onEnd = () -> {};
 
-    Resources(String backend, boolean unloadable) {
+    Resources(String backend) {
         this.backend = backend;
-        this.unloadable = unloadable;
         // The last count can be dropped anywhere, even in a callback with the library's own frames below it.
-        this.root = Handle.root(backend, () -> {
+        this.root = Handle.root(backend, gate, () -> {
             ending = true;
             Threads.start("unload " + backend, this::release);
         });
@@ -63,11 +65,28 @@ final class Resources {
         return Optional.ofNullable(main);
     }
 
+    Gate gate() {
+        return gate;
+    }
+
+    /** Without this, its libraries stay mapped. */
+    void allowUnloading() {
+        unloadable = true;
+    }
+
+    /** Opens libraries in order. The last is the main one. */
+    void open(NativeLoader loader, List<Path> files) {
+        NativeLibrary last = null;
+        for (Path file : files) {
+            last = add(loader.open(file));
+        }
+        main = last;
+    }
+
     NativeLibrary add(NativeLibrary library) {
         libraries.push(library);
-        if (!unloadable) {
-            library.keepMapped();
-        }
+        // The loader never closes what raw addresses were taken from, so from here on only this class decides.
+        library.unsafeAddress("");
         return library;
     }
 
@@ -75,7 +94,8 @@ final class Resources {
         main = add(library);
     }
 
-    CallThreads add(WorkerThreads workers) {
+    WorkerThreads newThreads(int limit, long stackBytes) {
+        WorkerThreads workers = new WorkerThreads(backend, gate, limit, stackBytes);
         threads.push(workers);
         return workers;
     }
@@ -109,8 +129,8 @@ final class Resources {
         boolean clean = closeAll(closeActions);
         upcalls.forEach(UpcallStub::close);
         clean &= closeAll(threads);
-        if (!clean) {
-            // The backend's own threads or callbacks may still be running.
+        // After a failure, the backend's own threads or callbacks may still be running.
+        if (!clean || !unloadable) {
             libraries.forEach(library -> attempt(library::keepMapped));
         }
         List<NativeLibrary> closed = List.copyOf(libraries);

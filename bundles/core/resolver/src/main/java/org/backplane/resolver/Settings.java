@@ -71,15 +71,21 @@ final class Settings {
         return list(key, File.pathSeparator).map(value -> path(key, value)).toList();
     }
 
-    Path cache() {
+    Optional<Path> cache() {
         String key = "backplane.cache";
-        return text(key)
-                .map(value -> path(key, value))
-                .orElseGet(() -> Optional.ofNullable(environment.apply("XDG_CACHE_HOME"))
-                        .map(Path::of)
-                        .filter(Path::isAbsolute)
-                        .orElseGet(() -> Path.of(System.getProperty("user.home"), ".cache"))
-                        .resolve("backplane"));
+        return text(key).map(value -> path(key, value));
+    }
+
+    Path defaultCache() {
+        return Optional.ofNullable(environment.apply("XDG_CACHE_HOME"))
+                .map(Path::of)
+                .filter(Path::isAbsolute)
+                .orElseGet(() -> Path.of(System.getProperty("user.home"), ".cache"))
+                .resolve("backplane");
+    }
+
+    Function<String, @Nullable String> environment() {
+        return environment;
     }
 
     List<String> preference() {
@@ -141,7 +147,7 @@ final class Settings {
     }
 
     /** Drops what comes along from files: a byte order mark, spaces, a carriage return and quotes. */
-    private static String clean(String value) {
+    static String clean(String value) {
         String plain = value.replace("\uFEFF", "").strip();
         Matcher quoted = QUOTED.matcher(plain);
         return quoted.matches() && !quoted.group(2).contains(quoted.group(1))

@@ -7,6 +7,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Map;
+import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
@@ -19,6 +20,7 @@ import java.util.function.Supplier;
 import org.backplane.api.BackendRetiredException;
 import org.backplane.api.BackplaneException;
 import org.backplane.runtime.Ffm;
+import org.backplane.runtime.Gate;
 import org.backplane.spi.CallThreads;
 import org.jspecify.annotations.Nullable;
 
@@ -28,15 +30,17 @@ final class WorkerThreads implements CallThreads, AutoCloseable {
     private static final Duration LONGEST_EXIT = Duration.ofSeconds(10);
 
     private final String backend;
+    private final Gate gate;
     private final ThreadPoolExecutor pool;
     /** Each worker, and its folder in {@code /proc}, which is there until the OS thread is gone. */
     private final Map<Thread, Path> workers = new ConcurrentHashMap<>();
 
-    WorkerThreads(String backend, int limit, long stackBytes) {
+    WorkerThreads(String backend, Gate gate, int limit, long stackBytes) {
         if (limit < 1 || stackBytes < 0) {
             throw new IllegalArgumentException("threads need a limit of 1 or more, and a stack size of 0 or more");
         }
         this.backend = backend;
+        this.gate = gate;
         this.pool = new ThreadPoolExecutor(
                 limit,
                 limit,
@@ -66,7 +70,7 @@ final class WorkerThreads implements CallThreads, AutoCloseable {
         }
         CompletableFuture<T> result;
         try {
-            result = CompletableFuture.supplyAsync(work, pool);
+            result = CompletableFuture.supplyAsync(gate.holdsCurrentThread() ? () -> inCallersStead(work) : work, pool);
         } catch (RejectedExecutionException e) {
             throw new BackendRetiredException("this generation of " + backend + " has ended");
         }
@@ -75,6 +79,30 @@ final class WorkerThreads implements CallThreads, AutoCloseable {
         } catch (CompletionException e) {
             throw Ffm.unchecked(requireNonNullElse(e.getCause(), e));
         }
+    }
+
+    /** So that a callback on the worker counts as part of the caller's call. */
+    private <T extends @Nullable Object> T inCallersStead(Supplier<T> work) {
+        int ticket = gate.enterHeld();
+        try {
+            return work.get();
+        } finally {
+            gate.exitHeld(ticket);
+        }
+    }
+
+    /** Starts the only work that these threads will get. */
+    <T> CompletableFuture<T> last(Callable<T> work) {
+        CompletableFuture<T> result = new CompletableFuture<>();
+        pool.execute(() -> {
+            try {
+                result.complete(work.call());
+            } catch (Throwable e) {
+                result.completeExceptionally(e);
+            }
+        });
+        pool.shutdown();
+        return result;
     }
 
     @Override

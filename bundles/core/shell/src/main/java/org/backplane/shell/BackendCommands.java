@@ -1,7 +1,9 @@
 package org.backplane.shell;
 
+import java.nio.file.Files;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.stream.Stream;
@@ -25,6 +27,9 @@ import org.osgi.service.component.annotations.Reference;
 public final class BackendCommands {
     private static final String NAME = "NAME";
     private static final String PATH = "PATH";
+
+    private static final String NAME_OR_PATH = "NAME|PATH";
+    private static final String NO_RUN = "--no-run";
 
     private record Simple(Usage usage, Function<Arguments, Result> action) implements Command {
         @Override
@@ -50,6 +55,14 @@ public final class BackendCommands {
                                 "Show a backend's library, functions and generations, and where it looked",
                                 byName(resolver::awaitBackend),
                                 name),
+                        new Simple(
+                                new Usage(
+                                        "backend:doctor",
+                                        "Find out whether a backend or any library would work, and why not",
+                                        List.of(new Usage.Option(
+                                                NO_RUN, "", "only read the files, and run none of their code")),
+                                        List.of(new Usage.Operand(NAME_OR_PATH, false, this::names))),
+                                this::doctor),
                         command(
                                 "swap",
                                 "Move a backend to another library, failing no call",
@@ -84,6 +97,17 @@ public final class BackendCommands {
 
     private List<String> names() {
         return resolver.backends().stream().map(BackendStatus::name).toList();
+    }
+
+    private Result doctor(Arguments arguments) {
+        String subject = arguments.get(NAME_OR_PATH);
+        boolean run = arguments.find(NO_RUN).isEmpty();
+        boolean isPath = !names().contains(subject.strip().toLowerCase(Locale.ROOT))
+                && (subject.contains("/") || subject.contains(".") || Files.exists(arguments.path(NAME_OR_PATH)));
+        return BackendReports.diagnosis(
+                subject,
+                run,
+                isPath ? resolver.diagnose(arguments.path(NAME_OR_PATH), run) : resolver.diagnose(subject, run));
     }
 
     private Result swap(Arguments arguments) {

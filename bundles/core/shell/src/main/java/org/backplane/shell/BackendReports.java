@@ -9,7 +9,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.backplane.api.BackendStatus;
+import org.backplane.api.Diagnosis;
 import org.backplane.command.Result;
 
 /** Shows backends. The JSON field names are an interface that scripts rely on. */
@@ -68,6 +70,18 @@ final class BackendReports {
                                 backend.generations(),
                                 each -> List.of(
                                         Long.toString(each.id()), each.state().name(), text(each.path()))));
+    }
+
+    static Result diagnosis(String subject, boolean ran, Diagnosis diagnosis) {
+        String verdict = subject + (diagnosis.usable() ? " is usable" : " is not usable");
+        Stream<String> findings = diagnosis.findings().stream().map(each -> each.code() + ": " + each);
+        if (!diagnosis.usable()) {
+            return new Result(diagnosis, findings.collect(joining("\n")), Optional.of(verdict));
+        }
+        return new Result(
+                diagnosis,
+                Stream.concat(Stream.of(verdict + (ran ? "" : ", as far as reading it shows")), findings)
+                        .collect(joining("\n")));
     }
 
     private static Map<String, Object> summary(BackendStatus backend) {

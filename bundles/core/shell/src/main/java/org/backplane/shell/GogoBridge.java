@@ -51,8 +51,7 @@ public final class GogoBridge {
                 new String[] {name.substring(name.indexOf(':') + 1)});
         // Gogo gives a Function the words as they were typed, where it would coerce a method's arguments.
         Function function = (session, words) -> {
-            System.out.println(
-                    Invocation.run(command, words.stream().map(String::valueOf).toList()));
+            Invocation.run(command, words.stream().map(String::valueOf).toList(), System.out::println);
             return null;
         };
         functions.put(

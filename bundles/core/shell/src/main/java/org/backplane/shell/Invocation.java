@@ -8,8 +8,10 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.StringJoiner;
+import java.util.function.Consumer;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.backplane.api.BackplaneException;
 import org.backplane.command.Arguments;
 import org.backplane.command.Command;
 import org.backplane.command.Result;
@@ -33,22 +35,29 @@ final class Invocation implements Arguments {
         this.usage = usage;
     }
 
-    static String run(Command command, List<String> words) throws Exception {
+    static void run(Command command, List<String> words, Consumer<String> out) throws Exception {
         Invocation invocation = new Invocation(command.usage());
         List<String> operands = invocation.readOptions(words);
+        Result result;
         if (invocation.help) {
-            return invocation.json ? Json.of(Map.of("usage", invocation.helpText())) : invocation.helpText();
+            result = new Result(Map.of("usage", invocation.helpText()), invocation.helpText());
+        } else {
+            invocation.readOperands(operands);
+            result = command.run(invocation);
         }
-        invocation.readOperands(operands);
-        Result result = command.run(invocation);
-        return invocation.json ? Json.of(result.data()) : result.text();
+        out.accept(invocation.json ? Json.of(result.data()) : result.text());
+        if (result.failure().isPresent()) {
+            throw new BackplaneException(result.failure().get());
+        }
     }
 
     /** Returns what may follow the complete words so far. An empty string among them stands for any file name. */
     static List<String> complete(Usage usage, List<String> words) {
         Invocation invocation = new Invocation(usage);
         Optional<Usage.Option> open = usage.options().stream()
-                .filter(option -> !words.isEmpty() && option.name().equals(words.getLast()))
+                .filter(option -> !words.isEmpty()
+                        && !option.value().isEmpty()
+                        && option.name().equals(words.getLast()))
                 .findFirst();
         if (open.isPresent()) {
             return FILES.contains(open.get().value()) ? List.of("") : List.of();
@@ -58,10 +67,10 @@ final class Invocation implements Arguments {
             usage.operands().stream()
                     .skip(invocation.readOptions(words).size())
                     .findFirst()
-                    .ifPresent(next -> choices.addAll(
-                            FILES.contains(next.name())
-                                    ? List.of("")
-                                    : next.choices().get()));
+                    .ifPresent(next -> {
+                        choices.addAll(next.choices().get());
+                        FILES.stream().filter(next.name()::endsWith).forEach(_ -> choices.add(""));
+                    });
         } catch (IllegalArgumentException _) {
             // A wrong option, which running the command will explain.
         }
@@ -101,14 +110,17 @@ final class Invocation implements Arguments {
     private void readOption(String word, Iterator<String> rest) {
         int equals = word.indexOf('=');
         String name = equals < 0 ? word : word.substring(0, equals);
-        if (usage.options().stream().noneMatch(option -> option.name().equals(name))) {
-            throw misuse("there is no option " + word
-                    + UserText.suggestion(name, optionNames()).orElse(""));
+        Usage.Option option = usage.options().stream()
+                .filter(each -> each.name().equals(name))
+                .findFirst()
+                .orElseThrow(() -> misuse("there is no option " + word
+                        + UserText.suggestion(name, optionNames()).orElse("")));
+        boolean flag = option.value().isEmpty();
+        if (flag ? equals >= 0 : equals < 0 && !rest.hasNext()) {
+            throw misuse(name + (flag ? " takes no value" : " needs a value"));
         }
-        if (equals < 0 && !rest.hasNext()) {
-            throw misuse(name + " needs a value");
-        }
-        values.computeIfAbsent(name, _ -> new ArrayList<>()).add(equals < 0 ? rest.next() : word.substring(equals + 1));
+        String value = equals < 0 && !flag ? rest.next() : word.substring(equals + 1);
+        values.computeIfAbsent(name, _ -> new ArrayList<>()).add(value);
     }
 
     private void readOperands(List<String> words) {
@@ -134,7 +146,7 @@ final class Invocation implements Arguments {
     private String synopsis() {
         StringJoiner line =
                 new StringJoiner(" ").add("usage:").add(usage.name()).add("[" + JSON + "]");
-        usage.options().forEach(option -> line.add("[" + option.name() + " " + option.value() + "]"));
+        usage.options().forEach(option -> line.add("[" + (option.name() + " " + option.value()).strip() + "]"));
         usage.operands().forEach(operand -> line.add(operand.optional() ? "[" + operand.name() + "]" : operand.name()));
         return line.toString();
     }

@@ -34,7 +34,9 @@ class InvocationTest {
     };
 
     private static String run(String... words) throws Exception {
-        return Invocation.run(ECHO, List.of(words));
+        StringBuilder out = new StringBuilder();
+        Invocation.run(ECHO, List.of(words), out::append);
+        return out.toString();
     }
 
     @Test

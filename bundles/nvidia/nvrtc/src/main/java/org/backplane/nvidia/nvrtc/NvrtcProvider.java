@@ -27,7 +27,9 @@ public final class NvrtcProvider implements BackendProvider {
     public Declaration declare() {
         return Declaration.of("nvrtc", Nvrtc.class)
                 .withLibrary(Library.named("libnvrtc.so.13", "libnvrtc.so.12")
+                        .withVariables("CUDA_HOME", "CUDA_PATH")
                         .withWheelFolders("nvidia/cu13/lib", "nvidia/cuda_nvrtc/lib")
+                        .withInstallFolders("/usr/local/cuda", "/usr/local/cuda-*", "/opt/cuda")
                         .withLifetime(Library.Lifetime.UNLOADABLE)
                         .withInstallHint(INSTALL));
     }

@@ -1,0 +1,128 @@
+package org.backplane.resolver;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.DirectoryStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.time.Duration;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.backplane.api.BackendUnavailableException;
+import org.backplane.api.Finding;
+import org.backplane.runtime.Log;
+
+/**
+ * The folder for private copies, probes and verdicts. What is in it gets run, so only the user may be able to write it.
+ *
+ * <p>Processes share it with no lock: a scratch folder has its owner's process id in its name, and a file appears by an
+ * atomic rename.
+ */
+final class CacheFolder {
+    private static final Pattern SCRATCH_NAME = Pattern.compile("(\\d{1,10})-\\d+");
+    /** A process in another PID namespace looks dead, so it gets this long to use what it has made. */
+    private static final Duration YOUNG = Duration.ofHours(1);
+
+    private final Settings settings;
+
+    /** A folder of this process alone. Deleting it is safe while a file in it is mapped. */
+    record Scratch(Path folder) implements AutoCloseable {
+        @Override
+        public void close() {
+            try (Stream<Path> files = Files.walk(folder)) {
+                for (Path file : files.toList().reversed()) {
+                    Files.deleteIfExists(file);
+                }
+            } catch (IOException | UncheckedIOException e) {
+                Log.get().log(System.Logger.Level.DEBUG, "a later sweep must remove " + folder, e);
+            }
+        }
+    }
+
+    CacheFolder(Settings settings) {
+        this.settings = settings;
+    }
+
+    /**
+     * Returns a folder in the cache, made if need be. With no setting and no usable home, the cache is a temporary one.
+     *
+     * @throws BackendUnavailableException if it cannot be written, or others could write it
+     */
+    Path folder(String name) {
+        Path wanted = settings.cache().orElseGet(settings::defaultCache);
+        try {
+            return secured(wanted, name);
+        } catch (IOException e) {
+            try {
+                if (settings.cache().isEmpty()) {
+                    return secured(Path.of(System.getProperty("java.io.tmpdir"), "backplane-cache-" + user()), name);
+                }
+            } catch (IOException second) {
+                e.addSuppressed(second);
+            }
+            throw unusable(wanted, e);
+        }
+    }
+
+    static BackendUnavailableException unusable(Path folder, IOException cause) {
+        return new BackendUnavailableException(
+                Finding.Code.NOT_PERMITTED,
+                "cannot use the cache folder " + folder + ": " + cause,
+                "set backplane.cache to a folder with free space that only this user can write");
+    }
+
+    private static Path secured(Path root, String name) throws IOException {
+        Path folder = root.resolve(name);
+        if (!Files.isDirectory(folder)) {
+            Files.createDirectories(
+                    folder, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
+        }
+        int user = user();
+        int rootOwner = attribute(root, "unix:uid");
+        // Others may write the root only if they cannot rename what is in it, as in a sticky /tmp.
+        int rootMode = attribute(root, "unix:mode");
+        boolean rootSafe =
+                (rootOwner == user || rootOwner == 0) && ((rootMode & 0b010) == 0 || (rootMode & 1 << 9) != 0);
+        if (!rootSafe || attribute(folder, "unix:uid") != user || (attribute(folder, "unix:mode") & 0b010_010) != 0) {
+            throw new IOException(
+                    "another user owns or can write " + (rootSafe ? folder : root) + "; chmod go-w may help");
+        }
+        if (!Files.isWritable(folder)) {
+            throw new IOException(folder + " is read-only");
+        }
+        return folder.toRealPath();
+    }
+
+    private static int user() throws IOException {
+        return attribute(Path.of("/proc/self"), "unix:uid");
+    }
+
+    private static int attribute(Path file, String name) throws IOException {
+        return (Integer) Files.getAttribute(file, name);
+    }
+
+    /** Makes a scratch folder, and removes those that killed processes have left. */
+    Scratch scratch(String kind) {
+        Path parent = folder(kind);
+        try (DirectoryStream<Path> folders = Files.newDirectoryStream(parent)) {
+            for (Path folder : folders) {
+                Matcher name = SCRATCH_NAME.matcher(folder.getFileName().toString());
+                if (name.matches()
+                        && isOlderThan(folder, YOUNG)
+                        && ProcessHandle.of(Long.parseLong(name.group(1))).isEmpty()) {
+                    new Scratch(folder).close();
+                }
+            }
+            return new Scratch(
+                    Files.createTempDirectory(parent, ProcessHandle.current().pid() + "-"));
+        } catch (IOException e) {
+            throw unusable(parent, e);
+        }
+    }
+
+    static boolean isOlderThan(Path file, Duration age) {
+        return file.toFile().lastModified() < System.currentTimeMillis() - age.toMillis();
+    }
+}

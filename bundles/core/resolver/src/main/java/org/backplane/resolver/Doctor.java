@@ -1,0 +1,69 @@
+package org.backplane.resolver;
+
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import org.backplane.api.BackendUnavailableException;
+import org.backplane.api.Diagnosis;
+import org.backplane.api.Finding;
+import org.backplane.spi.Library;
+
+/** Finds out whether a backend or a file would work, and changes nothing. */
+final class Doctor {
+    private interface Examination {
+        List<Finding> findings() throws InterruptedException;
+    }
+
+    private final Registry registry;
+    private final GenerationLoader loader;
+
+    Doctor(Registry registry, GenerationLoader loader) {
+        this.registry = registry;
+        this.loader = loader;
+    }
+
+    Diagnosis examine(Path file, boolean run) {
+        return diagnosis(() -> loader.diagnose(file, run));
+    }
+
+    Diagnosis examine(Backend backend, boolean run) {
+        return diagnosis(registry.read(() -> {
+            registry.awaitUntil(() -> !backend.isStarting());
+            List<Finding> known = backend.findings();
+            Optional<Library> library = backend.provider()
+                    .flatMap(provider -> provider.declaration().library());
+            Optional<List<Generation>> needs = backend.neededGenerations();
+            if (library.isEmpty() || needs.isEmpty() || backend.isDisabled()) {
+                return () -> known;
+            }
+            Optional<Path> file = backend.serving()
+                    .flatMap(Generation::path)
+                    .filter(Files::exists)
+                    .or(backend::chosenFile);
+            Load load = new Load(
+                    0,
+                    backend.provider().orElseThrow(),
+                    true,
+                    Optional.empty(),
+                    file,
+                    Optional.empty(),
+                    needs.get(),
+                    Map.of(),
+                    new CompletableFuture<>());
+            return () -> loader.diagnose(load, library.get(), run);
+        }));
+    }
+
+    private static Diagnosis diagnosis(Examination examination) {
+        try {
+            return Diagnosis.of(examination.findings());
+        } catch (BackendUnavailableException e) {
+            return Diagnosis.of(e.findings());
+        } catch (InterruptedException e) {
+            throw Threads.interrupted(e);
+        }
+    }
+}

@@ -1,0 +1,92 @@
+package org.backplane.resolver;
+
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import org.backplane.api.BackendUnavailableException;
+import org.backplane.api.Finding;
+import org.backplane.spi.Library;
+import org.backplane.spi.NativeLibrary;
+import org.backplane.spi.NativeLoader;
+
+/** The part of a load that happens in this JVM: opens the libraries, and has the provider bind them. */
+final class GenerationOpener {
+    private final NativeLoader loader;
+    private final Settings settings;
+
+    GenerationOpener(NativeLoader loader, Settings settings) {
+        this.loader = loader;
+        this.settings = settings;
+    }
+
+    Generation open(Load load, Vetting.Vetted vetted, Optional<CacheFolder.Scratch> copy) {
+        Library.Lifetime lifetime =
+                load.provider().declaration().library().map(Library::lifetime).orElse(Library.Lifetime.RESIDENT);
+        Resources resources = new Resources(load.provider().name());
+        if (lifetime == Library.Lifetime.UNLOADABLE && vetted.findings().isEmpty()) {
+            resources.allowUnloading();
+        }
+        // Later generations attach to a library that exists once, and may open its siblings then.
+        copy.filter(_ -> lifetime != Library.Lifetime.ONCE_PER_PROCESS).ifPresent(resources::afterUnload);
+        return build(load, resources, vetted, () -> resources.open(loader, vetted.libraries()));
+    }
+
+    Generation attach(Load load, NativeLibrary resident) {
+        Resources resources = new Resources(load.provider().name());
+        return build(
+                load,
+                resources,
+                new Vetting.Vetted(List.of(resident.path()), List.of(), false),
+                () -> resources.setMain(resident));
+    }
+
+    /** Runs on a thread that ends before the library is unmapped, and that is left behind if it hangs. */
+    @SuppressWarnings("FutureReturnValueIgnored")
+    private Generation build(Load load, Resources resources, Vetting.Vetted vetted, Runnable openLibraries) {
+        String name = load.provider().name();
+        for (Generation need : load.needs()) {
+            need.retain();
+            resources.afterUnload(need::release);
+        }
+        WorkerThreads thread = resources.newThreads(1, Threads.STACK);
+        CompletableFuture<Generation> built = thread.last(() -> load.run(() -> {
+            openLibraries.run();
+            return bind(load, resources, vetted);
+        }));
+        if (!Deadline.after(settings.loadTimeout()).await(built.handle((_, _) -> true))) {
+            built.whenComplete((late, failure) -> {
+                if (failure == null) {
+                    late.discard();
+                } else {
+                    resources.root().retire(name + " failed to load");
+                }
+            });
+            throw new BackendUnavailableException(
+                    Finding.Code.HANGS,
+                    name + " did not finish loading in "
+                            + settings.loadTimeout().toMillis() + " ms",
+                    "raise backplane.probe.timeout if it is only slow, then run backend:reload " + name);
+        }
+        if (built.isCompletedExceptionally()) {
+            // Gone before the next candidate is opened, so that the linker cannot bind that one to these libraries.
+            resources.root().retire(name + " failed to load");
+            Deadline.after(settings.drain()).await(resources.ended());
+            String subject = name
+                    + resources.main().map(library -> " on " + library.path()).orElse("");
+            throw new BackendUnavailableException(name, Failures.findingsOf(built.exceptionNow(), subject));
+        }
+        return built.join();
+    }
+
+    private Generation bind(Load load, Resources resources, Vetting.Vetted vetted) throws Exception {
+        Provider provider = load.provider();
+        ClassPreloader.preload(provider.bundle());
+        GenerationBuilder builder = new GenerationBuilder(provider.declaration(), load.services(), loader, resources);
+        builder.open(provider.service());
+        if (!vetted.checked()) {
+            builder.runChecks();
+        }
+        Offer offer = Offer.of(provider, builder, vetted.findings());
+        return new Generation(load.id(), offer, builder.implementations(), resources, load.origins(vetted.libraries()));
+    }
+}

@@ -1,0 +1,164 @@
+package org.backplane.resolver;
+
+import java.io.BufferedInputStream;
+import java.io.DataInputStream;
+import java.io.DataOutputStream;
+import java.io.FileInputStream;
+import java.io.FileOutputStream;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BooleanSupplier;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.backplane.api.BackendUnavailableException;
+import org.backplane.api.BackplaneException;
+import org.backplane.api.Finding;
+import org.osgi.framework.Bundle;
+
+/** Tries a library in a child process, and turns the way that process ends into findings. */
+final class Probe {
+    private static final String CLASS_PATH = "classes.jar";
+    private static final Duration POLL = Duration.ofMillis(20);
+    /** The JVM's own start does not count against the library's time. */
+    private static final Duration JVM_START = Duration.ofMinutes(1);
+
+    private static final Pattern FATAL_SIGNAL = Pattern.compile("(?m)^#\\s+(SIG[A-Z]+) \\(0x");
+    private static final int SIGNALLED = 128;
+    private static final int LAST_LINES = 5;
+    private static final int LAST_CHARACTERS = 600;
+
+    private final CacheFolder cache;
+    private final Duration timeout;
+    /** For each thread that runs a probe, when it has cleaned up. */
+    private final Map<Thread, CompletableFuture<Boolean>> running = new ConcurrentHashMap<>();
+
+    private volatile boolean stopped;
+
+    Probe(CacheFolder cache, Duration timeout) {
+        this.cache = cache;
+        this.timeout = timeout;
+    }
+
+    static Finding cannotUnload(String reason) {
+        return new Finding(
+                Finding.Code.CANNOT_UNLOAD,
+                reason + ", so it is never unloaded",
+                "nothing, unless it is swapped often; then restart the JVM from time to time");
+    }
+
+    /** Runs one probe on the classes of these bundles. */
+    Verdict run(ProbeRequest request, Collection<Bundle> bundles) throws InterruptedException {
+        CompletableFuture<Boolean> cleanedUp = new CompletableFuture<>();
+        running.put(Thread.currentThread(), cleanedUp);
+        try (CacheFolder.Scratch scratch = cache.scratch("probes")) {
+            try {
+                BundleFiles.writeClassPath(bundles, scratch.folder().resolve(CLASS_PATH));
+                try (DataOutputStream out = new DataOutputStream(new FileOutputStream(
+                        scratch.folder().resolve(ProbeChild.REQUEST).toFile()))) {
+                    request.write(out);
+                }
+                return watch(
+                        scratch.folder(), request.steps().getLast().libraries().getLast());
+            } catch (IOException e) {
+                throw new BackendUnavailableException(
+                        Finding.Code.NOT_PERMITTED,
+                        "cannot run a probe in " + scratch.folder() + ": " + e.getMessage(),
+                        "give backplane.cache free space, and let this JVM start its own bin/java");
+            }
+        } finally {
+            running.remove(Thread.currentThread());
+            cleanedUp.complete(true);
+        }
+    }
+
+    /** Ends the running probes, and waits until nothing is left of them. */
+    void stop() {
+        stopped = true;
+        Deadline deadline = Deadline.after(Duration.ofSeconds(10));
+        running.values().forEach(deadline::await);
+    }
+
+    private Verdict watch(Path folder, Path library) throws IOException, InterruptedException {
+        Path report = folder.resolve(ProbeChild.REPORT);
+        ChildProcess child = new ChildProcess(folder, CLASS_PATH, ProbeChild.class);
+        boolean ended;
+        try (child) {
+            ended = awaitEnd(child, JVM_START, () -> Files.exists(report)) || awaitEnd(child, timeout, () -> false);
+        }
+        Verdict verdict = Verdict.at(Verdict.Stage.STARTING);
+        if (Files.exists(report)) {
+            try (DataInputStream in =
+                    new DataInputStream(new BufferedInputStream(new FileInputStream(report.toFile())))) {
+                verdict = Verdict.read(in);
+            }
+        }
+        return verdict.stage() == Verdict.Stage.DONE
+                ? verdict
+                : verdict.with(explain(child, ended, verdict.stage(), library));
+    }
+
+    private boolean awaitEnd(ChildProcess child, Duration limit, BooleanSupplier enough) throws InterruptedException {
+        for (long start = System.nanoTime(); !child.waitFor(POLL); ) {
+            if (stopped) {
+                throw new BackplaneException("the resolver is stopping");
+            }
+            if (enough.getAsBoolean() || System.nanoTime() - start > limit.toNanos()) {
+                return false;
+            }
+        }
+        return true;
+    }
+
+    private Finding explain(ChildProcess child, boolean ended, Verdict.Stage stage, Path library) throws IOException {
+        String output = child.output();
+        String said = lastWords(output);
+        String how = ended ? howItEnded(child.exitStatus(), output) : "did not finish in " + timeout.toMillis() + " ms";
+        if (stage == Verdict.Stage.STARTING) {
+            throw new IOException("its JVM " + how + said);
+        }
+        String message = library + ": a test process " + how + " while it " + stage.activity + said;
+        if (stage == Verdict.Stage.UNLOADING) {
+            return cannotUnload(message);
+        }
+        return ended
+                ? new Finding(
+                        Finding.Code.CRASHES,
+                        message,
+                        "correct what its output names, or install another release; then run backend:reload")
+                : new Finding(
+                        Finding.Code.HANGS,
+                        message,
+                        "check what it waits for, such as a driver or a server, or raise backplane.probe.timeout");
+    }
+
+    private static String howItEnded(int status, String output) {
+        // The JVM catches a fault, names it in its report, and then aborts.
+        Matcher caught = FATAL_SIGNAL.matcher(output);
+        if (caught.find()) {
+            return "was ended by " + caught.group(1);
+        }
+        return status > SIGNALLED && status <= SIGNALLED + 64
+                ? "was ended by " + ProcessState.signalName(status - SIGNALLED)
+                : "exited early with status " + status;
+    }
+
+    private static String lastWords(String output) {
+        int jvmReport = output.indexOf("#\n# A fatal error");
+        List<String> lines = output.substring(0, jvmReport < 0 ? output.length() : jvmReport)
+                .lines()
+                .map(line -> line.replaceAll("\\p{Cntrl}", " ").strip())
+                .filter(line -> !line.isEmpty())
+                .toList();
+        String text = String.join(" | ", lines.subList(Math.max(0, lines.size() - LAST_LINES), lines.size()));
+        return text.isEmpty()
+                ? ""
+                : "; its last output was: " + text.substring(Math.max(0, text.length() - LAST_CHARACTERS));
+    }
+}

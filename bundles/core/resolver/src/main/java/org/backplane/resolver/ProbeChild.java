@@ -1,0 +1,148 @@
+package org.backplane.resolver;
+
+import java.io.BufferedOutputStream;
+import java.io.DataInputStream;
+import java.io.DataOutputStream;
+import java.io.FileInputStream;
+import java.io.FileOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.ServiceLoader;
+import java.util.concurrent.FutureTask;
+import java.util.stream.Stream;
+import org.backplane.api.BackendService;
+import org.backplane.api.BackplaneException;
+import org.backplane.api.Finding;
+import org.backplane.spi.BackendProvider;
+import org.backplane.spi.NativeLoader;
+
+/**
+ * The probe's own process: loads a library, runs its backend's check and unloads it, with no OSGi framework.
+ *
+ * <p>It reports through a file, which it replaces before each stage. So the parent knows what it was doing when it
+ * died, and nothing that the library prints can be taken for a report.
+ */
+final class ProbeChild {
+    static final String REQUEST = "request";
+    static final String REPORT = "report";
+
+    private final ProcessState process = new ProcessState();
+    private final NativeLoader loader =
+            ServiceLoader.load(NativeLoader.class).findFirst().orElseThrow();
+    private final Map<String, BackendService> services = new HashMap<>();
+    private final Path folder = Path.of("").toAbsolutePath();
+    private boolean checked;
+    private List<Path> files = List.of();
+
+    private ProbeChild() {}
+
+    public static void main(String[] arguments) throws Exception {
+        ProbeChild child = new ProbeChild();
+        child.process.forbidCoreDumps();
+        Threads.start("parent watch", child::exitWithParent);
+        ProbeRequest request;
+        try (DataInputStream in = new DataInputStream(new FileInputStream(REQUEST))) {
+            request = ProbeRequest.read(in);
+        }
+        FutureTask<List<Finding>> run = new FutureTask<>(() -> child.run(request));
+        Threads.start("probe", run);
+        child.report(Verdict.Stage.DONE, run.get());
+        child.process.exit();
+    }
+
+    /** The parent never writes, so the input ends only when the parent does. */
+    private void exitWithParent() {
+        try {
+            System.in.transferTo(OutputStream.nullOutputStream());
+        } catch (IOException _) {
+            // The same news.
+        }
+        process.exit();
+    }
+
+    private List<Finding> run(ProbeRequest request) throws Exception {
+        loader.attach("libc.so.6"); // Links the loader, so that its time is not the library's.
+        report(Verdict.Stage.LOADING, List.of());
+        ProbeRequest.Step last = request.steps().getLast();
+        Path library = last.libraries().getLast();
+        Resources resources = new Resources(last.name());
+        try {
+            for (ProbeRequest.Step need :
+                    request.steps().subList(0, request.steps().size() - 1)) {
+                Resources kept = new Resources(need.name());
+                kept.open(loader, need.libraries());
+                build(need, kept, false);
+            }
+            process.remember();
+            resources.open(loader, last.libraries());
+            if (process.takenSignals(true).isEmpty()) {
+                report(Verdict.Stage.CHECKING, List.of());
+                checked = build(last, resources, true);
+            }
+        } catch (BackplaneException e) {
+            return Failures.findingsOf(e, last.name() + " on " + library);
+        } finally {
+            files = process.newFiles();
+        }
+        List<String> needed = process.takenSignals(true);
+        if (!needed.isEmpty()) {
+            return List.of(new Finding(
+                    Finding.Code.TAKES_SIGNALS,
+                    library + " replaces the JVM's handler of " + String.join(" and ", needed)
+                            + ", which would crash it later",
+                    "turn the library's crash handler off, or start with LD_PRELOAD=" + System.getProperty("java.home")
+                            + "/lib/libjsig.so"));
+        }
+        return request.unload() ? unload(resources, library) : List.of();
+    }
+
+    /** Returns false where the provider cannot run outside a framework. Its check is then left to the JVM. */
+    private boolean build(ProbeRequest.Step step, Resources resources, boolean check) {
+        try {
+            BackendProvider provider = Class.forName(step.provider())
+                    .asSubclass(BackendProvider.class)
+                    .getConstructor()
+                    .newInstance();
+            GenerationBuilder builder = new GenerationBuilder(provider.declare(), services, loader, resources);
+            builder.open(provider);
+            if (check) {
+                builder.runChecks();
+            }
+            services.put(step.name(), builder.asService());
+            return true;
+        } catch (BackplaneException e) {
+            throw e;
+        } catch (Exception | LinkageError needsTheFramework) {
+            return false;
+        }
+    }
+
+    private List<Finding> unload(Resources resources, Path library) throws Exception {
+        report(Verdict.Stage.UNLOADING, List.of());
+        resources.allowUnloading();
+        resources.root().retire("the probe is over");
+        resources.ended().get();
+        List<String> signals = Stream.concat(process.takenSignals(true).stream(), process.takenSignals(false).stream())
+                .toList();
+        if (!signals.isEmpty()) {
+            return List.of(Probe.cannotUnload(
+                    library + " leaves its handler of " + String.join(" and ", signals) + " behind"));
+        }
+        return process.hasNewThreads() ? List.of(Probe.cannotUnload(library + " leaves a thread running")) : List.of();
+    }
+
+    private void report(Verdict.Stage stage, List<Finding> findings) throws IOException {
+        Path next = folder.resolve(REPORT + ".next");
+        try (DataOutputStream out =
+                new DataOutputStream(new BufferedOutputStream(new FileOutputStream(next.toFile())))) {
+            new Verdict(stage, checked, findings, files).write(out);
+        }
+        Files.move(next, folder.resolve(REPORT), StandardCopyOption.ATOMIC_MOVE);
+    }
+}

@@ -10,6 +10,7 @@ import java.util.Map;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.function.IntFunction;
 import java.util.function.Supplier;
 import org.backplane.api.BackendEvent;
 import org.backplane.api.BackendListener;
@@ -113,6 +114,10 @@ class NvrtcTest {
         try (ExecutorService virtual = Executors.newVirtualThreadPerTaskExecutor()) {
             assertThat(virtual.submit(() -> nvrtc.compile(deep)).get().code()).isNotEmpty();
         }
+        IntFunction<Program> nested =
+                depth -> Program.of("__device__ int x = " + "(".repeat(depth) + "1" + ")".repeat(depth) + ";");
+        assertThat(nvrtc.compile(nested.apply(50_000)).code()).isNotEmpty();
+        assertThatThrownBy(() -> nvrtc.compile(nested.apply(50_001))).hasMessageContaining("more than 50000 deep");
     }
 
     @Test

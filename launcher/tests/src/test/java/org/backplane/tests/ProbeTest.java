@@ -110,6 +110,16 @@ class ProbeTest extends InFramework {
     }
 
     @Test
+    void aThreadOfAnotherLibraryThatStaysPreventsNoUnloading() throws Exception {
+        Path driver = faulty("libdriver.so", "-DON_LOAD=pthread_t t; pthread_create(&t, NULL, idle, NULL)");
+        Path library = faulty("libfaulty.so", "-include", "dlfcn.h", "-DON_CHECK=dlopen(\"" + driver + "\", RTLD_NOW)");
+
+        assertThat(startOn("plain", library).findings()).isEmpty();
+        assertThat(resolver.disable("plain").generations().getFirst().state())
+                .isEqualTo(GenerationStatus.State.UNLOADED);
+    }
+
+    @Test
     void aChattyHangIsEndedWithAllThatItStarted() throws Exception {
         String daemon = "if (!fork()) { setsid(); if (!fork()) { " + noting() + "; idle(NULL); } _exit(0); }";
         Path library = faulty("libfaulty.so", "-DON_LOAD=" + noting() + ";" + daemon + "for (;;) puts(\"waiting\")");

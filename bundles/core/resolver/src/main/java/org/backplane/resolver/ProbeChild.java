@@ -19,6 +19,7 @@ import java.util.stream.Stream;
 import org.backplane.api.BackendService;
 import org.backplane.api.BackplaneException;
 import org.backplane.api.Finding;
+import org.backplane.resolver.elf.Inspector;
 import org.backplane.spi.BackendProvider;
 import org.backplane.spi.NativeLoader;
 
@@ -118,7 +119,7 @@ final class ProbeChild {
             return true;
         } catch (BackplaneException e) {
             throw e;
-        } catch (Exception | LinkageError needsTheFramework) {
+        } catch (Throwable needsTheFramework) {
             return false;
         }
     }
@@ -134,7 +135,12 @@ final class ProbeChild {
             return List.of(Probe.cannotUnload(
                     library + " leaves its handler of " + String.join(" and ", signals) + " behind"));
         }
-        return process.hasNewThreads() ? List.of(Probe.cannotUnload(library + " leaves a thread running")) : List.of();
+        // A thread may belong to another library that stays, as the CUDA driver does once something has opened it.
+        boolean othersStay = process.newFiles().stream()
+                .anyMatch(file -> !Inspector.isSharedRuntime(String.valueOf(file.getFileName())));
+        return !othersStay && process.hasNewThreads()
+                ? List.of(Probe.cannotUnload(library + " leaves a thread running"))
+                : List.of();
     }
 
     private void report(Verdict.Stage stage, List<Finding> findings) throws IOException {

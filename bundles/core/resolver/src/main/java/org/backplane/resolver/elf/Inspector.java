@@ -69,6 +69,11 @@ public final class Inspector {
         return new Inspector(file, platform, system, loaded).run();
     }
 
+    /** Returns whether a soname or file name is that of the C or C++ runtime, or of zlib. */
+    public static boolean isSharedRuntime(String name) {
+        return SHARED_RUNTIME.matcher(name).matches();
+    }
+
     private Inspection run() {
         Path path = given;
         Node main;
@@ -181,7 +186,7 @@ public final class Inspector {
     }
 
     private Optional<Node> resolve(String name, Node needer) {
-        boolean runtime = SHARED_RUNTIME.matcher(name).matches();
+        boolean runtime = isSharedRuntime(name);
         Optional<Path> mapped = name.isEmpty() || name.contains("/") ? Optional.empty() : loaded.apply(name);
         List<Path> byRunPath = in(runPath(needer), name);
         List<Path> beside = runtime || !needer.own() ? List.of() : in(besideFolders(needer), name);

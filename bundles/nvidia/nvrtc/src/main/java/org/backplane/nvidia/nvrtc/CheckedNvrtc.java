@@ -1,7 +1,6 @@
 package org.backplane.nvidia.nvrtc;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNull;
 
 import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
@@ -23,6 +22,9 @@ import org.backplane.spi.CallThreads;
 
 /** The contract over the binding: a native program lives for one call, and status codes become exceptions. */
 final class CheckedNvrtc implements Nvrtc {
+    /** Each level takes up to a few KiB of the compiler's stack. */
+    private static final int DEEPEST_NESTING = 50_000;
+
     private final NvrtcBinding nvrtc;
     private final LibraryVersion version;
     private final CallThreads threads;
@@ -51,7 +53,8 @@ final class CheckedNvrtc implements Nvrtc {
 
     @Override
     public CompiledProgram compile(Program program) {
-        requireNonNull(program, "program");
+        checkNesting(program.fileName(), program.source());
+        program.headers().forEach(CheckedNvrtc::checkNesting);
         return threads.call(() -> {
             MemorySegment[] handle = create(program);
             try {
@@ -60,6 +63,21 @@ final class CheckedNvrtc implements Nvrtc {
                 check("nvrtcDestroyProgram", nvrtc.nvrtcDestroyProgram(handle));
             }
         });
+    }
+
+    private static void checkNesting(String name, String text) {
+        int depth = 0;
+        for (int i = 0; i < text.length(); i++) {
+            switch (text.charAt(i)) {
+                case '(', '[', '{' -> depth++;
+                case ')', ']', '}' -> depth = Math.max(0, depth - 1);
+                default -> {}
+            }
+            if (depth > DEEPEST_NESTING) {
+                throw new IllegalArgumentException(name + " nests brackets more than " + DEEPEST_NESTING
+                        + " deep, which could overflow the compiler's stack: split the expression");
+            }
+        }
     }
 
     private MemorySegment[] create(Program program) {

@@ -21,7 +21,7 @@ public final class NvrtcProvider implements BackendProvider {
      * NVRTC recurses on its caller's stack, and an overflow ends the process with no message. On Java's default of
      * 1 MiB a sum of 5,000 terms is enough. Only the pages that a compile touches take memory.
      */
-    private static final long STACK_BYTES = 64L << 20;
+    private static final long STACK_BYTES = 512L << 20;
 
     @Override
     public Declaration declare() {

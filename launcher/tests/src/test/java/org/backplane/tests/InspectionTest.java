@@ -180,4 +180,34 @@ class InspectionTest extends InFramework {
         resolver.swap("calc", next);
         assertThat(calculator.libraryId()).isEqualTo(2);
     }
+
+    @Test
+    void soIsAReloadAfterTheDependencyWasUpgradedInPlace() throws Exception {
+        Path sibling = compile(folder.resolve("v1/libsibling.so"), 1, "-DIS_SIBLING");
+        install(withLibrary("calc"));
+        resolver.swap("calc", library(1, sibling.toString(), "-Wl,-rpath,$ORIGIN"));
+
+        Files.move(
+                compile(folder.resolve("v2/libsibling.so"), 2, "-DIS_SIBLING"),
+                sibling,
+                StandardCopyOption.ATOMIC_MOVE);
+
+        assertFinding(findingsOf(() -> resolver.reload("calc")), Finding.Code.NEEDS_RESTART, "since replaced");
+    }
+
+    @Test
+    void aRuntimeThatOnlyTheInstallHasIsUsed() throws Exception {
+        Path main = make("libmain.so", make("libgomp.so.999"));
+
+        assertThat(resolver.diagnose(main, true)).isEqualTo(new Diagnosis(true, List.of()));
+    }
+
+    @Test
+    void aSiblingThatTheLinkerCannotBeLedToIsExplained() throws Exception {
+        Path sibling = make("libsibling.so");
+        Path main = make("libmain.so", sibling);
+        Files.move(make("libother.so"), sibling, StandardCopyOption.REPLACE_EXISTING);
+
+        assertFinding(inspect(main), Finding.Code.MISSING_DEPENDENCY, "lacks that soname");
+    }
 }

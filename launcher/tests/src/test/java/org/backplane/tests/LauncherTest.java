@@ -8,6 +8,7 @@ import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.List;
 import java.util.stream.Stream;
 import java.util.zip.CRC32;
@@ -229,6 +230,19 @@ class LauncherTest {
 
         assertThat(List.of(outcome.out(), outcome.err())).allMatch(text -> text.contains(empty + " is empty\n  fix: "));
         assertThat(outcome.out()).endsWith("(java)\n");
+    }
+
+    @Test
+    void aDependencyNeverComesFromTheWorkingFolder() throws Exception {
+        Path dependency = InFramework.compile(folder.resolve("deps/libdep.so"), 1);
+        Path zlib = InFramework.compile(folder.resolve("lib/libwrapper.so"), 1, dependency.toString(), "-l:libz.so.1");
+        Files.write(folder.resolve("libdep.so"), Arrays.copyOf(Files.readAllBytes(dependency), 5000));
+
+        List<JsonNode> lines = launch.with("LD_LIBRARY_PATH", ":" + dependency.getParent())
+                .run("-Dbackplane.zlib.library=" + zlib, "-c", "checksum:crc32 --json a")
+                .json();
+
+        assertThat(lines.getFirst().get("engine").asText()).isEqualTo("zlib");
     }
 
     @Test

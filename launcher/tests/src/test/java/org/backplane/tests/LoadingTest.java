@@ -13,6 +13,7 @@ import java.util.stream.Stream;
 import org.backplane.api.BackendStatus;
 import org.backplane.api.BackendStatus.State;
 import org.backplane.api.Finding;
+import org.backplane.api.GenerationStatus;
 import org.backplane.api.NativeCallException;
 import org.backplane.api.UnsupportedFunctionException;
 import org.backplane.fixture.Script;
@@ -110,6 +111,10 @@ class LoadingTest extends InFramework {
         Bundle bundle = available(withLibrary("calc"), main, sibling);
         Path copies = folder.resolve("cache/copies").toRealPath();
         assertThat(mapped(copies)).hasSize(2);
+        for (int generation = 1; generation <= 2; generation++) {
+            resolver.reload("calc");
+            awaitGeneration("calc", generation, GenerationStatus.State.UNLOADED);
+        }
 
         bundle.stop();
 

@@ -79,6 +79,7 @@ class ProbeTest extends InFramework {
             -DON_LOAD=signal(SIGSEGV, handler); signal(SIGBUS, handler) | TAKES_SIGNALS | SIGBUS and SIGSEGV
             -DON_CHECK=signal(SIGFPE, SIG_DFL) | TAKES_SIGNALS | SIGFPE
             -DON_CHECK=return 1 | NO_DEVICE | there is no card
+            -DON_CHECK=return -1 | CHECK_FAILED | wrong result
             -DON_CHECK=int absent(void); return absent() | UNDEFINED_SYMBOL | absent
             """)
     void aFaultIsAFindingAndTheFileNeverEntersTheJvm(String flag, Finding.Code code, String message) throws Exception {

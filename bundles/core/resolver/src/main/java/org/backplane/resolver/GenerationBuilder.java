@@ -19,6 +19,7 @@ import org.backplane.api.BackendUnavailableException;
 import org.backplane.api.BackplaneException;
 import org.backplane.api.Finding;
 import org.backplane.api.LibraryVersion;
+import org.backplane.resolver.elf.LoadedFile;
 import org.backplane.runtime.GeneratedClass;
 import org.backplane.runtime.Linkage;
 import org.backplane.spi.BackendContext;
@@ -147,6 +148,12 @@ final class GenerationBuilder implements BackendContext {
                     Finding.Code.MISSING_DEPENDENCY,
                     main + " needs " + fileName + ", which is not beside it",
                     "install it again, or set " + Settings.libraryKey(declaration.name()) + " to a complete folder");
+        }
+        // The library may open it by its bare name, and would then get an earlier generation's copy.
+        Optional<Finding> conflict =
+                LoadedFile.under(fileName, loader).flatMap(loaded -> loaded.conflictWith(file, main));
+        if (conflict.isPresent()) {
+            throw new BackendUnavailableException(declaration.name(), List.of(conflict.get()));
         }
         return resources.add(loader.open(file));
     }

@@ -1,7 +1,11 @@
 package org.backplane.resolver;
 
+import java.io.IOException;
+import java.util.HashSet;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import org.backplane.api.BackendUnavailableException;
 import org.backplane.api.Finding;
@@ -13,6 +17,7 @@ import org.backplane.spi.NativeLoader;
 final class GenerationOpener {
     private final NativeLoader loader;
     private final Settings settings;
+    private final Set<CacheFolder.Scratch> retiredCopies = new HashSet<>();
 
     GenerationOpener(NativeLoader loader, Settings settings) {
         this.loader = loader;
@@ -26,9 +31,21 @@ final class GenerationOpener {
         if (lifetime == Library.Lifetime.UNLOADABLE && vetted.findings().isEmpty()) {
             resources.allowUnloading();
         }
-        // Later generations attach to a library that exists once, and may open its siblings then.
-        copy.filter(_ -> lifetime != Library.Lifetime.ONCE_PER_PROCESS).ifPresent(resources::afterUnload);
+        copy.ifPresent(folder -> resources.afterUnload(() -> retire(folder)));
         return build(load, resources, vetted, () -> resources.open(loader, vetted.libraries()));
+    }
+
+    /** A copy stays while a file of it is mapped: a later generation may be bound to that, or open its siblings. */
+    private synchronized void retire(CacheFolder.Scratch copy) throws IOException {
+        retiredCopies.add(copy);
+        Set<String> mapped = ProcessState.mappedFiles();
+        for (Iterator<CacheFolder.Scratch> each = retiredCopies.iterator(); each.hasNext(); ) {
+            CacheFolder.Scratch retired = each.next();
+            if (mapped.stream().noneMatch(file -> file.startsWith(retired.folder() + "/"))) {
+                retired.close();
+                each.remove();
+            }
+        }
     }
 
     Generation attach(Load load, NativeLibrary resident) {

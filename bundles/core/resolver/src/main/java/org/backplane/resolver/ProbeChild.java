@@ -39,6 +39,9 @@ final class ProbeChild {
     private final Map<String, BackendService> services = new HashMap<>();
     private final Path folder = Path.of("").toAbsolutePath();
     private boolean checked;
+    /** What came with the library as it loaded, as against what its backend's calls opened. */
+    private List<Path> linked = List.of();
+
     private List<Path> files = List.of();
 
     private ProbeChild() {}
@@ -82,6 +85,7 @@ final class ProbeChild {
             }
             process.remember();
             resources.open(loader, last.libraries());
+            linked = process.newFiles();
             if (process.takenSignals(true).isEmpty()) {
                 report(Verdict.Stage.CHECKING, List.of());
                 checked = build(last, resources, true);
@@ -113,7 +117,7 @@ final class ProbeChild {
             GenerationBuilder builder = new GenerationBuilder(provider.declare(), services, loader, resources);
             builder.open(provider);
             if (check) {
-                builder.runChecks();
+                runChecks(builder);
             }
             services.put(step.name(), builder.asService());
             return true;
@@ -121,6 +125,17 @@ final class ProbeChild {
             throw e;
         } catch (Throwable needsTheFramework) {
             return false;
+        }
+    }
+
+    /** A missing class or injected field is the lack of a framework. Anything else is the check's answer. */
+    private static void runChecks(GenerationBuilder builder) {
+        try {
+            builder.runChecks();
+        } catch (BackplaneException | LinkageError | NullPointerException e) {
+            throw e;
+        } catch (RuntimeException | AssertionError e) {
+            throw new BackplaneException(e.toString());
         }
     }
 
@@ -137,7 +152,8 @@ final class ProbeChild {
         }
         // A thread may belong to another library that stays, as the CUDA driver does once something has opened it.
         boolean othersStay = process.newFiles().stream()
-                .anyMatch(file -> !Inspector.isSharedRuntime(String.valueOf(file.getFileName())));
+                .anyMatch(file ->
+                        !linked.contains(file) && !Inspector.isSharedRuntime(String.valueOf(file.getFileName())));
         return !othersStay && process.hasNewThreads()
                 ? List.of(Probe.cannotUnload(library + " leaves a thread running"))
                 : List.of();

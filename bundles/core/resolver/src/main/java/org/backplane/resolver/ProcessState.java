@@ -129,7 +129,8 @@ final class ProcessState {
         return found;
     }
 
-    private static Set<String> mappedFiles() throws IOException {
+    /** Returns the paths of the files that this process has mapped as code. */
+    static Set<String> mappedFiles() throws IOException {
         Set<String> found = new TreeSet<>();
         for (String line : new String(Files.readAllBytes(Path.of("/proc/self/maps")), UTF_8)
                 .lines()

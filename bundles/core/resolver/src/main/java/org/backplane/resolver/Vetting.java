@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.StringJoiner;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import java.util.zip.CRC32;
 import java.util.zip.CheckedInputStream;
@@ -17,6 +18,7 @@ import org.backplane.api.Diagnosis;
 import org.backplane.api.Finding;
 import org.backplane.resolver.elf.Inspection;
 import org.backplane.resolver.elf.Inspector;
+import org.backplane.resolver.elf.LoadedFile;
 import org.backplane.resolver.elf.SystemLibraries;
 import org.backplane.runtime.Platform;
 import org.backplane.spi.Library;
@@ -35,6 +37,8 @@ final class Vetting {
             Finding.Code.MISSING_SYMBOL,
             Finding.Code.VERSION_MISMATCH,
             Finding.Code.STUB_LIBRARY);
+
+    private static final Pattern KILLED = Pattern.compile("ended by SIG(KILL|TERM|INT|HUP)");
     /** Stands for a private copy's folder in a stored verdict, since the next copy has another. */
     private static final String COPY = "\0";
 
@@ -125,25 +129,19 @@ final class Vetting {
         return new Vetted(libraries, both(findings, verdict.findings()), verdict.checked());
     }
 
-    /** A probe that was killed from outside, as for lack of memory, says nothing about the file. */
+    /**
+     * A probe that was killed from outside, as for lack of memory, says nothing about the file. One that died in the
+     * check may have died of a file that it opened there, and has not told which.
+     */
     private static boolean isLasting(Verdict verdict) {
-        return verdict.findings().stream()
-                .allMatch(finding -> LASTING.contains(finding.code())
-                        && !finding.message().contains("ended by SIGKILL")
-                        && !finding.message().contains("ended by SIGTERM")
-                        && !finding.message().contains("ended by SIGINT"));
+        return verdict.stage() != Verdict.Stage.CHECKING
+                && verdict.findings().stream()
+                        .allMatch(finding -> LASTING.contains(finding.code())
+                                && !KILLED.matcher(finding.message()).find());
     }
 
     private Inspection inspect(Path file, SystemLibraries system) {
-        return Inspector.inspect(
-                file,
-                Platform.require(),
-                system,
-                soname -> loader.attach(soname).map(library -> {
-                    try (library) {
-                        return library.path();
-                    }
-                }));
+        return Inspector.inspect(file, Platform.require(), system, soname -> LoadedFile.under(soname, loader));
     }
 
     private static List<Path> librariesOf(Inspection inspection) {

@@ -2,6 +2,7 @@ package org.backplane.resolver.elf;
 
 import static java.util.Objects.requireNonNullElse;
 
+import java.io.File;
 import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.nio.file.Files;
@@ -46,7 +47,7 @@ public final class Inspector {
 
     private final Platform platform;
     private final SystemLibraries system;
-    private final Function<String, Optional<Path>> loaded;
+    private final Function<String, Optional<LoadedFile>> loaded;
     private final Access access = Access.ofThisProcess();
     private final Set<Finding> findings = new LinkedHashSet<>();
     private final Map<String, Node> byName = new HashMap<>();
@@ -56,7 +57,8 @@ public final class Inspector {
     private final Deque<Node> queue = new ArrayDeque<>();
     private final Path given;
 
-    private Inspector(Path given, Platform platform, SystemLibraries system, Function<String, Optional<Path>> loaded) {
+    private Inspector(
+            Path given, Platform platform, SystemLibraries system, Function<String, Optional<LoadedFile>> loaded) {
         this.given = given;
         this.platform = platform;
         this.system = system;
@@ -65,7 +67,7 @@ public final class Inspector {
 
     /** Inspects a file. {@code loaded} gives the file that this process already has under a soname. */
     public static Inspection inspect(
-            Path file, Platform platform, SystemLibraries system, Function<String, Optional<Path>> loaded) {
+            Path file, Platform platform, SystemLibraries system, Function<String, Optional<LoadedFile>> loaded) {
         return new Inspector(file, platform, system, loaded).run();
     }
 
@@ -187,24 +189,25 @@ public final class Inspector {
 
     private Optional<Node> resolve(String name, Node needer) {
         boolean runtime = isSharedRuntime(name);
-        Optional<Path> mapped = name.isEmpty() || name.contains("/") ? Optional.empty() : loaded.apply(name);
+        Optional<LoadedFile> mapped = name.isEmpty() || name.contains("/") ? Optional.empty() : loaded.apply(name);
         List<Path> byRunPath = in(runPath(needer), name);
-        List<Path> beside = runtime || !needer.own() ? List.of() : in(besideFolders(needer), name);
+        List<Path> beside = needer.own() ? in(besideFolders(needer), name) : List.of();
         if (mapped.isPresent()) {
             if (!runtime) {
                 Stream.concat(byRunPath.stream(), beside.stream())
                         .filter(Files::exists)
                         .findFirst()
-                        .ifPresent(own -> checkSameCopy(needer, own, mapped.get()));
+                        .flatMap(own -> mapped.get().conflictWith(own, needer.real()))
+                        .ifPresent(findings::add);
             }
-            return attach(mapped.get(), needer, runtime);
+            return mapped.filter(LoadedFile::onDisk).flatMap(file -> attach(file.path(), needer, runtime));
         }
         // The linker's order, except that the install's own copy comes before any of the system's.
         List<Path> byEnvironment = in(system.environment(), name);
         List<Path> linkers = new ArrayList<>(byRunPath);
         linkers.addAll(needer.elf().runpath().isPresent() ? 0 : linkers.size(), byEnvironment);
         linkers.addAll(inSystem(name));
-        List<Path> places = Stream.of(runtime ? List.<Path>of() : byRunPath, beside, linkers)
+        List<Path> places = (runtime ? Stream.of(linkers, beside) : Stream.of(byRunPath, beside, linkers))
                 .flatMap(List::stream)
                 .toList();
         Finding passedOver = null;
@@ -213,20 +216,14 @@ public final class Inspector {
                 .distinct()
                 .toList()) {
             try {
-                Node node = read(
-                        place,
-                        needer,
-                        !runtime
-                                && needer.own()
-                                && (byRunPath.contains(place) || beside.contains(place))
-                                && !isSystemFile(name, place));
-                if (!linkers.stream()
-                                .filter(Files::exists)
-                                .findFirst()
-                                .filter(first -> isSame(first, place))
-                                .isPresent()
-                        && node.own()) {
-                    preloads.add(node.real());
+                boolean ofInstall = needer.own() && (byRunPath.contains(place) || beside.contains(place));
+                Node node = read(place, needer, ofInstall && !runtime && !isSystemFile(name, place));
+                Optional<Path> linkersChoice =
+                        linkers.stream().filter(Files::exists).findFirst();
+                boolean elsewhere =
+                        linkersChoice.filter(first -> isSame(first, place)).isEmpty();
+                if ((elsewhere && (node.own() || linkersChoice.isEmpty())) || isInWorkingFolder(name, needer)) {
+                    preload(name, node, needer);
                 }
                 add(node);
                 return Optional.of(node);
@@ -258,19 +255,27 @@ public final class Inspector {
         }
     }
 
-    private void checkSameCopy(Node needer, Path own, Path mapped) {
-        try {
-            if (Files.isRegularFile(own) && Files.size(own) == Files.size(mapped) && Files.mismatch(own, mapped) < 0) {
-                return;
-            }
-        } catch (IOException loadedFileIsGone) {
-            // Then nothing shows that they are the same.
+    /** The linker takes an open library for a needed one only if its soname is that name. */
+    private void preload(String name, Node node, Node needer) {
+        preloads.add(node.real());
+        if (!node.elf().soname().equals(Optional.of(name))) {
+            findings.add(new Finding(
+                    Finding.Code.MISSING_DEPENDENCY,
+                    needer.real() + " needs " + name + ", and the dynamic linker cannot be led to " + node.real()
+                            + ", which lacks that soname",
+                    "run patchelf --set-rpath '$ORIGIN' " + Access.quoted(needer.real())
+                            + ", or add the folder to LD_LIBRARY_PATH"));
         }
-        findings.add(new Finding(
-                Finding.Code.NEEDS_RESTART,
-                needer.real() + " brings " + own + ", and would be bound to the different copy that is loaded from "
-                        + mapped,
-                "restart the JVM with the new library, or give each copy a soname of its own"));
+    }
+
+    /** An empty or relative entry in a path makes the linker look there, and take a file that nothing has inspected. */
+    private boolean isInWorkingFolder(String name, Node needer) {
+        return Stream.of(
+                        system.relative(),
+                        needer.elf().rpath(),
+                        needer.elf().runpath().orElse(List.of()))
+                .flatMap(List::stream)
+                .anyMatch(entry -> !entry.startsWith("/") && new File("./" + entry, name).exists());
     }
 
     private void checkVersions(Node needer, String name, Node dependency) {

@@ -1,7 +1,6 @@
 package org.backplane.resolver.elf;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNullElse;
 
 import java.io.FileInputStream;
 import java.io.IOException;
@@ -25,14 +24,17 @@ public final class SystemLibraries {
     private static final int ENTRY_SIZE = 24;
 
     private final List<Path> environment;
+    private final List<String> relative;
     private final List<Path> defaults;
     private final byte[] cache;
     /** The cache, one character to a byte, for searching. */
     private final String cacheText;
 
     public SystemLibraries(@Nullable String ldLibraryPath, Path cacheFile, Platform platform) {
-        this.environment =
-                absolute(Stream.of(requireNonNullElse(ldLibraryPath, "").split("[:;]", -1)));
+        List<String> entries =
+                ldLibraryPath == null || ldLibraryPath.isEmpty() ? List.of() : List.of(ldLibraryPath.split("[:;]", -1));
+        this.environment = absolute(entries.stream());
+        this.relative = entries.stream().filter(entry -> !entry.startsWith("/")).toList();
         this.defaults = absolute(Stream.of(
                 "/lib/" + platform.multiarch(),
                 "/usr/lib/" + platform.multiarch(),
@@ -68,6 +70,11 @@ public final class SystemLibraries {
     /** Returns the folders of {@code LD_LIBRARY_PATH}. */
     public List<Path> environment() {
         return environment;
+    }
+
+    /** Returns the entries of {@code LD_LIBRARY_PATH} that were left out. */
+    List<String> relative() {
+        return relative;
     }
 
     public List<Path> defaults() {

@@ -207,7 +207,7 @@ class ProbeTest extends InFramework {
     @Test
     void whetherThereIsADeviceIsAskedEveryTime() throws Exception {
         Path card = Files.createFile(folder.resolve("card"));
-        assertThat(startOn("card", faulty("libfaulty.so", "-DON_CHECK=return access(\"" + card + "\", R_OK)"))
+        assertThat(startOn("card", faulty("libfaulty.so", "-DON_CHECK=return access(\"" + card + "\", R_OK) != 0"))
                         .state())
                 .isEqualTo(State.AVAILABLE);
 

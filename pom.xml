@@ -193,7 +193,8 @@
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.6.1</version>
           <configuration>
-            <argLine>--enable-native-access=ALL-UNNAMED --sun-misc-unsafe-memory-access=allow</argLine>
+            <!-- The JDK caches method handles softly, and those must not look like a leaked class loader. -->
+            <argLine>-XX:SoftRefLRUPolicyMSPerMB=0 --enable-native-access=ALL-UNNAMED --sun-misc-unsafe-memory-access=allow</argLine>
             <systemPropertyVariables>
               <backplane.test.root>${maven.multiModuleProjectDirectory}</backplane.test.root>
               <junit.jupiter.execution.timeout.default>2m</junit.jupiter.execution.timeout.default>

@@ -50,6 +50,12 @@ public final class Ffm {
         return nonNull(pointer).reinterpret(size);
     }
 
+    /** Unsafe: returns native memory as a segment that can be used until the arena is closed. */
+    @SuppressWarnings("restricted")
+    public static MemorySegment unsafeSegment(long address, long bytes, Arena arena) {
+        return MemorySegment.ofAddress(address).reinterpret(bytes, arena, null);
+    }
+
     /** Unsafe: reads the string at a pointer, or null for {@code NULL}. */
     public static @Nullable String unsafeStringOrNull(MemorySegment pointer) {
         return pointer.address() == 0 ? null : unsafeString(pointer);

@@ -11,6 +11,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
 import org.backplane.api.BackendRetiredException;
+import org.backplane.spi.Hold;
 import org.backplane.spi.Owner;
 import org.jspecify.annotations.Nullable;
 
@@ -30,12 +31,37 @@ public final class Handle<T extends AutoCloseable> implements Owner {
         static final Cleaner CLEANER = Cleaner.create();
     }
 
+    /** One count on this handle. Counts are all alike, so one object stands for every hold. */
+    private final class Count implements Hold<T> {
+        @Override
+        public T get() {
+            return requireNonNull(delegate, "the hold has ended");
+        }
+
+        @Override
+        public Hold<T> again() {
+            count.incrementAndGet();
+            return this;
+        }
+
+        @Override
+        public void close() {
+            exit();
+        }
+
+        @Override
+        public String toString() {
+            return Handle.this.toString();
+        }
+    }
+
     private final String backend;
     private final Gate gate;
     private final String kind;
     private final AtomicInteger count = new AtomicInteger(1);
     private final AtomicBoolean held = new AtomicBoolean(true);
     private final SequencedSet<Handle<?>> children = new LinkedHashSet<>();
+    private final Hold<T> hold = new Count();
     private volatile @Nullable Handle<?> parent;
     private volatile @Nullable T delegate;
     private volatile @Nullable String retirement;
@@ -81,6 +107,12 @@ public final class Handle<T extends AutoCloseable> implements Owner {
     public T enter() {
         acquire();
         return requireNonNull(delegate);
+    }
+
+    /** Takes a count that is not tied to a call. */
+    public Hold<T> hold() {
+        acquire();
+        return hold;
     }
 
     /** Returns the generation's gate, for {@link Gate#enterHeld}. */

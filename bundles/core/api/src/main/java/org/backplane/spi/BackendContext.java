@@ -1,5 +1,7 @@
 package org.backplane.spi;
 
+import java.nio.file.Path;
+import java.util.Optional;
 import org.backplane.api.BackendService;
 import org.backplane.api.BackendUnavailableException;
 import org.backplane.api.LibraryVersion;
@@ -42,6 +44,22 @@ public interface BackendContext extends Owner {
      * @throws IllegalArgumentException if the declaration does not name it
      */
     BackendService dependency(String name);
+
+    /**
+     * Returns this backend's own contract as callers see it, which follows it through swaps and updates. It is for
+     * values that outlast a generation. Do not call it from {@code open} or the check.
+     */
+    <T> T self(Class<T> contract);
+
+    /** Returns the setting {@code backplane.<backend>.<key>}, unless it is unset or blank. */
+    Optional<String> setting(String key);
+
+    /**
+     * Returns a folder of this backend's own in the cache, which only this user can write. Other processes share it.
+     *
+     * @throws BackendUnavailableException if there is no such folder to be had
+     */
+    Path cacheFolder();
 
     /** Returns platform threads, started on demand, that end before the library is unmapped. */
     CallThreads threads(int limit, long stackBytes);

@@ -12,6 +12,9 @@ import org.osgi.annotation.versioning.ProviderType;
  */
 @ProviderType
 public interface CallThreads {
+    /** The limit for calls that may wait for each other, and so must never wait for a thread. */
+    int UNLIMITED = Integer.MAX_VALUE;
+
     /** Runs the work on one of these threads. */
     <T extends @Nullable Object> T call(Supplier<T> work);
 

@@ -68,7 +68,10 @@ final class ForwarderWriter {
                 out,
                 "Keeps a backend's object open during each call, and refuses calls once it is closed.",
                 "Handle<" + type.getQualifiedName() + ">",
-                "$handle");
+                "$handle",
+                "Hold.Source");
+        out.blank().line("@Override").open("public Hold<?> $hold()");
+        out.line("return $handle.hold();").close();
         for (Member method : forwarded(subject)) {
             method.openOverride(out);
             if (method.element().toString().equals("close()")) {
@@ -95,8 +98,9 @@ final class ForwarderWriter {
                 .toList();
     }
 
-    private static void open(Subject subject, Source out, String purpose, String type, String field) {
-        subject.openClass(out, purpose, type + " " + field);
+    private static void open(
+            Subject subject, Source out, String purpose, String type, String field, String... interfaces) {
+        subject.openClass(out, purpose, type + " " + field, interfaces);
         subject.openFactory(out, type + " " + field);
         out.line("return new %s(%s);", subject.className(), field).close();
         out.blank().line("@Override").open("public String toString()");

@@ -22,6 +22,7 @@ import org.backplane.runtime.JitHint;
 import org.backplane.runtime.Linkage;
 import org.backplane.runtime.Route;
 import org.backplane.runtime.UpcallStub;
+import org.backplane.spi.Hold;
 
 /**
  * Java source that is being written, with indentation and imports.
@@ -46,6 +47,7 @@ final class Source {
             Ffm.class,
             Gate.class,
             Handle.class,
+            Hold.class,
             Linkage.class,
             Route.class,
             UpcallStub.class);

@@ -1,12 +1,14 @@
 package org.backplane.codegen;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
 
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Stream;
 import javax.annotation.processing.ProcessingEnvironment;
 import javax.lang.model.element.ElementKind;
 import javax.lang.model.element.ExecutableElement;
@@ -108,11 +110,13 @@ final class Subject {
     }
 
     /** Opens the class. It is a record, because the JIT compiler takes a record's fields as constants. */
-    void openClass(Source out, String purpose, String components) {
+    void openClass(Source out, String purpose, String components, String... otherInterfaces) {
         out.line("/** %s */", purpose);
         out.line("@javax.annotation.processing.Generated(\"%s\")", BackplaneProcessor.class.getName());
         out.line("@SuppressWarnings({\"deprecation\", \"removal\", \"try\", \"NullAway\"})");
-        out.open("record %s(%s) implements %s", className(), components, type.getQualifiedName());
+        String interfaces = Stream.concat(Stream.of(type.getQualifiedName()), Stream.of(otherInterfaces))
+                .collect(joining(", "));
+        out.open("record %s(%s) implements %s", className(), components, interfaces);
     }
 
     /** Opens the method through which the core makes an instance. */

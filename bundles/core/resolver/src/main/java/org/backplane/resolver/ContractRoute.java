@@ -46,6 +46,11 @@ final class ContractRoute extends Route {
         return route;
     }
 
+    /** Returns a forwarder that follows one backend through swaps and updates, and never fails over. */
+    static <T> T following(Registry registry, Class<T> contract, String backend) {
+        return new ContractRoute(registry, contract, Requirement.any().backend(backend)).forwarder(contract);
+    }
+
     <T> T forwarder(Class<T> type) {
         return GeneratedClass.FORWARDER.create(type, this);
     }

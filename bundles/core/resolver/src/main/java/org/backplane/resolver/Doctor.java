@@ -52,6 +52,7 @@ final class Doctor {
                     Optional.empty(),
                     needs.get(),
                     Map.of(),
+                    contract -> ContractRoute.following(registry, contract, backend.name()),
                     new CompletableFuture<>());
             return () -> loader.diagnose(load, library.get(), run);
         }));

@@ -20,8 +20,10 @@ import org.backplane.api.BackplaneException;
 import org.backplane.api.Finding;
 import org.backplane.api.LibraryVersion;
 import org.backplane.resolver.elf.LoadedFile;
+import org.backplane.runtime.Destination;
 import org.backplane.runtime.GeneratedClass;
 import org.backplane.runtime.Linkage;
+import org.backplane.runtime.Route;
 import org.backplane.spi.BackendContext;
 import org.backplane.spi.BackendProvider;
 import org.backplane.spi.CallThreads;
@@ -42,10 +44,16 @@ final class GenerationBuilder implements BackendContext {
     private @Nullable LibraryVersion version;
     private final Declaration declaration;
     private final Map<String, BackendService> needs;
+    private final Surroundings surroundings;
     private volatile boolean opened;
 
     GenerationBuilder(
-            Declaration declaration, Map<String, BackendService> needs, NativeLoader loader, Resources resources) {
+            Declaration declaration,
+            Map<String, BackendService> needs,
+            NativeLoader loader,
+            Resources resources,
+            Surroundings surroundings) {
+        this.surroundings = surroundings;
         this.declaration = declaration;
         this.needs = needs;
         this.loader = loader;
@@ -168,6 +176,32 @@ final class GenerationBuilder implements BackendContext {
     }
 
     @Override
+    public <T> T self(Class<T> contract) {
+        requireDeclared(contract);
+        return contract.cast(surroundings.self().apply(contract).orElseGet(() -> thisGeneration(contract)));
+    }
+
+    private Object thisGeneration(Class<?> contract) {
+        return GeneratedClass.FORWARDER.create(contract, new Route() {
+            @Override
+            public Destination await() {
+                return new Destination(resources.gate(), requireNonNull(implementations.get(contract)));
+            }
+        });
+    }
+
+    @Override
+    public Optional<String> setting(String key) {
+        return surroundings.settings().text("backplane." + running().name() + "." + key);
+    }
+
+    @Override
+    public Path cacheFolder() {
+        return new CacheFolder(surroundings.settings())
+                .folder("backend-" + running().name());
+    }
+
+    @Override
     public CallThreads threads(int limit, long stackBytes) {
         running();
         return resources.newThreads(limit, stackBytes);
@@ -187,10 +221,14 @@ final class GenerationBuilder implements BackendContext {
 
     @Override
     public <T> void provide(Class<T> contract, T implementation) {
+        requireDeclared(contract);
+        implementations.put(contract, contract.cast(requireNonNull(implementation, "implementation")));
+    }
+
+    private void requireDeclared(Class<?> contract) {
         if (!running().contracts().contains(contract)) {
             throw new IllegalArgumentException(contract.getName() + " is not declared: add it to Declaration.of");
         }
-        implementations.put(contract, contract.cast(requireNonNull(implementation, "implementation")));
     }
 
     @Override

@@ -98,7 +98,12 @@ final class GenerationOpener {
     private Generation bind(Load load, Resources resources, Vetting.Vetted vetted) throws Exception {
         Provider provider = load.provider();
         ClassPreloader.preload(provider.bundle());
-        GenerationBuilder builder = new GenerationBuilder(provider.declaration(), load.services(), loader, resources);
+        GenerationBuilder builder = new GenerationBuilder(
+                provider.declaration(),
+                load.services(),
+                loader,
+                resources,
+                new Surroundings(settings, load.self().andThen(Optional::of)));
         builder.open(provider.service());
         if (!vetted.checked()) {
             builder.runChecks();

@@ -114,6 +114,7 @@ final class Lifecycle {
                 backend.history().latestPath(),
                 needs,
                 services,
+                contract -> ContractRoute.following(registry, contract, backend.name()),
                 new CompletableFuture<>());
         backend.loadStarted(load);
         Object key = new Object();

@@ -6,6 +6,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.backplane.api.BackendService;
 import org.backplane.api.BackendStatus;
@@ -20,6 +21,7 @@ import org.jspecify.annotations.Nullable;
  * @param chosenFile that file, or the one of an earlier swap
  * @param residentFile what an earlier generation loaded, for a library that exists once per process
  * @param needs the generations of the needed backends, on which the load holds a count
+ * @param self gives a contract's forwarder that follows this backend
  * @param done completes with the findings, which are empty once the new generation serves and is published
  */
 record Load(
@@ -31,6 +33,7 @@ record Load(
         Optional<Path> residentFile,
         List<Generation> needs,
         Map<String, BackendService> services,
+        Function<Class<?>, Object> self,
         CompletableFuture<List<Finding>> done) {
 
     /** The load that the current thread runs a provider for. It is set on short-lived threads only. */

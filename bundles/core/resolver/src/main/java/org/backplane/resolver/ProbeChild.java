@@ -114,7 +114,8 @@ final class ProbeChild {
                     .asSubclass(BackendProvider.class)
                     .getConstructor()
                     .newInstance();
-            GenerationBuilder builder = new GenerationBuilder(provider.declare(), services, loader, resources);
+            GenerationBuilder builder =
+                    new GenerationBuilder(provider.declare(), services, loader, resources, Surroundings.ofProbe());
             builder.open(provider);
             if (check) {
                 runChecks(builder);

@@ -10,7 +10,6 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.backplane.api.BackendService;
 import org.backplane.api.LibraryVersion;
-import org.backplane.api.Requirement;
 import org.jspecify.annotations.Nullable;
 import org.osgi.framework.Bundle;
 import org.osgi.framework.BundleContext;
@@ -123,9 +122,8 @@ final class Publication implements BackendService {
             throw new IllegalArgumentException(name() + " does not provide " + contract.getName() + ", only "
                     + offer.properties().get(CONTRACTS));
         }
-        return contract.cast(forwarders.computeIfAbsent(
-                contract,
-                _ -> new ContractRoute(registry, contract, Requirement.any().backend(name())).forwarder(contract)));
+        return contract.cast(
+                forwarders.computeIfAbsent(contract, _ -> ContractRoute.following(registry, contract, name())));
     }
 
     @Override

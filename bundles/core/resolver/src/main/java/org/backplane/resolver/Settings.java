@@ -130,7 +130,7 @@ final class Settings {
         return otherwise;
     }
 
-    private Optional<String> text(String key) {
+    Optional<String> text(String key) {
         return sources.stream()
                 .flatMap(source -> Stream.ofNullable(source.apply(key)))
                 .map(Settings::clean)

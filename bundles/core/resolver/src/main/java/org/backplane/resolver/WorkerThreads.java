@@ -13,6 +13,7 @@ import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
@@ -41,12 +42,13 @@ final class WorkerThreads implements CallThreads, AutoCloseable {
         }
         this.backend = backend;
         this.gate = gate;
+        boolean unlimited = limit == UNLIMITED;
         this.pool = new ThreadPoolExecutor(
-                limit,
+                unlimited ? 0 : limit,
                 limit,
                 IDLE.toSeconds(),
                 TimeUnit.SECONDS,
-                new LinkedBlockingQueue<>(),
+                unlimited ? new SynchronousQueue<>() : new LinkedBlockingQueue<>(),
                 work -> Threads.create(backend + " worker", stackBytes, () -> runWorker(work)));
         pool.allowCoreThreadTimeOut(true);
     }

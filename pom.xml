@@ -20,14 +20,38 @@
     <module>bundles/core/loader</module>
     <module>bundles/core/resolver</module>
     <module>bundles/core/shell</module>
+    <module>bundles/device/api</module>
+    <module>bundles/device/host</module>
+    <module>bundles/collective/api</module>
+    <module>bundles/collective/host</module>
     <module>bundles/nvidia/api</module>
     <module>bundles/nvidia/nvrtc</module>
     <module>bundles/nvidia/shell</module>
+    <module>bundles/nvidia/cuda</module>
+    <module>bundles/nvidia/cudart</module>
+    <module>bundles/nvidia/kernels</module>
+    <module>bundles/nvidia/cudnn</module>
+    <module>bundles/nvidia/nccl</module>
+    <module>bundles/ascend/api</module>
+    <module>bundles/ascend/runtime</module>
+    <module>bundles/ascend/hccl</module>
+    <module>bundles/transfer/api</module>
+    <module>bundles/transfer/local</module>
+    <module>bundles/transfer/nixl</module>
+    <module>bundles/transfer/mooncake</module>
+    <module>bundles/transfer/shell</module>
+    <module>bundles/module/api</module>
+    <module>bundles/module/tvm-ffi</module>
+    <module>bundles/module/shell</module>
     <module>examples/checksum-api</module>
     <module>examples/checksum-zlib</module>
     <module>examples/checksum-java</module>
     <module>examples/checksum-consumer</module>
     <module>examples/demo</module>
+    <module>examples/saxpy</module>
+    <module>examples/all-reduce</module>
+    <module>examples/kv-cache</module>
+    <module>examples/kernel-consumer</module>
     <module>launcher/main</module>
     <module>launcher/testkit</module>
     <module>launcher/tests</module>

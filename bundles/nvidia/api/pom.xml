@@ -15,7 +15,7 @@
   <dependencies>
     <dependency>
       <groupId>org.backplane</groupId>
-      <artifactId>backplane-api</artifactId>
+      <artifactId>backplane-device-api</artifactId>
       <version>${project.version}</version>
     </dependency>
     <dependency>

@@ -18,6 +18,7 @@ import org.backplane.spi.Library;
 import org.backplane.testkit.CCompiler;
 import org.backplane.tests.Shapes.Point;
 import org.backplane.tests.Shapes.Shape;
+import org.backplane.tests.support.Needs;
 import org.junit.jupiter.api.Test;
 
 /** Generated bindings against C that the C compiler laid out. */

@@ -15,6 +15,9 @@ import org.backplane.fixture.Calculator;
 import org.backplane.fixture.Device;
 import org.backplane.fixture.Script;
 import org.backplane.spi.Declaration;
+import org.backplane.tests.support.Background;
+import org.backplane.tests.support.Load;
+import org.backplane.tests.support.Pause;
 import org.junit.jupiter.api.Test;
 import org.osgi.framework.Bundle;
 

@@ -30,6 +30,7 @@ import org.backplane.spi.Library;
 import org.backplane.testkit.BundleBuilder;
 import org.backplane.testkit.CCompiler;
 import org.backplane.testkit.Container;
+import org.backplane.tests.support.Needs;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.io.TempDir;
 import org.osgi.framework.Bundle;

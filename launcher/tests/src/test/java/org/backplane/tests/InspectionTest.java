@@ -12,6 +12,7 @@ import java.util.stream.Stream;
 import org.backplane.api.Diagnosis;
 import org.backplane.api.Finding;
 import org.backplane.spi.NativeLoader;
+import org.backplane.tests.support.NamedPipe;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;

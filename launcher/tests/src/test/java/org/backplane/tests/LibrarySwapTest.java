@@ -25,6 +25,8 @@ import org.backplane.spi.Declaration;
 import org.backplane.spi.Library;
 import org.backplane.spi.NativeLibrary;
 import org.backplane.spi.NativeLoader;
+import org.backplane.tests.support.Background;
+import org.backplane.tests.support.NamedPipe;
 import org.junit.jupiter.api.Test;
 import org.osgi.framework.Bundle;
 

@@ -19,6 +19,10 @@ import java.util.List;
 import org.backplane.api.Finding;
 import org.backplane.spi.NativeLibrary;
 import org.backplane.spi.NativeLoader;
+import org.backplane.tests.support.Background;
+import org.backplane.tests.support.Load;
+import org.backplane.tests.support.NamedPipe;
+import org.backplane.tests.support.Needs;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 

@@ -22,6 +22,8 @@ import org.backplane.nvidia.CompiledProgram;
 import org.backplane.nvidia.Nvrtc;
 import org.backplane.nvidia.Program;
 import org.backplane.testkit.Container;
+import org.backplane.tests.support.Load;
+import org.backplane.tests.support.Needs;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;

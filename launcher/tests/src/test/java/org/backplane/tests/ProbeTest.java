@@ -17,6 +17,8 @@ import org.backplane.api.GenerationStatus;
 import org.backplane.fixture.probed.Providers;
 import org.backplane.testkit.BundleBuilder;
 import org.backplane.testkit.CCompiler;
+import org.backplane.tests.support.NamedPipe;
+import org.backplane.tests.support.Needs;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;

@@ -19,6 +19,8 @@ import org.backplane.fixture.Calculator;
 import org.backplane.fixture.Device;
 import org.backplane.fixture.Script;
 import org.backplane.spi.Declaration;
+import org.backplane.tests.support.Background;
+import org.backplane.tests.support.Pause;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;

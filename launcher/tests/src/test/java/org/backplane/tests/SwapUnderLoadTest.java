@@ -17,6 +17,7 @@ import org.backplane.api.BackendEvent;
 import org.backplane.api.BackendService;
 import org.backplane.api.GenerationStatus;
 import org.backplane.spi.Declaration;
+import org.backplane.tests.support.Load;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;

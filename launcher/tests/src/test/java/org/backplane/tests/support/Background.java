@@ -1,4 +1,4 @@
-package org.backplane.tests;
+package org.backplane.tests.support;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -8,17 +8,17 @@ import java.util.concurrent.FutureTask;
 import java.util.stream.Stream;
 
 /** Work on a thread of its own. */
-record Background<T>(Thread thread, FutureTask<T> task) {
-    interface Action {
+public record Background<T>(Thread thread, FutureTask<T> task) {
+    public interface Action {
         void run() throws Exception;
     }
 
-    static <T> Background<T> call(Callable<T> work) {
+    public static <T> Background<T> call(Callable<T> work) {
         FutureTask<T> task = new FutureTask<>(work);
         return new Background<>(Thread.ofPlatform().daemon().start(task), task);
     }
 
-    static Background<?> run(Action work) {
+    public static Background<?> run(Action work) {
         return call(() -> {
             work.run();
             return null;
@@ -26,7 +26,7 @@ record Background<T>(Thread thread, FutureTask<T> task) {
     }
 
     /** Returns once the thread waits for the resolver's state to change, or for a drain. It must not have ended. */
-    Background<T> waiting() {
+    public Background<T> waiting() {
         while (Stream.of(thread.getStackTrace())
                 .noneMatch(frame -> frame.getMethodName().equals("awaitChange")
                         || frame.getClassName().endsWith(".Deadline"))) {
@@ -38,7 +38,7 @@ record Background<T>(Thread thread, FutureTask<T> task) {
         return this;
     }
 
-    T result() throws Exception {
+    public T result() throws Exception {
         try {
             return task.get();
         } catch (ExecutionException e) {

@@ -1,4 +1,4 @@
-package org.backplane.tests;
+package org.backplane.tests.support;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -16,10 +16,10 @@ import java.util.stream.Stream;
 import org.backplane.testkit.Checkout;
 
 /** The start script as a child process, with a home and a temporary folder of its own and no locale. */
-final class Launch {
-    record Outcome(int status, String out, String err) {
+public final class Launch {
+    public record Outcome(int status, String out, String err) {
         /** Returns each line of a clean run as JSON. */
-        List<JsonNode> json() throws IOException {
+        public List<JsonNode> json() throws IOException {
             assertThat(this).extracting(Outcome::status, Outcome::err).containsExactly(0, "");
             List<JsonNode> values = new ArrayList<>();
             for (String line : out.lines().toList()) {
@@ -32,25 +32,25 @@ final class Launch {
     private final Path folder;
     private final Map<String, String> environment = new HashMap<>();
 
-    Launch(Path folder) throws IOException {
+    public Launch(Path folder) throws IOException {
         this.folder = folder;
         Files.createDirectories(temporary());
     }
 
-    static String script() {
+    public static String script() {
         return Checkout.home().resolve("bin/backplane").toString();
     }
 
-    Path temporary() {
+    public Path temporary() {
         return folder.resolve("tmp");
     }
 
-    Launch with(String variable, Object value) {
+    public Launch with(String variable, Object value) {
         environment.put(variable, value.toString());
         return this;
     }
 
-    ProcessBuilder builder(List<String> command) {
+    public ProcessBuilder builder(List<String> command) {
         ProcessBuilder builder = new ProcessBuilder(command).directory(folder.toFile());
         Map<String, String> child = builder.environment();
         child.keySet().retainAll(Set.of("PATH"));
@@ -63,11 +63,11 @@ final class Launch {
         return builder;
     }
 
-    Outcome run(String... arguments) throws Exception {
+    public Outcome run(String... arguments) throws Exception {
         return runWithInput("", arguments);
     }
 
-    Outcome runWithInput(String input, String... arguments) throws Exception {
+    public Outcome runWithInput(String input, String... arguments) throws Exception {
         Path in = Files.writeString(Files.createTempFile(folder, "in", ""), input);
         Path out = Files.createTempFile(folder, "out", "");
         Path err = Files.createTempFile(folder, "err", "");

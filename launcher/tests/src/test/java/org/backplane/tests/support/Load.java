@@ -1,4 +1,4 @@
-package org.backplane.tests;
+package org.backplane.tests.support;
 
 import java.util.ArrayList;
 import java.util.List;
@@ -7,13 +7,13 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Semaphore;
 
 /** Platform and virtual threads that repeat a call, and keep whatever it throws. */
-final class Load implements AutoCloseable {
+public final class Load implements AutoCloseable {
     private final Queue<Throwable> failures = new ConcurrentLinkedQueue<>();
     private final Semaphore calls = new Semaphore(0);
     private final List<Thread> threads = new ArrayList<>();
     private volatile boolean closed;
 
-    Load(int threadsOfEachKind, Runnable call) {
+    public Load(int threadsOfEachKind, Runnable call) {
         for (int i = 0; i < threadsOfEachKind; i++) {
             for (Thread.Builder kind : List.of(Thread.ofPlatform().daemon(), Thread.ofVirtual())) {
                 threads.add(kind.start(() -> repeat(call)));
@@ -33,7 +33,7 @@ final class Load implements AutoCloseable {
         }
     }
 
-    void awaitCalls(int count) throws InterruptedException {
+    public void awaitCalls(int count) throws InterruptedException {
         calls.drainPermits();
         calls.acquire(count);
     }

@@ -1,4 +1,4 @@
-package org.backplane.tests;
+package org.backplane.tests.support;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -8,8 +8,8 @@ import java.io.OutputStream;
 import java.nio.file.Path;
 
 /** Lets a test know that a call is blocked in native code, and end it. */
-record NamedPipe(Path path) {
-    static NamedPipe in(Path folder) throws Exception {
+public record NamedPipe(Path path) {
+    public static NamedPipe in(Path folder) throws Exception {
         Path path = folder.resolve("pipe");
         assertThat(new ProcessBuilder("mkfifo", path.toString()).start().waitFor())
                 .isZero();
@@ -17,7 +17,7 @@ record NamedPipe(Path path) {
     }
 
     /** Opening for writing returns only when the reader has opened it too. */
-    OutputStream awaitReader() throws IOException {
+    public OutputStream awaitReader() throws IOException {
         return new FileOutputStream(path.toFile());
     }
 }

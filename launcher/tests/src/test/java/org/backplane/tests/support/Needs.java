@@ -1,34 +1,44 @@
-package org.backplane.tests;
+package org.backplane.tests.support;
 
 import static java.util.Objects.requireNonNullElse;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.io.IOException;
+import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import org.backplane.runtime.Platform;
 import org.backplane.testkit.CCompiler;
 import org.backplane.testkit.Checkout;
 
 /** What tests need of the host. Under {@code scripts/test} a lack fails the test, and otherwise skips it. */
-final class Needs {
+public final class Needs {
     private Needs() {}
 
-    static void require(boolean present, String lack) {
+    public static void require(boolean present, String lack) {
         if (Boolean.getBoolean("backplane.test.strict")) {
             assertThat(present).withFailMessage(lack).isTrue();
         }
         assumeTrue(present, lack);
     }
 
-    static void cCompiler() {
+    public static void cCompiler() {
         require(Platform.current().isPresent() && CCompiler.isInstalled(), "needs Linux and a C compiler named cc");
     }
 
     /** Returns a pinned wheel, unpacked as in {@code site-packages}. */
-    static Path wheel(String name) throws IOException {
-        String pin = Files.readAllLines(Checkout.root().resolve("scripts/wheels.txt")).stream()
+    public static Path wheel(String name) throws IOException {
+        List<String> pins = new ArrayList<>();
+        try (DirectoryStream<Path> lists =
+                Files.newDirectoryStream(Checkout.root().resolve("scripts/wheels"), "*.txt")) {
+            for (Path list : lists) {
+                pins.addAll(Files.readAllLines(list));
+            }
+        }
+        String pin = pins.stream()
                 .filter(line -> line.startsWith(name + "=="))
                 .findFirst()
                 .orElseThrow();

@@ -1,9 +1,9 @@
-package org.backplane.tests;
+package org.backplane.tests.support;
 
 import java.util.concurrent.CompletableFuture;
 
 /** Holds the thread that runs it until the test lets it go. */
-final class Pause implements Runnable {
+public final class Pause implements Runnable {
     private final CompletableFuture<Void> reached = new CompletableFuture<>();
     private final CompletableFuture<Void> released = new CompletableFuture<>();
 
@@ -13,11 +13,11 @@ final class Pause implements Runnable {
         released.join();
     }
 
-    void awaitReached() throws Exception {
+    public void awaitReached() throws Exception {
         reached.get();
     }
 
-    void release() {
+    public void release() {
         released.complete(null);
     }
 }

@@ -1,0 +1,212 @@
+package org.backplane.device.spi;
+
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicReference;
+import org.backplane.device.Buffer;
+import org.backplane.device.Device;
+import org.backplane.device.Event;
+import org.backplane.device.Stream;
+import org.backplane.device.spi.DeviceDriver.Memory;
+import org.backplane.spi.Hold;
+import org.jspecify.annotations.Nullable;
+
+/** The checked stream. */
+final class DeviceStream implements Stream {
+    /**
+     * The graph that a stream's work goes into instead of being run.
+     *
+     * @param released completed when the stream is closed, and its last call has returned
+     */
+    record Recording(Holds uses, CompletableFuture<Boolean> released) {}
+
+    /** The most that a copy to or from a segment moves at once. */
+    private static final long CHUNK = 4 << 20;
+
+    private final Site site;
+    private final long handle;
+    private final boolean owned;
+    private final @Nullable Recording recording;
+    private final Backlog backlog;
+    private final AtomicReference<@Nullable Submission> spare = new AtomicReference<>();
+
+    DeviceStream(Site site, long handle, boolean owned, @Nullable Recording recording) {
+        this.site = site;
+        this.handle = handle;
+        this.owned = owned;
+        this.recording = recording;
+        this.backlog = new Backlog(() -> site.runBlocking(() -> site.driver().synchronizeStream(handle)));
+    }
+
+    boolean isRecording() {
+        return recording != null;
+    }
+
+    Submission begin() {
+        Submission submission = spare.getAndSet(null);
+        return submission == null ? new Submission(this) : submission;
+    }
+
+    void recycle(Submission submission) {
+        spare.setRelease(submission);
+    }
+
+    void uses(Hold<? extends StreamResource> resource) {
+        if (recording == null) {
+            resource.get().pendingWork().add(backlog);
+        } else {
+            recording.uses().add(resource);
+        }
+    }
+
+    @Override
+    public Device device() {
+        return site.device();
+    }
+
+    @Override
+    public void copy(MemorySegment from, Buffer to) {
+        requireRunning("copy a segment");
+        long bytes = from.byteSize();
+        try (Submission work = begin();
+                Arena arena = Arena.ofConfined()) {
+            DeviceBuffer target = work.use(to);
+            long address = target.address(0, bytes);
+            MemorySegment stage = stage(arena, bytes);
+            for (long done = 0; done < bytes; done += CHUNK) {
+                long size = Math.min(CHUNK, bytes - done);
+                MemorySegment.copy(from, done, stage, 0, size);
+                copyAndWait(target.memory(), address + done, Memory.HOST, stage.address(), size);
+            }
+        }
+    }
+
+    @Override
+    public void copy(Buffer from, MemorySegment to) {
+        requireRunning("copy to a segment");
+        try (Submission work = begin();
+                Arena arena = Arena.ofConfined()) {
+            DeviceBuffer source = work.use(from);
+            long bytes = source.byteSize();
+            if (bytes > to.byteSize()) {
+                throw new IndexOutOfBoundsException(
+                        "the buffer has %d bytes and the segment only %d: copy a slice of it"
+                                .formatted(bytes, to.byteSize()));
+            }
+            MemorySegment stage = stage(arena, bytes);
+            for (long done = 0; done < bytes; done += CHUNK) {
+                long size = Math.min(CHUNK, bytes - done);
+                copyAndWait(Memory.HOST, stage.address(), source.memory(), source.address(done, size), size);
+                MemorySegment.copy(stage, 0, to, done, size);
+            }
+        }
+    }
+
+    /** The device never gets a caller's segment, which may move, or be closed by another thread under the copy. */
+    private static MemorySegment stage(Arena arena, long bytes) {
+        return arena.allocate(Math.min(CHUNK, bytes));
+    }
+
+    private void copyAndWait(Memory toMemory, long to, Memory fromMemory, long from, long bytes) {
+        site.runBlocking(() -> site.driver().copy(handle, toMemory, to, fromMemory, from, bytes));
+        synchronize();
+    }
+
+    @Override
+    public void copy(Buffer from, Buffer to) {
+        copy(from, 0, to, 0, from.byteSize());
+    }
+
+    @Override
+    public void copy(Buffer from, long fromOffset, Buffer to, long toOffset, long bytes) {
+        try (Submission work = begin()) {
+            DeviceBuffer source = work.use(from);
+            DeviceBuffer target = work.use(to);
+            long sourceAddress = source.address(fromOffset, bytes);
+            long targetAddress = target.address(toOffset, bytes);
+            if (source.memory() == target.memory()) {
+                Addresses.requireApart(sourceAddress, targetAddress, bytes);
+            }
+            if (bytes > 0) {
+                site.driver().copy(handle, target.memory(), targetAddress, source.memory(), sourceAddress, bytes);
+            }
+        }
+    }
+
+    @Override
+    public void fill(Buffer buffer, byte value) {
+        try (Submission work = begin()) {
+            DeviceBuffer target = work.use(buffer);
+            if (target.byteSize() > 0) {
+                site.driver().fill(handle, target.memory(), target.unsafeAddress(), value, target.byteSize());
+            }
+        }
+    }
+
+    @Override
+    public void record(Event event) {
+        requireRunning("record an event");
+        try (Hold<DeviceEvent> hold = Hold.on(event, DeviceEvent.class)) {
+            Site.requireDevice(hold.get().device(), device(), "event");
+            hold.get().recordOn(handle);
+        }
+    }
+
+    @Override
+    public void waitFor(Event event) {
+        requireRunning("wait for an event");
+        try (Hold<DeviceEvent> hold = Hold.on(event, DeviceEvent.class)) {
+            Site.requireBackend(hold.get().device(), device(), "event");
+            if (hold.get().wasRecorded()) {
+                site.driver().waitForEvent(handle, hold.get().handle());
+            }
+        }
+    }
+
+    @Override
+    public void keepUntilDone(Buffer buffer) {
+        try (Submission work = begin()) {
+            work.use(buffer);
+        }
+    }
+
+    @Override
+    public boolean isIdle() {
+        requireRunning("be idle");
+        backlog.report();
+        return site.driver().isStreamIdle(handle);
+    }
+
+    @Override
+    public void synchronize() {
+        requireRunning("be synchronized");
+        backlog.await();
+        backlog.report();
+    }
+
+    private void requireRunning(String action) {
+        if (recording != null) {
+            throw new IllegalStateException("a stream that is being captured runs nothing, so it cannot " + action
+                    + ": do that outside the capture");
+        }
+    }
+
+    @Override
+    public long unsafeHandle() {
+        return handle;
+    }
+
+    @Override
+    public void close() {
+        if (recording != null) {
+            recording.released().complete(true);
+            return;
+        }
+        backlog.end();
+        if (owned) {
+            site.runBlocking(() -> site.driver().destroyStream(handle));
+        }
+        backlog.report();
+    }
+}

@@ -1,0 +1,37 @@
+package org.backplane.device.spi;
+
+import java.util.function.Supplier;
+import org.backplane.device.Device;
+import org.backplane.spi.CallThreads;
+import org.jspecify.annotations.Nullable;
+
+/** A device, and one generation's means of reaching it. */
+record Site(Device device, DeviceDriver driver, CallThreads threads) {
+    <T extends @Nullable Object> T blocking(Supplier<T> work) {
+        return threads.callIfVirtual(work);
+    }
+
+    void runBlocking(Runnable work) {
+        blocking(() -> {
+            work.run();
+            return true;
+        });
+    }
+
+    static void requireBackend(Device owner, Device user, String kind) {
+        if (!owner.backend().equals(user.backend())) {
+            throw foreign(owner, user, kind);
+        }
+    }
+
+    static void requireDevice(Device owner, Device user, String kind) {
+        if (!owner.equals(user)) {
+            throw foreign(owner, user, kind);
+        }
+    }
+
+    private static IllegalArgumentException foreign(Device owner, Device user, String kind) {
+        return new IllegalArgumentException(
+                "the %s belongs to %s, and cannot be used on %s: make one on %3$s".formatted(kind, owner, user));
+    }
+}

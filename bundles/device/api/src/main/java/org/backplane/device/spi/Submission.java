@@ -1,0 +1,113 @@
+package org.backplane.device.spi;
+
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.util.ArrayList;
+import java.util.List;
+import org.backplane.device.Buffer;
+import org.backplane.device.Device;
+import org.backplane.device.Stream;
+import org.backplane.spi.Hold;
+
+/**
+ * The queuing of one piece of work on a stream. It checks the caller's stream and buffers, keeps them from being
+ * released meanwhile, and notes them so that they are not freed under the work later.
+ *
+ * {@snippet :
+ * try (Submission work = Submission.on(stream, "cuda")) {
+ *     long address = work.address(buffer, bytes);
+ *     check(library.scale(address, bytes, work.stream()));
+ * }
+ * }
+ *
+ * <p>Each stream keeps one for reuse, so nothing is allocated. Close it exactly once, and do not keep it. Closing may
+ * wait for the stream, if a buffer was closed meanwhile, so do that with no device made current and no lock held.
+ */
+public final class Submission implements AutoCloseable {
+    private static final int SCRATCH_ALIGNMENT = 16;
+    private static final int LEAST_SCRATCH = 512;
+
+    private final DeviceStream stream;
+    private final List<Hold<?>> holds = new ArrayList<>();
+    private MemorySegment scratch = MemorySegment.NULL;
+
+    Submission(DeviceStream stream) {
+        this.stream = stream;
+    }
+
+    /**
+     * Begins work on a caller's stream.
+     *
+     * @param backend the accelerator whose streams the library takes, such as {@code cuda}
+     * @throws IllegalArgumentException if the stream is another backend's
+     * @throws IllegalStateException if it is closed
+     */
+    public static Submission on(Stream stream, String backend) {
+        Hold<DeviceStream> hold = Hold.on(stream, DeviceStream.class);
+        Device device = hold.get().device();
+        if (!device.backend().equals(backend)) {
+            hold.close();
+            throw new IllegalArgumentException(
+                    "the stream belongs to %s, and this work runs on %s: make one on a device of %2$s"
+                            .formatted(device, backend));
+        }
+        Submission submission = hold.get().begin();
+        submission.holds.add(hold);
+        return submission;
+    }
+
+    public Device device() {
+        return stream.device();
+    }
+
+    /** Returns the vendor's handle of the stream. */
+    public long stream() {
+        return stream.unsafeHandle();
+    }
+
+    /** Returns whether the work is being recorded into a graph. It must not wait for the stream then. */
+    public boolean isRecorded() {
+        return stream.isRecording();
+    }
+
+    /**
+     * Returns the address of a buffer that the work uses.
+     *
+     * @param bytes how much of it the work uses
+     * @throws IllegalArgumentException if it is another backend's, or device memory of another device
+     * @throws IndexOutOfBoundsException if it is too small
+     */
+    public long address(Buffer buffer, long bytes) {
+        return use(buffer).address(0, bytes);
+    }
+
+    DeviceBuffer use(Buffer buffer) {
+        DeviceBuffer used = use(buffer, DeviceBuffer.class);
+        used.requireReachableFrom(device());
+        return used;
+    }
+
+    /** Returns the implementation of a live object that the work uses. It throws as {@link Hold#on} does. */
+    public <T extends StreamResource> T use(AutoCloseable liveObject, Class<T> implementation) {
+        Hold<T> hold = Hold.on(liveObject, implementation);
+        holds.add(hold);
+        stream.uses(hold);
+        return hold.get();
+    }
+
+    /** Returns native memory for the call's arguments, with undefined contents. Each call may return the same. */
+    public MemorySegment scratch(int bytes) {
+        if (scratch.byteSize() < bytes) {
+            scratch = Arena.ofAuto().allocate(Math.max(LEAST_SCRATCH, bytes), SCRATCH_ALIGNMENT);
+        }
+        return scratch;
+    }
+
+    @Override
+    public void close() {
+        while (!holds.isEmpty()) {
+            holds.removeLast().close();
+        }
+        stream.recycle(this);
+    }
+}

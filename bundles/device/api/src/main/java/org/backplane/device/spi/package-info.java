@@ -1,0 +1,12 @@
+/**
+ * For backends: a checked {@code Accelerator} over a vendor's raw calls, and the way to queue a library's own work on its
+ * streams.
+ */
+@Export
+@Version("1.0.0")
+@NullMarked
+package org.backplane.device.spi;
+
+import org.jspecify.annotations.NullMarked;
+import org.osgi.annotation.bundle.Export;
+import org.osgi.annotation.versioning.Version;

@@ -1,0 +1,5 @@
+/** The module commands. */
+@NullMarked
+package org.backplane.module.shell;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,36 @@
+package org.backplane.nvidia;
+
+import java.util.List;
+import org.backplane.api.LiveObject;
+import org.backplane.device.Device;
+import org.backplane.device.Stream;
+import org.osgi.annotation.versioning.ProviderType;
+
+/**
+ * Code that is loaded on one device. It is thread-safe. A name that is not one of its kernels is an
+ * {@link IllegalArgumentException}.
+ */
+@LiveObject
+@ProviderType
+public interface CudaModule extends AutoCloseable {
+    Device device();
+
+    /** Returns a kernel by its name in the code, which is mangled unless it is {@code extern "C"}. */
+    CudaFunction function(String name);
+
+    /** See {@link CudaFunction#launch}. */
+    void launch(String function, Stream stream, KernelLaunch launch);
+
+    /** See {@link CudaFunction#setCacheConfig}. */
+    void setCacheConfig(String function, CacheConfig config);
+
+    /** See {@link CudaFunction#parameterSizes}. */
+    List<Integer> parameterSizes(String function);
+
+    /** See {@link CudaFunction#unsafeHandle}. */
+    long unsafeFunctionHandle(String function);
+
+    /** Waits for its queued launches, and unloads it. A graph that uses it keeps it loaded until that is closed. */
+    @Override
+    void close();
+}

@@ -1,0 +1,58 @@
+package org.backplane.nvidia;
+
+import org.backplane.api.BackendUnavailableException;
+import org.backplane.api.Contract;
+import org.backplane.device.Device;
+import org.backplane.device.Stream;
+import org.osgi.annotation.versioning.ProviderType;
+
+/**
+ * Compiles kernels at run time, keeps them by label and architecture, and loads each on a device at its first use
+ * there. It is thread-safe, and what it has compiled outlives a swap of NVRTC and an update of the {@code cuda} bundle.
+ *
+ * <p>A label that is not compiled for the device in question is an {@link IllegalArgumentException}.
+ */
+@Contract
+@ProviderType
+public interface KernelManager {
+    /**
+     * Returns whether it can compile. It cannot with {@code NVTE_DISABLE_NVRTC=1}, with
+     * {@code backplane.kernels.compile=false}, or while NVRTC is unavailable.
+     */
+    boolean isEnabled();
+
+    /** Compiles a kernel for the architecture of every device. See {@link #compile(String, String, Program)}. */
+    void compile(String label, String kernelName, String source, String fileName);
+
+    /**
+     * Compiles a kernel for the architecture of every device, or takes it from the disk cache. A device that NVRTC knows
+     * gets a cubin, and a newer one PTX. The CUDA headers are found and added to the include path.
+     *
+     * <p>Threads that ask for the same kernel share one compile. A label that has another kernel gets the new one once
+     * that has compiled, and no launch fails meanwhile.
+     *
+     * @param kernelName as in C++, such as {@code scale<float>}
+     * @param program with no architecture of its own
+     * @throws CompileException with the compiler's log; the label is unchanged then
+     * @throws BackendUnavailableException unless it {@link #isEnabled}
+     */
+    void compile(String label, String kernelName, Program program);
+
+    /** Does as {@link #compile(String, String, Program)} for one device's architecture. */
+    void compile(String label, String kernelName, Program program, Device device);
+
+    boolean isCompiled(String label, Device device);
+
+    /** Queues a kernel on the stream's device. See {@link CudaFunction#launch}. */
+    void launch(String label, Stream stream, KernelLaunch launch);
+
+    /** Sets a label's preference on every device, also for kernels that replace it. */
+    void setCacheConfig(String label, CacheConfig config);
+
+    /**
+     * Returns a kernel of existing PTX or a cubin. This needs no NVRTC.
+     *
+     * @param name its name in the code
+     */
+    Kernel newKernel(byte[] code, String name);
+}

@@ -1,0 +1,5 @@
+/** The backend over the CUDA driver. */
+@NullMarked
+package org.backplane.nvidia.cuda;
+
+import org.jspecify.annotations.NullMarked;

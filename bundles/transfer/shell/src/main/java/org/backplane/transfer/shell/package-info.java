@@ -1,0 +1,5 @@
+/** The transfer commands. */
+@NullMarked
+package org.backplane.transfer.shell;
+
+import org.jspecify.annotations.NullMarked;

@@ -106,8 +106,9 @@ final class CheckedNvrtc implements Nvrtc {
                 withoutNul(
                         read("nvrtcGetProgramLog", handle, nvrtc::nvrtcGetProgramLogSize, nvrtc::nvrtcGetProgramLog)),
                 UTF_8);
-        if (status != NvrtcBinding.SUCCESS) {
-            boolean badArchitecture = status == NvrtcBinding.INVALID_OPTION && log.contains("gpu-architecture");
+        if (status != NvrtcBinding.NVRTC_SUCCESS) {
+            boolean badArchitecture =
+                    status == NvrtcBinding.NVRTC_ERROR_INVALID_OPTION && log.contains("gpu-architecture");
             String hint = badArchitecture ? " (NVRTC " + version + " compiles for " + architectures + ")" : "";
             throw new CompileException(status, nvrtc.nvrtcGetErrorString(status) + hint, log);
         }
@@ -157,7 +158,7 @@ final class CheckedNvrtc implements Nvrtc {
     }
 
     private void check(String function, int status) {
-        if (status != NvrtcBinding.SUCCESS) {
+        if (status != NvrtcBinding.NVRTC_SUCCESS) {
             throw new NativeCallException(function, status, nvrtc.nvrtcGetErrorString(status));
         }
     }

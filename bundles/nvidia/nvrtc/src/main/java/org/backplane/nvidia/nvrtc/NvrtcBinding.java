@@ -8,8 +8,8 @@ import org.backplane.binding.Out;
 @Binding
 interface NvrtcBinding {
     // nvrtcResult
-    int SUCCESS = 0;
-    int INVALID_OPTION = 5;
+    int NVRTC_SUCCESS = 0;
+    int NVRTC_ERROR_INVALID_OPTION = 5;
 
     String nvrtcGetErrorString(int result);
 

@@ -30,6 +30,7 @@ public final class NvrtcProvider implements BackendProvider {
                         .withVariables("CUDA_HOME", "CUDA_PATH")
                         .withWheelFolders("nvidia/cu13/lib", "nvidia/cuda_nvrtc/lib")
                         .withInstallFolders("/usr/local/cuda", "/usr/local/cuda-*", "/opt/cuda")
+                        .withRelatives("libcudart.so.13", "libcudart.so.12")
                         .withLifetime(Library.Lifetime.UNLOADABLE)
                         .withInstallHint(INSTALL));
     }
@@ -52,7 +53,7 @@ public final class NvrtcProvider implements BackendProvider {
         int[] major = new int[1];
         int[] minor = new int[1];
         int status = binding.nvrtcVersion(major, minor);
-        if (status != NvrtcBinding.SUCCESS) {
+        if (status != NvrtcBinding.NVRTC_SUCCESS) {
             throw new BackendUnavailableException(
                     Finding.Code.STUB_LIBRARY,
                     "nvrtcVersion returned " + status + ", as the toolkit's link-time stub does",

@@ -49,6 +49,7 @@ class NvrtcTest {
 
     private Nvrtc start(Path library) throws Exception {
         container = new Container(folder, Map.of("backplane.nvrtc.library", library.toString()), Nvrtc.class);
+        container.built("backplane-device-api");
         container.built("backplane-nvidia-api");
         container.built("backplane-nvidia-nvrtc");
         return container.service(Nvrtc.class);

@@ -2,7 +2,10 @@ package org.backplane.spi;
 
 import static java.util.Objects.requireNonNull;
 
+import java.util.Collections;
 import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
 
 /**
  * The main library of a native backend. It is immutable.
@@ -24,13 +27,23 @@ public final class Library {
     private record Search(
             List<String> variables, List<String> wheelFolders, List<String> installFolders, List<String> relatives) {}
 
+    private record Preparation(Map<String, String> environment, Map<String, String> renamedImports, boolean global) {}
+
     private final List<String> names;
     private final Lifetime lifetime;
     private final boolean usesDevice;
     private final String installHint;
     private final Search search;
+    private final Preparation preparation;
 
-    private Library(List<String> names, Lifetime lifetime, boolean usesDevice, String installHint, Search search) {
+    private Library(
+            List<String> names,
+            Lifetime lifetime,
+            boolean usesDevice,
+            String installHint,
+            Search search,
+            Preparation preparation) {
+        this.preparation = preparation;
         this.names = names;
         this.lifetime = lifetime;
         this.usesDevice = usesDevice;
@@ -52,7 +65,8 @@ public final class Library {
                 Lifetime.RESIDENT,
                 false,
                 "install " + names[0],
-                new Search(List.of(), List.of(), List.of(), List.of()));
+                new Search(List.of(), List.of(), List.of(), List.of()),
+                new Preparation(Map.of(), Map.of(), false));
     }
 
     private static List<String> fileNames(String[] names) {
@@ -65,17 +79,17 @@ public final class Library {
     }
 
     public Library withLifetime(Lifetime lifetime) {
-        return new Library(names, requireNonNull(lifetime, "lifetime"), usesDevice, installHint, search);
+        return new Library(names, requireNonNull(lifetime, "lifetime"), usesDevice, installHint, search, preparation);
     }
 
     /** Says that its check depends on a device. It is then probed at every load, as devices come and go. */
     public Library withDevice() {
-        return new Library(names, lifetime, true, installHint, search);
+        return new Library(names, lifetime, true, installHint, search, preparation);
     }
 
     /** Sets the fix for a missing library, such as {@code "install zlib (apt install zlib1g)"}. */
     public Library withInstallHint(String hint) {
-        return new Library(names, lifetime, usesDevice, requireNonNull(hint, "hint"), search);
+        return new Library(names, lifetime, usesDevice, requireNonNull(hint, "hint"), search, preparation);
     }
 
     /** Sets the vendor's environment variables that name an install, such as {@code CUDA_HOME}. */
@@ -101,8 +115,51 @@ public final class Library {
         return with(new Search(variables(), wheelFolders(), installFolders(), fileNames(fileNames)));
     }
 
+    /**
+     * Adds a variable that is set before the library opens, in the probe and in this JVM. A value that the user has set
+     * wins, even an empty one. The variable stays set for all native code, and {@link System#getenv} may not show it.
+     *
+     * @throws IllegalArgumentException if the name is not a variable's, or the value has a NUL character
+     */
+    public Library withEnvironment(String name, String value) {
+        if (!name.matches("\\w+") || value.indexOf('\0') >= 0) {
+            throw new IllegalArgumentException(
+                    "cannot set '" + name + "': use letters, digits and _ in the name, and no NUL in the value");
+        }
+        return with(new Preparation(plus(environment(), name, value), renamedImports(), isGlobal()));
+    }
+
+    /**
+     * Loads a private copy in which one function is called in place of another, such as {@code getpid} for
+     * {@code signal}. Both must have the same symbol version.
+     *
+     * @throws IllegalArgumentException if the replacement's name is the longer one, or either is not a C name
+     */
+    public Library withRenamedImport(String name, String replacement) {
+        if (!name.matches("\\w+") || !replacement.matches("\\w+") || replacement.length() > name.length()) {
+            throw new IllegalArgumentException(
+                    "cannot rename '" + name + "' to '" + replacement + "': choose a C name that is no longer");
+        }
+        return with(new Preparation(environment(), plus(renamedImports(), name, replacement), isGlobal()));
+    }
+
+    /** Offers its symbols to every library that is loaded later, as {@code RTLD_GLOBAL} does. */
+    public Library withGlobalSymbols() {
+        return with(new Preparation(environment(), renamedImports(), true));
+    }
+
+    private static Map<String, String> plus(Map<String, String> map, String key, String value) {
+        Map<String, String> all = new TreeMap<>(map);
+        all.put(key, value);
+        return Collections.unmodifiableMap(all);
+    }
+
+    private Library with(Preparation other) {
+        return new Library(names, lifetime, usesDevice, installHint, search, other);
+    }
+
     private Library with(Search other) {
-        return new Library(names, lifetime, usesDevice, installHint, other);
+        return new Library(names, lifetime, usesDevice, installHint, other, preparation);
     }
 
     public List<String> names() {
@@ -131,6 +188,18 @@ public final class Library {
 
     public List<String> relatives() {
         return search.relatives();
+    }
+
+    public Map<String, String> environment() {
+        return preparation.environment();
+    }
+
+    public Map<String, String> renamedImports() {
+        return preparation.renamedImports();
+    }
+
+    public boolean isGlobal() {
+        return preparation.global();
     }
 
     public String installHint() {

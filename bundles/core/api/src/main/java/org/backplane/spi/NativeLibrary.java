@@ -28,12 +28,22 @@ public interface NativeLibrary extends SymbolLookup, AutoCloseable {
     Optional<MemorySegment> find(String name);
 
     /**
-     * Unsafe: returns a symbol's raw address, or 0. Using it after {@link #close()} crashes the JVM, so the loader
-     * never closes this reference on its holder's behalf from here on.
+     * Unsafe: returns a symbol's raw address, or 0. Using it after {@link #close()} crashes the JVM, so this
+     * implies {@link #outliveLoader()}.
      *
      * @throws IllegalStateException if this reference is closed
      */
     long unsafeAddress(String name);
+
+    /** Makes {@link #close()} the only way to end this reference: the loader never closes it on its holder's behalf. */
+    void outliveLoader();
+
+    /**
+     * Offers its symbols to every library that is loaded later, as {@code RTLD_GLOBAL} does. That cannot be undone.
+     *
+     * @throws IllegalStateException if this reference is closed
+     */
+    void makeGlobal();
 
     /** Keeps the library mapped until the process ends. */
     void keepMapped();

@@ -26,8 +26,10 @@ final class DynamicLinker {
     // bits/dlfcn.h and dlfcn.h
     private static final int RTLD_NOW = 2;
     private static final int RTLD_NOLOAD = 4;
+    private static final int RTLD_GLOBAL = 0x100;
     private static final int RTLD_DI_LINKMAP = 2;
-    /** In {@code struct link_map} of link.h, {@code l_ld} follows {@code l_addr} and {@code l_name}. */
+    // struct link_map of link.h: l_addr, l_name, l_ld
+    private static final long NAME_FIELD = 8;
     private static final long DYNAMIC_SECTION_FIELD = 16;
 
     /** The encoding in which this JVM passes file names to the system. */
@@ -97,13 +99,32 @@ final class DynamicLinker {
 
     /** Returns an address that lies in the library's mapping of its file. */
     long addressInside(long handle) {
+        return linkMap(handle).get(JAVA_LONG, DYNAMIC_SECTION_FIELD);
+    }
+
+    /** Opens it again under the linker's own name for it, which finds it even if another file has taken its path. */
+    void makeGlobal(long handle, Object library) {
+        long again;
+        try {
+            again = (long)
+                    dlopen.invokeExact(linkMap(handle).get(ADDRESS, NAME_FIELD), RTLD_NOW | RTLD_NOLOAD | RTLD_GLOBAL);
+        } catch (Throwable e) {
+            throw Ffm.unchecked(e);
+        }
+        if (again == 0) {
+            String text = lastError();
+            throw new BackplaneException("cannot make the symbols of " + library + " global: " + text);
+        }
+        close(again, library);
+    }
+
+    private MemorySegment linkMap(long handle) {
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment linkMap = arena.allocate(ADDRESS);
             if ((int) dlinfo.invokeExact(handle, RTLD_DI_LINKMAP, linkMap) != 0) {
                 throw new BackplaneException("dlinfo failed: " + lastError());
             }
-            return Ffm.unsafeStruct(linkMap.get(ADDRESS, 0), DYNAMIC_SECTION_FIELD + Long.BYTES)
-                    .get(JAVA_LONG, DYNAMIC_SECTION_FIELD);
+            return Ffm.unsafeStruct(linkMap.get(ADDRESS, 0), DYNAMIC_SECTION_FIELD + Long.BYTES);
         } catch (Throwable e) {
             throw Ffm.unchecked(e);
         }

@@ -55,6 +55,10 @@ public final class HandleCache {
             return linker().symbol(handle, name);
         }
 
+        void makeGlobal() {
+            linker().makeGlobal(handle, file.path());
+        }
+
         void retain() {
             synchronized (entries) {
                 references++;

@@ -15,7 +15,7 @@ final class LibraryReference implements NativeLibrary {
     /** The scope of the symbols that were handed out. It is made on demand, as closing one stops every thread briefly. */
     private @Nullable Arena symbols;
 
-    private boolean rawAddressesTaken;
+    private boolean outlivesLoader;
     private boolean kept;
     private boolean closed;
 
@@ -57,8 +57,19 @@ final class LibraryReference implements NativeLibrary {
     @Override
     public synchronized long unsafeAddress(String name) {
         requireOpen();
-        rawAddressesTaken = true;
+        outliveLoader();
         return entry.symbol(name);
+    }
+
+    @Override
+    public synchronized void outliveLoader() {
+        outlivesLoader = true;
+    }
+
+    @Override
+    public synchronized void makeGlobal() {
+        requireOpen();
+        entry.makeGlobal();
     }
 
     @Override
@@ -89,7 +100,7 @@ final class LibraryReference implements NativeLibrary {
 
     /** Closes this for a holder that has left, unless the holder may still be calling it. */
     synchronized void closeForHolder() {
-        if (!rawAddressesTaken) {
+        if (!outlivesLoader) {
             close();
         }
     }

@@ -51,7 +51,7 @@ final class BundleFiles {
 
     /** Copies them all, so that each generation has files of its own and {@code $ORIGIN} finds the siblings. */
     static CacheFolder.Scratch copyLibraries(Bundle bundle, CacheFolder cache) {
-        CacheFolder.Scratch copy = cache.scratch("copies");
+        CacheFolder.Scratch copy = cache.scratch(PrivateCopy.FOLDER);
         try {
             for (Map.Entry<String, URL> file : libraries(bundle).entrySet()) {
                 try (InputStream in = file.getValue().openStream()) {

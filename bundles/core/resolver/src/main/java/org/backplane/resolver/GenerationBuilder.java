@@ -20,6 +20,7 @@ import org.backplane.api.BackplaneException;
 import org.backplane.api.Finding;
 import org.backplane.api.LibraryVersion;
 import org.backplane.resolver.elf.LoadedFile;
+import org.backplane.resolver.elf.Original;
 import org.backplane.runtime.Destination;
 import org.backplane.runtime.GeneratedClass;
 import org.backplane.runtime.Linkage;
@@ -28,6 +29,7 @@ import org.backplane.spi.BackendContext;
 import org.backplane.spi.BackendProvider;
 import org.backplane.spi.CallThreads;
 import org.backplane.spi.Declaration;
+import org.backplane.spi.LibraryCopies;
 import org.backplane.spi.NativeLibrary;
 import org.backplane.spi.NativeLoader;
 import org.backplane.spi.Owner;
@@ -86,7 +88,7 @@ final class GenerationBuilder implements BackendContext {
     }
 
     Optional<Path> path() {
-        return resources.main().map(NativeLibrary::path);
+        return resources.main().map(NativeLibrary::path).map(Original::pathOf);
     }
 
     Set<String> features() {
@@ -199,6 +201,12 @@ final class GenerationBuilder implements BackendContext {
     public Path cacheFolder() {
         return new CacheFolder(surroundings.settings())
                 .folder("backend-" + running().name());
+    }
+
+    @Override
+    public LibraryCopies copies() {
+        running();
+        return surroundings.copies().orElseThrow(() -> new IllegalStateException("the probe makes no copies"));
     }
 
     @Override

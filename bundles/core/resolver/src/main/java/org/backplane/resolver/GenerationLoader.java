@@ -15,6 +15,7 @@ import org.backplane.api.BackendStatus;
 import org.backplane.api.BackendUnavailableException;
 import org.backplane.api.Diagnosis;
 import org.backplane.api.Finding;
+import org.backplane.resolver.elf.Original;
 import org.backplane.resolver.elf.SystemLibraries;
 import org.backplane.runtime.Platform;
 import org.backplane.spi.Library;
@@ -26,7 +27,7 @@ import org.osgi.framework.Bundle;
 final class GenerationLoader {
     /** What is done with a candidate that has passed. It takes the private copy over, if there is one. */
     private interface Use {
-        Optional<Generation> on(Vetting.Vetted vetted, Optional<CacheFolder.Scratch> copy);
+        Optional<Generation> on(Vetting.Vetted vetted, Optional<PrivateCopy> copy);
     }
 
     private final NativeLoader loader;
@@ -39,8 +40,8 @@ final class GenerationLoader {
         this.loader = loader;
         this.settings = settings;
         this.cache = new CacheFolder(settings);
-        this.vetting = new Vetting(loader, core, cache, settings.loadTimeout());
-        this.opener = new GenerationOpener(loader, settings);
+        this.vetting = new Vetting(loader, core, cache, settings);
+        this.opener = new GenerationOpener(loader, settings, new Copies(loader, cache, vetting));
     }
 
     void stop() {
@@ -58,7 +59,7 @@ final class GenerationLoader {
             }
             Optional<NativeLibrary> resident = resident(load, library);
             if (resident.isPresent()) {
-                String path = resident.get().path().toString();
+                String path = Original.pathOf(resident.get().path()).toString();
                 return Load.Outcome.success(
                         opener.attach(load, resident.get()),
                         List.of(new BackendStatus.Attempt(path, "already loaded")));
@@ -75,7 +76,7 @@ final class GenerationLoader {
     /** Takes the steps of a load that leave the JVM as it is. */
     List<Finding> diagnose(Load load, Library library, boolean run) throws InterruptedException {
         Use discard = (_, copy) -> {
-            copy.ifPresent(CacheFolder.Scratch::close);
+            copy.ifPresent(PrivateCopy::close);
             return Optional.empty();
         };
         return tryCandidates(load, library, run ? Vetting.Depth.PROBE : Vetting.Depth.INSPECT, discard)
@@ -83,12 +84,7 @@ final class GenerationLoader {
     }
 
     List<Finding> diagnose(Path file, boolean run) throws InterruptedException {
-        return vetting.vetAlone(file, systemLibraries(), run);
-    }
-
-    private SystemLibraries systemLibraries() {
-        return new SystemLibraries(
-                settings.environment().apply("LD_LIBRARY_PATH"), Path.of("/etc/ld.so.cache"), Platform.require());
+        return vetting.vetAlone(file, run);
     }
 
     private Optional<Path> namedFile(Load load) {
@@ -114,7 +110,7 @@ final class GenerationLoader {
 
     private Load.Outcome tryCandidates(Load load, Library library, Vetting.Depth depth, Use use)
             throws InterruptedException {
-        SystemLibraries system = systemLibraries();
+        SystemLibraries system = vetting.systemLibraries();
         LibrarySearch.Plan plan = plan(load, library, system);
         List<BackendStatus.Attempt> tried = new ArrayList<>();
         Set<Finding> faults = new LinkedHashSet<>();
@@ -126,7 +122,7 @@ final class GenerationLoader {
                 continue;
             }
             try {
-                Load.Outcome passed = attempt(load, candidate, system, depth, use);
+                Load.Outcome passed = attempt(load, library, candidate, depth, use);
                 tried.add(new BackendStatus.Attempt(candidate.place(), "loaded"));
                 rest.forEachRemaining(other -> {
                     if (!(other instanceof Candidate.Skipped)) {
@@ -147,27 +143,33 @@ final class GenerationLoader {
                 Optional.empty(), faults.isEmpty() ? List.of(plan.notFound()) : List.copyOf(faults), tried);
     }
 
-    private Load.Outcome attempt(Load load, Candidate candidate, SystemLibraries system, Vetting.Depth depth, Use use)
+    private Load.Outcome attempt(Load load, Library library, Candidate candidate, Vetting.Depth depth, Use use)
             throws IOException, InterruptedException {
-        Optional<CacheFolder.Scratch> copy = Optional.empty();
-        Path file;
-        if (candidate instanceof Candidate.Bundled(Bundle bundle, String name)) {
-            copy = Optional.of(BundleFiles.copyLibraries(bundle, cache));
-            file = copy.get().folder().resolve(name);
-        } else {
-            file = ((Candidate.File) candidate).path();
-        }
+        Optional<PrivateCopy> copy = copyOf(candidate, library);
+        Path file = copy.isPresent() ? copy.get().file() : ((Candidate.File) candidate).path();
         Vetting.Vetted vetted;
         try {
-            vetted = vetting.vet(load, file, copy.isPresent(), system, depth);
+            if (copy.isPresent()) {
+                copy.get().renameImports(library.renamedImports());
+            }
+            vetted = vetting.vet(load, file, copy, depth);
             if (!Diagnosis.of(vetted.findings()).usable()) {
                 throw new BackendUnavailableException(candidate.place(), vetted.findings());
             }
         } catch (IOException | InterruptedException | RuntimeException e) {
-            copy.ifPresent(CacheFolder.Scratch::close);
+            copy.ifPresent(PrivateCopy::close);
             throw e;
         }
         return new Load.Outcome(use.on(vetted, copy), vetted.findings(), List.of());
+    }
+
+    private Optional<PrivateCopy> copyOf(Candidate candidate, Library library) {
+        return switch (candidate) {
+            case Candidate.Bundled(Bundle bundle, String name) -> Optional.of(PrivateCopy.of(bundle, name, cache));
+            case Candidate.File(Path file)
+            when !library.renamedImports().isEmpty() -> Optional.of(PrivateCopy.of(file, cache));
+            default -> Optional.empty();
+        };
     }
 
     /** Returns the process's one copy of such a library, and throws if the user asked for another file. */
@@ -186,7 +188,8 @@ final class GenerationLoader {
                 || asked.isEmpty()
                 || asked.stream()
                         .anyMatch(each -> each instanceof Candidate.File(Path file)
-                                && found.get().isFile(file))) {
+                                && (found.get().isFile(file)
+                                        || Original.isBehind(found.get().path(), file)))) {
             return found;
         }
         try (NativeLibrary loaded = found.get()) {
@@ -195,7 +198,7 @@ final class GenerationLoader {
                     "%s exists once per process and %s is loaded, so %s cannot be"
                             .formatted(
                                     load.provider().name(),
-                                    loaded.path(),
+                                    Original.pathOf(loaded.path()),
                                     asked.getFirst().place()),
                     "set " + Settings.libraryKey(load.provider().name()) + " to the new file, and restart the JVM");
         }

@@ -1,11 +1,7 @@
 package org.backplane.resolver;
 
-import java.io.IOException;
-import java.util.HashSet;
-import java.util.Iterator;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import org.backplane.api.BackendUnavailableException;
 import org.backplane.api.Finding;
@@ -17,35 +13,24 @@ import org.backplane.spi.NativeLoader;
 final class GenerationOpener {
     private final NativeLoader loader;
     private final Settings settings;
-    private final Set<CacheFolder.Scratch> retiredCopies = new HashSet<>();
+    private final Copies copies;
 
-    GenerationOpener(NativeLoader loader, Settings settings) {
+    GenerationOpener(NativeLoader loader, Settings settings, Copies copies) {
+        this.copies = copies;
         this.loader = loader;
         this.settings = settings;
     }
 
-    Generation open(Load load, Vetting.Vetted vetted, Optional<CacheFolder.Scratch> copy) {
+    Generation open(Load load, Vetting.Vetted vetted, Optional<PrivateCopy> copy) {
         Library.Lifetime lifetime =
                 load.provider().declaration().library().map(Library::lifetime).orElse(Library.Lifetime.RESIDENT);
         Resources resources = new Resources(load.provider().name());
         if (lifetime == Library.Lifetime.UNLOADABLE && vetted.findings().isEmpty()) {
             resources.allowUnloading();
         }
-        copy.ifPresent(folder -> resources.afterUnload(() -> retire(folder)));
-        return build(load, resources, vetted, () -> resources.open(loader, vetted.libraries()));
-    }
-
-    /** A copy stays while a file of it is mapped: a later generation may be bound to that, or open its siblings. */
-    private synchronized void retire(CacheFolder.Scratch copy) throws IOException {
-        retiredCopies.add(copy);
-        Set<String> mapped = ProcessState.mappedFiles();
-        for (Iterator<CacheFolder.Scratch> each = retiredCopies.iterator(); each.hasNext(); ) {
-            CacheFolder.Scratch retired = each.next();
-            if (mapped.stream().noneMatch(file -> file.startsWith(retired.folder() + "/"))) {
-                retired.close();
-                each.remove();
-            }
-        }
+        copy.ifPresent(made -> resources.afterUnload(() -> copies.retire(made.scratch())));
+        ProbeRequest.Step step = ProbeRequest.Step.of(load.provider(), vetted.libraries());
+        return build(load, resources, vetted, () -> resources.open(loader, step));
     }
 
     Generation attach(Load load, NativeLibrary resident) {
@@ -54,7 +39,7 @@ final class GenerationOpener {
                 load,
                 resources,
                 new Vetting.Vetted(List.of(resident.path()), List.of(), false),
-                () -> resources.setMain(resident));
+                () -> resources.attach(resident, ProbeRequest.Step.of(load.provider(), List.of())));
     }
 
     /** Runs on a thread that ends before the library is unmapped, and that is left behind if it hangs. */
@@ -103,7 +88,7 @@ final class GenerationOpener {
                 load.services(),
                 loader,
                 resources,
-                new Surroundings(settings, load.self().andThen(Optional::of)));
+                new Surroundings(settings, load.self().andThen(Optional::of), Optional.of(copies)));
         builder.open(provider.service());
         if (!vetted.checked()) {
             builder.runChecks();

@@ -73,10 +73,7 @@ record Load(
 
     /** Returns the origins of all that it needs, in the order to load them, and last its own on these libraries. */
     List<Origin> origins(List<Path> libraries) {
-        Origin own = new Origin(
-                provider.bundle(),
-                new ProbeRequest.Step(
-                        provider.name(), provider.service().getClass().getName(), libraries));
+        Origin own = new Origin(provider.bundle(), ProbeRequest.Step.of(provider, libraries));
         return Stream.concat(
                         needs.stream().flatMap(need -> need.origins().stream()).distinct(), Stream.of(own))
                 .toList();

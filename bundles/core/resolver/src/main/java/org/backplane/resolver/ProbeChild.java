@@ -80,11 +80,11 @@ final class ProbeChild {
             for (ProbeRequest.Step need :
                     request.steps().subList(0, request.steps().size() - 1)) {
                 Resources kept = new Resources(need.name());
-                kept.open(loader, need.libraries());
+                kept.open(loader, need);
                 build(need, kept, false);
             }
             process.remember();
-            resources.open(loader, last.libraries());
+            resources.open(loader, last);
             linked = process.newFiles();
             if (process.takenSignals(true).isEmpty()) {
                 report(Verdict.Stage.CHECKING, List.of());

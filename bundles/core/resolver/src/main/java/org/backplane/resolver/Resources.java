@@ -74,24 +74,32 @@ final class Resources {
         unloadable = true;
     }
 
-    /** Opens libraries in order. The last is the main one. */
-    void open(NativeLoader loader, List<Path> files) {
+    /** Prepares the process, and opens a step's libraries in order. The last is the main one. */
+    void open(NativeLoader loader, ProbeRequest.Step step) {
+        NativeEnvironment.setDefaults(step.environment());
         NativeLibrary last = null;
-        for (Path file : files) {
+        for (Path file : step.libraries()) {
             last = add(loader.open(file));
         }
         main = last;
+        if (last != null && step.global()) {
+            last.makeGlobal();
+        }
     }
 
     NativeLibrary add(NativeLibrary library) {
         libraries.push(library);
-        // The loader never closes what raw addresses were taken from, so from here on only this class decides.
-        library.unsafeAddress("");
+        library.outliveLoader(); // Only this class knows when its calls have ended.
         return library;
     }
 
-    void setMain(NativeLibrary library) {
+    /** Takes a library that the process had already, perhaps from other code that did not prepare it. */
+    void attach(NativeLibrary library, ProbeRequest.Step step) {
         main = add(library);
+        NativeEnvironment.setDefaults(step.environment());
+        if (step.global()) {
+            library.makeGlobal();
+        }
     }
 
     WorkerThreads newThreads(int limit, long stackBytes) {

@@ -1,24 +1,28 @@
 package org.backplane.resolver;
 
-import java.io.File;
-import java.io.FileInputStream;
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
 import java.io.IOException;
-import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
 import java.nio.file.Path;
-import java.time.Duration;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.StringJoiner;
+import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import java.util.zip.CRC32;
-import java.util.zip.CheckedInputStream;
 import org.backplane.api.Diagnosis;
 import org.backplane.api.Finding;
 import org.backplane.resolver.elf.Inspection;
 import org.backplane.resolver.elf.Inspector;
 import org.backplane.resolver.elf.LoadedFile;
+import org.backplane.resolver.elf.Original;
 import org.backplane.resolver.elf.SystemLibraries;
 import org.backplane.runtime.Platform;
 import org.backplane.spi.Library;
@@ -63,12 +67,16 @@ final class Vetting {
     private final List<Bundle> core;
     private final Probe probe;
     private final VerdictCache verdicts;
+    private final CacheFolder cache;
+    private final Settings settings;
 
     /** {@code core} is the bundles of the resolver and the loader, whose classes the probe runs on. */
-    Vetting(NativeLoader loader, List<Bundle> core, CacheFolder cache, Duration timeout) {
+    Vetting(NativeLoader loader, List<Bundle> core, CacheFolder cache, Settings settings) {
+        this.cache = cache;
+        this.settings = settings;
         this.loader = loader;
         this.core = core;
-        this.probe = new Probe(cache, timeout);
+        this.probe = new Probe(cache, settings.loadTimeout());
         this.verdicts = new VerdictCache(cache);
     }
 
@@ -77,56 +85,78 @@ final class Vetting {
     }
 
     /** Vets a file that belongs to no backend. */
-    List<Finding> vetAlone(Path file, SystemLibraries system, boolean run) throws InterruptedException {
-        Inspection inspection = inspect(file, system);
+    List<Finding> vetAlone(Path file, boolean run) throws InterruptedException {
+        Inspection inspection = inspect(file);
         if (!run || !Diagnosis.of(inspection.findings()).usable()) {
             return inspection.findings();
         }
-        ProbeRequest.Step step = new ProbeRequest.Step("the library", "", librariesOf(inspection));
+        ProbeRequest.Step step = ProbeRequest.Step.bare(librariesOf(inspection), false);
         return both(
                 inspection.findings(),
                 probe.run(new ProbeRequest(List.of(step), inspection.findings().isEmpty()), core)
                         .findings());
     }
 
-    /** Vets a backend's main library. With {@code isCopy}, it and its siblings are a private copy. */
-    Vetted vet(Load load, Path file, boolean isCopy, SystemLibraries system, Depth depth)
+    /** Vets a private copy that belongs to no backend, on top of libraries that the JVM has. */
+    List<Finding> vetCopy(Inspection inspection, PrivateCopy copy, List<Path> global, List<Path> local)
             throws IOException, InterruptedException {
+        if (!Diagnosis.of(inspection.findings()).usable()) {
+            return inspection.findings();
+        }
+        List<ProbeRequest.Step> steps = new ArrayList<>();
+        for (Path file : both(global, local)) {
+            steps.add(ProbeRequest.Step.bare(librariesOf(inspect(file)), global.contains(file)));
+        }
+        steps.add(ProbeRequest.Step.bare(librariesOf(inspection), false));
+        ProbeRequest request = new ProbeRequest(steps, inspection.findings().isEmpty());
+        Verdict verdict = verdict(request, List.of(), inspection, Optional.of(copy), Depth.RETRY, true);
+        return both(inspection.findings(), verdict.findings());
+    }
+
+    /** Vets a backend's main library, which is the copy's file if there is a copy. */
+    Vetted vet(Load load, Path file, Optional<PrivateCopy> copy, Depth depth) throws IOException, InterruptedException {
         Library library = load.provider().declaration().library().orElseThrow();
         boolean unloadable = library.lifetime() == Library.Lifetime.UNLOADABLE;
-        Inspection inspection = inspect(file, system);
+        UnaryOperator<List<Finding>> named =
+                all -> copy.map(made -> made.translate(all)).orElse(all);
+        Inspection inspection = inspect(file);
         List<Finding> findings = inspection.findings().stream()
                 .filter(finding -> unloadable || finding.code() != Finding.Code.CANNOT_UNLOAD)
                 .toList();
         List<Path> libraries = librariesOf(inspection);
         if (depth == Depth.INSPECT || !Diagnosis.of(findings).usable()) {
-            return new Vetted(libraries, findings, false);
+            return new Vetted(libraries, named.apply(findings), false);
         }
         List<Origin> chain = load.origins(libraries);
         ProbeRequest request =
                 new ProbeRequest(chain.stream().map(Origin::step).toList(), unloadable && findings.isEmpty());
-        String copy = isCopy ? String.valueOf(inspection.library().getParent()) : COPY;
-        String key = key(chain, inspection, request.unload(), copy);
-        Optional<Verdict> stored = library.usesDevice() || depth == Depth.PROBE
+        List<Bundle> bundles = chain.stream().map(Origin::bundle).toList();
+        Verdict verdict = verdict(request, bundles, inspection, copy, depth, !library.usesDevice());
+        return new Vetted(libraries, named.apply(both(findings, verdict.findings())), verdict.checked());
+    }
+
+    private Verdict verdict(
+            ProbeRequest request,
+            List<Bundle> bundles,
+            Inspection inspection,
+            Optional<PrivateCopy> copy,
+            Depth depth,
+            boolean storable)
+            throws IOException, InterruptedException {
+        String folder = copy.map(made -> made.scratch().folder().toString()).orElse(COPY);
+        String key = key(request, bundles, inspection, copy.isPresent());
+        Optional<Verdict> stored = !storable || depth == Depth.PROBE
                 ? Optional.empty()
                 : verdicts.find(key)
                         .filter(verdict -> depth == Depth.RECALL
                                 || Diagnosis.of(verdict.findings()).usable());
-        Verdict verdict;
         if (stored.isPresent()) {
-            verdict = rewrite(stored.get(), COPY, copy);
-        } else {
-            verdict = probe.run(
-                    request,
-                    Stream.concat(core.stream(), chain.stream().map(Origin::bundle))
-                            .toList());
-            verdicts.update(
-                    key,
-                    library.usesDevice() || !isLasting(verdict)
-                            ? Optional.empty()
-                            : Optional.of(rewrite(verdict, copy, COPY)));
+            return rewrite(stored.get(), COPY, folder);
         }
-        return new Vetted(libraries, both(findings, verdict.findings()), verdict.checked());
+        Verdict verdict = probe.run(request, both(core, bundles));
+        verdicts.update(
+                key, storable && isLasting(verdict) ? Optional.of(rewrite(verdict, folder, COPY)) : Optional.empty());
+        return verdict;
     }
 
     /**
@@ -140,11 +170,17 @@ final class Vetting {
                                 && !KILLED.matcher(finding.message()).find());
     }
 
-    private Inspection inspect(Path file, SystemLibraries system) {
-        return Inspector.inspect(file, Platform.require(), system, soname -> LoadedFile.under(soname, loader));
+    SystemLibraries systemLibraries() {
+        return new SystemLibraries(
+                settings.environment().apply("LD_LIBRARY_PATH"), Path.of("/etc/ld.so.cache"), Platform.require());
     }
 
-    private static List<Path> librariesOf(Inspection inspection) {
+    Inspection inspect(Path file) {
+        return Inspector.inspect(
+                file, Platform.require(), systemLibraries(), soname -> LoadedFile.under(soname, loader));
+    }
+
+    static List<Path> librariesOf(Inspection inspection) {
         return both(inspection.preloads(), List.of(inspection.library()));
     }
 
@@ -153,31 +189,39 @@ final class Vetting {
     }
 
     /** Names all that a verdict depends on. A private copy is new each time, so it counts by its contents. */
-    private static String key(List<Origin> chain, Inspection inspection, boolean unload, String copy)
+    private String key(ProbeRequest request, List<Bundle> bundles, Inspection inspection, boolean isCopy)
             throws IOException {
         StringJoiner key =
                 new StringJoiner("\n").add(System.getProperty("java.home")).add(System.getProperty("java.vm.version"));
-        key.add(String.valueOf(unload)).add(System.getenv("LD_PRELOAD")).add(System.getenv("LD_LIBRARY_PATH"));
-        for (Origin origin : chain) {
+        key.add(String.valueOf(request.unload()))
+                .add(System.getenv("LD_PRELOAD"))
+                .add(System.getenv("LD_LIBRARY_PATH"));
+        for (Bundle bundle : bundles) {
             CRC32 classes = new CRC32();
-            BundleFiles.visit(
-                    origin.bundle().adapt(BundleWiring.class), "*.class", (_, content) -> classes.update(content));
-            key.add(origin.step().name()).add(origin.step().provider()).add(Long.toString(classes.getValue()));
+            BundleFiles.visit(bundle.adapt(BundleWiring.class), "*.class", (_, content) -> classes.update(content));
+            key.add(Long.toString(classes.getValue()));
         }
-        chain.subList(0, chain.size() - 1)
-                .forEach(need -> need.step().libraries().forEach(file -> key.add(VerdictCache.identity(file))));
-        inspection.files().stream()
-                .filter(file -> !isIn(file, copy))
-                .forEach(file -> key.add(VerdictCache.identity(file)));
-        if (!copy.equals(COPY)) {
-            key.add(String.valueOf(inspection.library().getFileName()));
-            for (String name : Places.matching(Path.of(copy), "*")) {
-                try (CheckedInputStream in =
-                        new CheckedInputStream(new FileInputStream(new File(copy, name)), new CRC32())) {
-                    key.add(name + " " + in.transferTo(OutputStream.nullOutputStream()) + " "
-                            + in.getChecksum().getValue());
-                }
-            }
+        Set<Path> files = new LinkedHashSet<>();
+        for (ProbeRequest.Step step : request.steps()) {
+            key.add(step.name()).add(step.provider()).add(String.valueOf(step.global()));
+            step.environment()
+                    .forEach((name, value) -> key.add(name + "=" + requireNonNullElse(System.getenv(name), value)));
+            files.addAll(step.libraries());
+        }
+        files.addAll(inspection.files());
+        if (isCopy) {
+            Path folder = requireNonNull(inspection.library().getParent());
+            Places.matching(folder, "*").stream()
+                    .map(folder::resolve)
+                    .filter(file -> Files.isRegularFile(file, LinkOption.NOFOLLOW_LINKS))
+                    .forEach(files::add);
+        }
+        String copies = cache.folder(PrivateCopy.FOLDER).toString();
+        for (Path file : files) {
+            key.add(
+                    isIn(file, copies)
+                            ? file.getFileName() + " " + Original.checksumOf(file)
+                            : VerdictCache.identity(file));
         }
         return key.toString();
     }

@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Map;
 import org.backplane.api.Finding;
 import org.backplane.runtime.Platform;
+import org.backplane.spi.LibraryCopy;
 
 /** An ELF file's header and segments: the part that maps addresses to bytes. Section headers are never used. */
 final class ElfImage {
@@ -18,6 +19,10 @@ final class ElfImage {
     private static final int ET_DYN = 3;
     private static final int PT_LOAD = 1;
     private static final int PT_DYNAMIC = 2;
+    private static final int PT_GNU_RELRO = 0x6474e552;
+    private static final int PF_X = 1;
+    private static final int PF_W = 2;
+    private static final int PF_R = 4;
     private static final Map<Integer, String> MACHINES = Map.of(
             3,
             "x86",
@@ -46,10 +51,17 @@ final class ElfImage {
     /** A real library needs well under a tenth of this. A forged one must not get time or memory without bound. */
     private static final long READ_BUDGET = 256L << 20;
 
-    private record Segment(long address, long offset, long size) {}
+    private record Segment(long address, long offset, long size, long sizeInMemory, int flags) {
+        boolean holds(long other) {
+            return other >= address && other - address < sizeInMemory;
+        }
+    }
 
     private final Bytes bytes;
     private final List<Segment> loads = new ArrayList<>();
+    /** Writable only until the dynamic linker has relocated them. */
+    private final List<Segment> sealed = new ArrayList<>();
+
     private final Segment dynamic;
     private long budget = READ_BUDGET;
 
@@ -65,7 +77,12 @@ final class ElfImage {
         Segment found = null;
         long end = 0;
         for (int at = 0; at < table.limit(); at += SEGMENT_HEADER_SIZE) {
-            Segment segment = new Segment(table.getLong(at + 16), table.getLong(at + 8), table.getLong(at + 32));
+            Segment segment = new Segment(
+                    table.getLong(at + 16),
+                    table.getLong(at + 8),
+                    table.getLong(at + 32),
+                    table.getLong(at + 40),
+                    table.getInt(at + 4));
             if (table.getInt(at) == PT_LOAD) {
                 if ((segment.address() | segment.offset() | segment.size() | (segment.offset() + segment.size())) < 0) {
                     throw damaged("a segment has an impossible size");
@@ -74,6 +91,8 @@ final class ElfImage {
                 end = Math.max(end, segment.size() == 0 ? 0 : segment.offset() + segment.size());
             } else if (table.getInt(at) == PT_DYNAMIC && segment.size() > 0) {
                 found = segment;
+            } else if (table.getInt(at) == PT_GNU_RELRO && sealed.isEmpty()) {
+                sealed.add(segment);
             }
         }
         if (end > bytes.size()) {
@@ -133,13 +152,37 @@ final class ElfImage {
 
     /** Reads at a virtual address, and stops at the end of the segment. */
     ByteBuffer upTo(long address, int most) throws Fault, IOException {
+        Segment load = segmentAt(address);
+        return atOffset(offsetOf(address), (int) Math.min(most, load.size() - (address - load.address())));
+    }
+
+    long offsetOf(long address) throws Fault {
+        Segment load = segmentAt(address);
+        return load.offset() + address - load.address();
+    }
+
+    private Segment segmentAt(long address) throws Fault {
         for (Segment load : loads) {
             long inside = address - load.address();
             if (address >= 0 && inside >= 0 && inside < load.size()) {
-                return atOffset(load.offset() + inside, (int) Math.min(most, load.size() - inside));
+                return load;
             }
         }
         throw damaged("it points outside its own segments");
+    }
+
+    /** Returns what can be done with a symbol once the library is loaded. */
+    LibraryCopy.Export placeOf(long address, long statedSize) {
+        for (Segment load : loads) {
+            if (load.holds(address) && (load.flags() & PF_R) != 0) {
+                long rest = load.sizeInMemory() - (address - load.address());
+                return new LibraryCopy.Export(
+                        statedSize > 0 ? Math.min(statedSize, rest) : rest,
+                        (load.flags() & PF_X) != 0,
+                        (load.flags() & PF_W) != 0 && sealed.stream().noneMatch(part -> part.holds(address)));
+            }
+        }
+        return new LibraryCopy.Export(0, false, false);
     }
 
     private ByteBuffer atOffset(long offset, int length) throws Fault, IOException {

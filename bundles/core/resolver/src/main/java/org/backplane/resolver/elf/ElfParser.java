@@ -22,6 +22,7 @@ final class ElfParser {
     private static final long DT_HASH = 4;
     private static final long DT_STRTAB = 5;
     private static final long DT_SYMTAB = 6;
+    private static final long DT_STRSZ = 10;
     private static final long DT_SONAME = 14;
     private static final long DT_RPATH = 15;
     private static final long DT_RUNPATH = 29;
@@ -39,6 +40,8 @@ final class ElfParser {
     private static final int MOST_ENTRIES = 4096;
     private static final int LONGEST_STRING = 64 << 10;
     private static final int CHUNK = 4096;
+    private static final int MOST_SYMBOLS = 1 << 20;
+    private static final int MOST_NAME_BYTES = 128 << 20;
 
     private final ElfImage image;
     private final Map<Long, Long> tags = new HashMap<>();
@@ -50,10 +53,14 @@ final class ElfParser {
 
     /** Parses a file that starts as ELF does. Looking for what pins it reads its whole symbol table, so that is optional. */
     static ElfFile parse(Bytes bytes, Platform platform, boolean findPin) throws Fault, IOException {
-        return new ElfParser(new ElfImage(bytes, platform)).parse(findPin);
+        return of(bytes, platform).parse(findPin);
     }
 
-    private ElfFile parse(boolean findPin) throws Fault, IOException {
+    static ElfParser of(Bytes bytes, Platform platform) throws Fault, IOException {
+        return new ElfParser(new ElfImage(bytes, platform));
+    }
+
+    ElfFile parse(boolean findPin) throws Fault, IOException {
         ByteBuffer entries = image.dynamicSection(MOST_ENTRIES * 16);
         for (int at = 0; at + 16 <= entries.limit() && entries.getLong(at) != 0; at += 16) {
             if (entries.getLong(at) == DT_NEEDED) {
@@ -170,6 +177,39 @@ final class ElfParser {
         return Optional.empty();
     }
 
+    /** Reads every dynamic symbol. Call {@link #parse(boolean)} first. */
+    List<SymbolTable.Symbol> symbols() throws Fault, IOException {
+        long count = symbolCount();
+        if (count > MOST_SYMBOLS || Long.compareUnsigned(required(DT_STRSZ), MOST_NAME_BYTES) > 0) {
+            throw ElfImage.damaged("its tables are far larger than any real library's");
+        }
+        byte[] names = image.at(required(DT_STRTAB), (int) required(DT_STRSZ)).array();
+        ByteBuffer table = image.at(required(DT_SYMTAB), (int) count * SYMBOL_SIZE);
+        long namesAt = image.offsetOf(required(DT_STRTAB));
+        long tableAt = image.offsetOf(required(DT_SYMTAB));
+        List<SymbolTable.Symbol> symbols = new ArrayList<>();
+        long nameBytes = 0;
+        for (int at = 0; at < table.limit(); at += SYMBOL_SIZE) {
+            int start = (int) Math.min(unsigned(table, at), names.length);
+            int end = start;
+            while (end < names.length && names[end] != 0) {
+                end++;
+            }
+            nameBytes += end - start;
+            if (end == names.length || nameBytes > MOST_NAME_BYTES) {
+                throw ElfImage.damaged("a name has no end");
+            }
+            symbols.add(new SymbolTable.Symbol(
+                    new String(names, start, end - start, UTF_8),
+                    tableAt + at,
+                    namesAt + start,
+                    table.get(at + 4) & 0xff,
+                    table.getShort(at + 6) != 0,
+                    image.placeOf(table.getLong(at + 8), table.getLong(at + 16))));
+        }
+        return symbols;
+    }
+
     /** Only the hash table tells: a GNU one ends with the chain of its highest bucket, whose last word is odd. */
     private long symbolCount() throws Fault, IOException {
         if (!tags.containsKey(DT_GNU_HASH)) {
@@ -187,7 +227,7 @@ final class ElfParser {
             }
         }
         if (last == 0 || last < firstHashed) {
-            return 0;
+            return firstHashed;
         }
         while ((image.at(buckets + 4 * (bucketCount + last - firstHashed), 4).getInt(0) & 1) == 0) {
             last++;

@@ -1,5 +1,6 @@
 package org.backplane.resolver.elf;
 
+import java.io.IOException;
 import org.backplane.api.Finding;
 
 /** Why one file cannot be loaded. */
@@ -29,6 +30,11 @@ final class Fault extends Exception {
 
     static Fault notALibrary(String problem) {
         return new Fault(Finding.Code.NOT_A_LIBRARY, problem, "give the path of a shared library, or " + REINSTALL);
+    }
+
+    static Fault unreadable(IOException e) {
+        return new Fault(
+                Finding.Code.NOT_PERMITTED, "cannot be read: " + e.getMessage(), "check its permissions and its disk");
     }
 
     Finding.Code code() {

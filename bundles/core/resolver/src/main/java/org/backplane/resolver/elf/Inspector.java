@@ -113,7 +113,7 @@ public final class Inspector {
                     ? List.of()
                     : FileKinds.scriptInputs(bytes.upTo(0, FileKinds.HEAD));
         } catch (IOException e) {
-            throw unreadable(e);
+            throw Fault.unreadable(e);
         }
         List<Path> places = inputs.stream()
                 .flatMap(name -> Stream.concat(in(List.of(folderOf(real)), name).stream(), inSystem(name).stream()))
@@ -137,13 +137,8 @@ public final class Inspector {
             }
             return new Node(path, real, ElfParser.parse(bytes, platform, own), parent, own);
         } catch (IOException e) {
-            throw unreadable(e);
+            throw Fault.unreadable(e);
         }
-    }
-
-    private static Fault unreadable(IOException e) {
-        return new Fault(
-                Finding.Code.NOT_PERMITTED, "cannot be read: " + e.getMessage(), "check its permissions and its disk");
     }
 
     private void add(Node node) {

@@ -23,6 +23,9 @@ public record LoadedFile(Path path, boolean onDisk) {
 
     /** Returns the refusal of a library that brings its own copy of this one, unless the two are the same. */
     public Optional<Finding> conflictWith(Path ownCopy, Path broughtBy) {
+        if (Original.isBehind(path, ownCopy)) {
+            return Optional.empty();
+        }
         try {
             if (onDisk
                     && Files.isRegularFile(ownCopy)
@@ -36,7 +39,7 @@ public record LoadedFile(Path path, boolean onDisk) {
         return Optional.of(new Finding(
                 Finding.Code.NEEDS_RESTART,
                 broughtBy + " brings " + ownCopy + ", and would be bound to the different copy that is loaded from "
-                        + path + (onDisk ? "" : " (since replaced)"),
+                        + Original.pathOf(path) + (onDisk ? "" : " (since replaced)"),
                 "restart the JVM with the new library, or give each copy a soname of its own"));
     }
 }

@@ -1,0 +1,117 @@
+package org.backplane.resolver;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.backplane.api.BackendUnavailableException;
+import org.backplane.api.Diagnosis;
+import org.backplane.api.Finding;
+import org.backplane.resolver.elf.Inspection;
+import org.backplane.resolver.elf.Inspector;
+import org.backplane.resolver.elf.SymbolTable;
+import org.backplane.spi.LibraryCopy;
+import org.backplane.spi.NativeLibrary;
+import org.backplane.spi.NativeLoader;
+
+/** A file that a backend loads on its users' behalf, on its way through the steps that a main library takes. */
+final class CopiedLibrary implements LibraryCopy {
+    private final PrivateCopy copy;
+    private final Vetting vetting;
+    private final NativeLoader loader;
+    private final Consumer<CacheFolder.Scratch> retire;
+    private final SymbolTable table;
+    private final Inspection inspection;
+    private final Set<String> imports = new HashSet<>();
+    private final Deque<NativeLibrary> opened = new ArrayDeque<>();
+    private boolean passed;
+    private boolean kept;
+
+    CopiedLibrary(PrivateCopy copy, Vetting vetting, NativeLoader loader, Consumer<CacheFolder.Scratch> retire)
+            throws IOException {
+        this.copy = copy;
+        this.vetting = vetting;
+        this.loader = loader;
+        this.retire = retire;
+        this.table = SymbolTable.read(copy.file(), copy.source());
+        imports.addAll(table.imports());
+        Inspection first = vetting.inspect(copy.file());
+        Set<String> mapped = ProcessState.mappedFiles();
+        List<Path> brought = first.files().stream()
+                .filter(file -> !file.equals(first.library())
+                        && !mapped.contains(file.toString())
+                        && !Inspector.isSharedRuntime(String.valueOf(file.getFileName())))
+                .toList();
+        brought.forEach(
+                file -> imports.addAll(SymbolTable.read(file, file.toString()).imports()));
+        // A library may share its unique symbols with one that it brings, so they must then stay unique.
+        this.inspection = brought.isEmpty() && table.weakenUniqueSymbols() ? vetting.inspect(copy.file()) : first;
+    }
+
+    @Override
+    public Path path() {
+        return copy.file();
+    }
+
+    @Override
+    public List<String> needed() {
+        return table.needed();
+    }
+
+    @Override
+    public Set<String> imports() {
+        return Set.copyOf(imports);
+    }
+
+    @Override
+    public Map<String, Export> exports() {
+        return table.exports();
+    }
+
+    @Override
+    public List<Finding> probe(List<Path> global, List<Path> local) {
+        List<Finding> findings;
+        try {
+            findings = copy.translate(vetting.vetCopy(inspection, copy, global, local));
+        } catch (IOException e) {
+            throw CacheFolder.unusable(copy.scratch().folder(), e);
+        } catch (InterruptedException e) {
+            throw Threads.interrupted(e);
+        }
+        if (!Diagnosis.of(findings).usable()) {
+            throw new BackendUnavailableException("cannot load " + copy.source(), findings);
+        }
+        passed = true;
+        kept = !findings.isEmpty();
+        return findings;
+    }
+
+    @Override
+    public NativeLibrary open() {
+        if (!passed || !opened.isEmpty()) {
+            throw new IllegalStateException(copy.source() + " must pass its probe first, and is opened once");
+        }
+        for (Path file : Vetting.librariesOf(inspection)) {
+            NativeLibrary library = loader.open(file);
+            library.outliveLoader();
+            opened.push(library);
+        }
+        return opened.getFirst();
+    }
+
+    @Override
+    public void close() {
+        for (NativeLibrary library = opened.poll(); library != null; library = opened.poll()) {
+            if (kept) {
+                library.keepMapped();
+            }
+            library.close();
+        }
+        retire.accept(copy.scratch());
+    }
+}

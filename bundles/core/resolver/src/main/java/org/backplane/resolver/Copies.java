@@ -1,0 +1,77 @@
+package org.backplane.resolver;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.HashSet;
+import java.util.Iterator;
+import java.util.Set;
+import org.backplane.api.BackendUnavailableException;
+import org.backplane.api.Finding;
+import org.backplane.runtime.Log;
+import org.backplane.runtime.Platform;
+import org.backplane.spi.LibraryCopies;
+import org.backplane.spi.LibraryCopy;
+import org.backplane.spi.NativeLoader;
+import org.osgi.framework.Bundle;
+
+/** Makes private copies for backends, and removes every private copy once nothing of it is mapped. */
+final class Copies implements LibraryCopies {
+    private final NativeLoader loader;
+    private final CacheFolder cache;
+    private final Vetting vetting;
+    private final Set<CacheFolder.Scratch> retired = new HashSet<>();
+
+    Copies(NativeLoader loader, CacheFolder cache, Vetting vetting) {
+        this.loader = loader;
+        this.cache = cache;
+        this.vetting = vetting;
+    }
+
+    @Override
+    public LibraryCopy of(Path file) {
+        return inspect(PrivateCopy.of(file.toAbsolutePath(), cache));
+    }
+
+    @Override
+    public LibraryCopy of(Bundle bundle, String fileName) {
+        if (!BundleFiles.libraries(bundle).containsKey(fileName)) {
+            String entry = Platform.require().bundleFolder() + fileName;
+            throw new BackendUnavailableException(
+                    Finding.Code.NOT_FOUND,
+                    "the bundle " + bundle.getSymbolicName() + " has no " + entry,
+                    "build the library for this platform, and add it to the bundle as " + entry);
+        }
+        return inspect(PrivateCopy.of(bundle, fileName, cache));
+    }
+
+    private LibraryCopy inspect(PrivateCopy copy) {
+        try {
+            return new CopiedLibrary(copy, vetting, loader, this::retire);
+        } catch (IOException e) {
+            copy.close();
+            throw CacheFolder.unusable(copy.scratch().folder(), e);
+        } catch (RuntimeException e) {
+            copy.close();
+            throw e;
+        }
+    }
+
+    /** A copy stays while a file of it is mapped: a later generation may be bound to that, or open its siblings. */
+    synchronized void retire(CacheFolder.Scratch copy) {
+        retired.add(copy);
+        Set<String> mapped;
+        try {
+            mapped = ProcessState.mappedFiles();
+        } catch (IOException e) {
+            Log.get().log(System.Logger.Level.DEBUG, "a later sweep must remove " + copy.folder(), e);
+            return;
+        }
+        for (Iterator<CacheFolder.Scratch> each = retired.iterator(); each.hasNext(); ) {
+            CacheFolder.Scratch scratch = each.next();
+            if (mapped.stream().noneMatch(file -> file.startsWith(scratch.folder() + "/"))) {
+                scratch.close();
+                each.remove();
+            }
+        }
+    }
+}

@@ -1,0 +1,101 @@
+package org.backplane.resolver;
+
+import static java.util.Objects.requireNonNull;
+
+import java.io.File;
+import java.io.FileInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import org.backplane.api.Finding;
+import org.backplane.resolver.elf.Original;
+import org.backplane.resolver.elf.SymbolTable;
+import org.osgi.framework.Bundle;
+
+/**
+ * A library at a path that nothing else knows, so that it can be altered and its source overwritten.
+ *
+ * @param source names what was copied, for people
+ */
+record PrivateCopy(CacheFolder.Scratch scratch, Path file, String source) implements AutoCloseable {
+    static final String FOLDER = "copies";
+    /** Past this many neighbours, as in a system's library folder, only those that the file needs get a link. */
+    private static final int MOST_LINKS = 256;
+
+    static PrivateCopy of(Bundle bundle, String name, CacheFolder cache) {
+        CacheFolder.Scratch scratch = BundleFiles.copyLibraries(bundle, cache);
+        return new PrivateCopy(scratch, scratch.folder().resolve(name), new Candidate.Bundled(bundle, name).place());
+    }
+
+    /** Copies a file, and links to its neighbours as far up as its run path reaches from {@code $ORIGIN}. */
+    static PrivateCopy of(Path source, CacheFolder cache) {
+        SymbolTable table = SymbolTable.read(source, source.toString());
+        CacheFolder.Scratch scratch = cache.scratch(FOLDER);
+        try {
+            Path real = source.toRealPath();
+            int names = real.getNameCount();
+            int levels = Math.min(table.levelsAboveOrigin(), names - 1);
+            Path file = scratch.folder().resolve(real.subpath(names - 1 - levels, names));
+            Files.createDirectories(requireNonNull(file.getParent()));
+            try (InputStream in = new FileInputStream(real.toFile())) {
+                Files.copy(in, file);
+            }
+            Path from = real;
+            Path to = file;
+            for (int level = 0; level <= levels; level++) {
+                from = requireNonNull(from.getParent());
+                to = requireNonNull(to.getParent());
+                linkNeighbours(from, to, table);
+            }
+            return new PrivateCopy(scratch, file, source.toString());
+        } catch (IOException e) {
+            scratch.close();
+            throw CacheFolder.unusable(scratch.folder(), e);
+        }
+    }
+
+    private static void linkNeighbours(Path from, Path to, SymbolTable table) throws IOException {
+        String[] all = from.toFile().list();
+        for (String name : all != null && all.length <= MOST_LINKS ? List.of(all) : table.namesOnRunPath()) {
+            if (Original.isNote(name) || !new File(from.toFile(), name).exists()) {
+                continue;
+            }
+            if (!Files.exists(to.resolve(name), LinkOption.NOFOLLOW_LINKS)) {
+                Files.createSymbolicLink(to.resolve(name), from.resolve(name));
+            }
+        }
+    }
+
+    /** Renames imports, and notes what the file was before, so that it still counts as the same library. */
+    void renameImports(Map<String, String> names) throws IOException {
+        if (!names.isEmpty()) {
+            Original.note(file, source);
+            SymbolTable.read(file, source).renameImports(names);
+        }
+    }
+
+    /** Returns findings that speak of the source, since nobody knows the copy's path. */
+    List<Finding> translate(List<Finding> findings) {
+        return findings.stream()
+                .map(each -> new Finding(
+                        each.code(), each.message().replace(file.toString(), source), translate(each.fix())))
+                .toList();
+    }
+
+    private String translate(String fix) {
+        return source.startsWith("/")
+                ? fix.replace(
+                        String.valueOf(file.getParent()),
+                        String.valueOf(Path.of(source).getParent()))
+                : fix;
+    }
+
+    @Override
+    public void close() {
+        scratch.close();
+    }
+}

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 
 /** Work on a thread of its own. */
@@ -27,9 +28,17 @@ public record Background<T>(Thread thread, FutureTask<T> task) {
 
     /** Returns once the thread waits for the resolver's state to change, or for a drain. It must not have ended. */
     public Background<T> waiting() {
-        while (Stream.of(thread.getStackTrace())
-                .noneMatch(frame -> frame.getMethodName().equals("awaitChange")
-                        || frame.getClassName().endsWith(".Deadline"))) {
+        return inside(frame -> frame.getMethodName().equals("awaitChange")
+                || frame.getClassName().endsWith(".Deadline"));
+    }
+
+    /** Returns once the thread runs a method of the class with this simple name. It must not have ended. */
+    public Background<T> inside(String className) {
+        return inside(frame -> frame.getClassName().endsWith("." + className));
+    }
+
+    private Background<T> inside(Predicate<StackTraceElement> place) {
+        while (Stream.of(thread.getStackTrace()).noneMatch(place)) {
             assertThat(task.isDone())
                     .as("it ended instead of waiting: %s", task)
                     .isFalse();

@@ -56,6 +56,17 @@ public final class Submission implements AutoCloseable {
         return submission;
     }
 
+    /** As {@link #on(Stream, String)}, for work that belongs to one device. A stream of another is refused. */
+    public static Submission on(Stream stream, Device device) {
+        Submission submission = on(stream, device.backend());
+        if (!submission.device().equals(device)) {
+            Device other = submission.device();
+            submission.close();
+            Site.requireDevice(other, device, "stream");
+        }
+        return submission;
+    }
+
     public Device device() {
         return stream.device();
     }

@@ -1,0 +1,134 @@
+package org.backplane.nvidia.cuda;
+
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.LongConsumer;
+import org.backplane.api.LibraryVersion;
+import org.backplane.device.Device;
+import org.backplane.device.Stream;
+import org.backplane.device.spi.CheckedAccelerator;
+import org.backplane.device.spi.Holds;
+import org.backplane.nvidia.Cuda;
+import org.backplane.nvidia.CudaModule;
+import org.backplane.nvidia.Graph;
+import org.backplane.spi.Owner;
+
+/** The {@link Cuda} contract. */
+final class CheckedCuda implements Cuda {
+    private final Owner owner;
+    private final CheckedAccelerator accelerator;
+    private final List<CudaDevice> devices;
+    private final Statuses statuses;
+    private final LibraryVersion version;
+
+    CheckedCuda(
+            Owner owner,
+            CheckedAccelerator accelerator,
+            List<CudaDevice> devices,
+            Statuses statuses,
+            LibraryVersion version) {
+        this.owner = owner;
+        this.accelerator = accelerator;
+        this.devices = List.copyOf(devices);
+        this.statuses = statuses;
+        this.version = version;
+    }
+
+    private CudaDevice card(Device device) {
+        return devices.get(accelerator.indexOf(device));
+    }
+
+    @Override
+    public LibraryVersion driverVersion() {
+        return version;
+    }
+
+    @Override
+    public List<Device> devices() {
+        return accelerator.devices();
+    }
+
+    @Override
+    public Device device(int index) {
+        return accelerator.device(index);
+    }
+
+    @Override
+    public int architecture(Device device) {
+        return card(device).architecture();
+    }
+
+    @Override
+    public int attribute(Device device, int attribute) {
+        return card(device).attribute(attribute);
+    }
+
+    @Override
+    public Optional<String> errorName(int status) {
+        return statuses.name(status);
+    }
+
+    @Override
+    public Optional<String> errorString(int status) {
+        return statuses.description(status);
+    }
+
+    @Override
+    public CudaModule load(Device device, byte[] code) {
+        return LoadedModule.load(owner, card(device).context(), device, Image.of(code));
+    }
+
+    @Override
+    public Graph newGraph(Device device) {
+        PrimaryContext context = card(device).context();
+        GraphBinding cuda = context.driver().graphs();
+        return owner.own(
+                Graph.class,
+                children -> CheckedGraph.root(
+                        new GraphFamily(owner, context, device, new Holds()),
+                        children,
+                        context.create("cuGraphCreate", graph -> cuda.cuGraphCreate(graph, 0))));
+    }
+
+    @Override
+    public Graph capture(Device device, Consumer<Stream> work) {
+        CudaDevice card = card(device);
+        return owner.own(Graph.class, children -> {
+            Holds uses = new Holds();
+            try {
+                long graph = record(card, stream -> accelerator.unsafeRecord(device.index(), stream, uses, work));
+                return CheckedGraph.root(new GraphFamily(owner, card.context(), device, uses), children, graph);
+            } catch (RuntimeException | Error e) {
+                uses.close();
+                throw e;
+            }
+        });
+    }
+
+    /**
+     * Captures on a stream of its own, so that no other caller's work can slip into the graph unheld. In the relaxed
+     * mode the capture may end on another thread, and other threads go on allocating and waiting.
+     */
+    private static long record(CudaDevice card, LongConsumer work) {
+        PrimaryContext context = card.context();
+        GraphBinding cuda = context.driver().graphs();
+        long stream = card.createStream();
+        try {
+            context.callBlocking(
+                    "cuStreamBeginCapture",
+                    () -> cuda.cuStreamBeginCapture(stream, GraphBinding.CU_STREAM_CAPTURE_MODE_RELAXED));
+            try {
+                work.accept(stream);
+            } catch (RuntimeException | Error e) {
+                long[] partial = new long[1];
+                context.blocking(() -> cuda.cuStreamEndCapture(stream, partial) == StartBinding.CUDA_SUCCESS
+                        && cuda.cuGraphDestroy(partial[0]) == StartBinding.CUDA_SUCCESS);
+                throw e;
+            }
+            return context.create("cuStreamEndCapture", graph -> cuda.cuStreamEndCapture(stream, graph));
+        } finally {
+            context.blocking(() -> context.driver().devices().cuStreamDestroy(stream));
+        }
+    }
+}

@@ -1,0 +1,7 @@
+package org.backplane.nvidia.cuda;
+
+import org.backplane.spi.CallThreads;
+
+/** One generation's bindings to the driver, and its threads for calls that block. */
+record Driver(
+        Statuses statuses, DeviceBinding devices, ModuleBinding modules, GraphBinding graphs, CallThreads threads) {}

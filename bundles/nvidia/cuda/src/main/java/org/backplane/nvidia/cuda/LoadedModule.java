@@ -1,0 +1,145 @@
+package org.backplane.nvidia.cuda;
+
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentMap;
+import org.backplane.api.NativeCallException;
+import org.backplane.device.Device;
+import org.backplane.device.Stream;
+import org.backplane.device.spi.PendingWork;
+import org.backplane.device.spi.StreamResource;
+import org.backplane.device.spi.Submission;
+import org.backplane.nvidia.CacheConfig;
+import org.backplane.nvidia.CudaFunction;
+import org.backplane.nvidia.CudaModule;
+import org.backplane.nvidia.KernelLaunch;
+import org.backplane.runtime.Ffm;
+import org.backplane.spi.Owner;
+import org.jspecify.annotations.Nullable;
+
+/** The checked module. */
+final class LoadedModule implements CudaModule, StreamResource {
+    private static final int LOG_BYTES = 16 << 10;
+
+    private final PrimaryContext context;
+    private final ModuleBinding cuda;
+    private final Device device;
+    private final long handle;
+    private final OwnHandle<CudaModule> self;
+    private final PendingWork pendingWork = new PendingWork();
+    private final ConcurrentMap<String, LoadedFunction> functions = new ConcurrentHashMap<>();
+
+    /** Kept only where the driver cannot tell a kernel's parameters. */
+    private final @Nullable Image image;
+
+    private LoadedModule(PrimaryContext context, Device device, Image image, OwnHandle<CudaModule> self) {
+        this.context = context;
+        this.cuda = context.driver().modules();
+        this.device = device;
+        this.self = self;
+        this.image = cuda.hasParameterInfo() ? null : image;
+        this.handle = context.driver().threads().call(() -> load(context, image));
+    }
+
+    static CudaModule load(Owner owner, PrimaryContext context, Device device, Image image) {
+        return OwnHandle.own(owner, CudaModule.class, self -> new LoadedModule(context, device, image, self));
+    }
+
+    private static long load(PrimaryContext context, Image image) {
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment log = arena.allocate(LOG_BYTES);
+            int[] options = {ModuleBinding.CU_JIT_ERROR_LOG_BUFFER, ModuleBinding.CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
+            long[] values = {log.address(), LOG_BYTES};
+            long[] module = new long[1];
+            int status = context.status(() -> context.driver()
+                    .modules()
+                    .cuModuleLoadDataEx(module, image.bytes(), options.length, options, values));
+            if (status != StartBinding.CUDA_SUCCESS) {
+                String text = context.driver().statuses().describe(status) + "\n" + Ffm.readChars(log);
+                throw new NativeCallException("cuModuleLoadDataEx", status, text.strip());
+            }
+            return module[0];
+        }
+    }
+
+    private LoadedFunction find(String name) {
+        LoadedFunction known = functions.get(name);
+        return known != null ? known : context.blocking(() -> functions.computeIfAbsent(name, this::lookUp));
+    }
+
+    private LoadedFunction lookUp(String name) {
+        long[] function = new long[1];
+        int status = cuda.cuModuleGetFunction(function, handle, name);
+        if (status == ModuleBinding.CUDA_ERROR_NOT_FOUND) {
+            throw new IllegalArgumentException(
+                    "the module has no kernel named '" + name + "': use its mangled name, or declare it extern \"C\"");
+        }
+        context.check("cuModuleGetFunction", status);
+        List<Integer> sizes = image == null
+                ? askForSizes(function[0])
+                : image.parameterSizes(name).orElseGet(() -> askForSizes(function[0])); // The stub then says why not.
+        return new LoadedFunction(context, name, function[0], sizes);
+    }
+
+    private List<Integer> askForSizes(long function) {
+        List<Integer> sizes = new ArrayList<>();
+        long[] size = new long[1];
+        while (true) {
+            int status = cuda.cuFuncGetParamInfo(function, sizes.size(), new long[1], size);
+            if (status == ModuleBinding.CUDA_ERROR_INVALID_VALUE) {
+                return sizes; // Past the last one.
+            }
+            context.check("cuFuncGetParamInfo", status);
+            sizes.add(Math.toIntExact(size[0]));
+        }
+    }
+
+    @Override
+    public PendingWork pendingWork() {
+        return pendingWork;
+    }
+
+    @Override
+    public Device device() {
+        return device;
+    }
+
+    @Override
+    public CudaFunction function(String name) {
+        find(name);
+        return new CudaFunction(self.get(), name);
+    }
+
+    @Override
+    public void launch(String function, Stream stream, KernelLaunch launch) {
+        LoadedFunction kernel = find(function);
+        try (Submission work = Submission.on(stream, device)) {
+            work.use(self.get(), LoadedModule.class);
+            kernel.launch(work, launch);
+        }
+    }
+
+    @Override
+    public void setCacheConfig(String function, CacheConfig config) {
+        find(function).setCacheConfig(config);
+    }
+
+    @Override
+    public List<Integer> parameterSizes(String function) {
+        return find(function).parameterSizes();
+    }
+
+    @Override
+    public long unsafeFunctionHandle(String function) {
+        return find(function).handle();
+    }
+
+    @Override
+    public void close() {
+        pendingWork.await();
+        context.callBlocking("cuModuleUnload", () -> cuda.cuModuleUnload(handle));
+    }
+}

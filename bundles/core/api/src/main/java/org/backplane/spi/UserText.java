@@ -26,6 +26,15 @@ public final class UserText {
                 .toAbsolutePath();
     }
 
+    /** Reads a switch in any letter case: true, yes, on or 1, and their opposites. Other text gives nothing. */
+    public static Optional<Boolean> onOrOff(String typed) {
+        return switch (typed.strip().toLowerCase(Locale.ROOT)) {
+            case "true", "yes", "on", "1" -> Optional.of(true);
+            case "false", "no", "off", "0" -> Optional.of(false);
+            default -> Optional.empty();
+        };
+    }
+
     /** Returns {@code "; did you mean a or b?"} for the known names near the typed one, or nothing. */
     public static Optional<String> suggestion(String typed, Collection<String> known) {
         if (typed.length() > LONGEST_NAME) {

@@ -51,6 +51,11 @@ public final class CompiledProgram {
         return name;
     }
 
+    /** Returns the name in the code of each of the program's name expressions. */
+    public Map<String, String> loweredNames() {
+        return loweredNames;
+    }
+
     /** Returns the compiler's warnings, or an empty string. */
     public String log() {
         return log;

@@ -15,6 +15,9 @@ import org.osgi.annotation.versioning.ProviderType;
 @Contract
 @ProviderType
 public interface KernelManager {
+    /** Compiled code, and whether it came from the disk cache. */
+    record Build(CompiledProgram program, boolean cached) {}
+
     /**
      * Returns whether it can compile. It cannot with {@code NVTE_DISABLE_NVRTC=1}, with
      * {@code backplane.kernels.compile=false}, or while NVRTC is unavailable.
@@ -22,7 +25,7 @@ public interface KernelManager {
     boolean isEnabled();
 
     /** Compiles a kernel for the architecture of every device. See {@link #compile(String, String, Program)}. */
-    void compile(String label, String kernelName, String source, String fileName);
+    boolean compile(String label, String kernelName, String source, String fileName);
 
     /**
      * Compiles a kernel for the architecture of every device, or takes it from the disk cache. A device that NVRTC knows
@@ -33,13 +36,20 @@ public interface KernelManager {
      *
      * @param kernelName as in C++, such as {@code scale<float>}
      * @param program with no architecture of its own
+     * @return whether NVRTC ran, which it does not for a kernel that the label or the disk cache has
      * @throws CompileException with the compiler's log; the label is unchanged then
      * @throws BackendUnavailableException unless it {@link #isEnabled}
      */
-    void compile(String label, String kernelName, Program program);
+    boolean compile(String label, String kernelName, Program program);
 
     /** Does as {@link #compile(String, String, Program)} for one device's architecture. */
-    void compile(String label, String kernelName, Program program, Device device);
+    boolean compile(String label, String kernelName, Program program, Device device);
+
+    /**
+     * Compiles a program for its own architecture through the disk cache, with the CUDA headers. This needs no GPU, and
+     * throws as {@link #compile(String, String, Program)} does.
+     */
+    Build build(Program program);
 
     boolean isCompiled(String label, Device device);
 

@@ -12,6 +12,10 @@
   <artifactId>backplane-benchmarks</artifactId>
   <description>JMH benchmarks; run them with scripts/bench</description>
 
+  <properties>
+    <jcuda.version>12.6.0</jcuda.version>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>org.backplane</groupId>
@@ -32,6 +36,25 @@
       <groupId>com.github.jnr</groupId>
       <artifactId>jnr-ffi</artifactId>
       <version>2.3.7</version>
+    </dependency>
+    <dependency>
+      <groupId>org.jcuda</groupId>
+      <artifactId>jcuda</artifactId>
+      <version>${jcuda.version}</version>
+      <exclusions>
+        <!-- Its classifier is a property that only JCuda's own build sets. -->
+        <exclusion>
+          <groupId>org.jcuda</groupId>
+          <artifactId>jcuda-natives</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.jcuda</groupId>
+      <artifactId>jcuda-natives</artifactId>
+      <version>${jcuda.version}</version>
+      <classifier>linux-x86_64</classifier>
+      <scope>runtime</scope>
     </dependency>
     <dependency>
       <groupId>org.osgi</groupId>

@@ -1,0 +1,96 @@
+package org.backplane.collective;
+
+import java.util.Optional;
+import org.backplane.api.BackplaneException;
+import org.backplane.api.LiveObject;
+import org.backplane.device.Buffer;
+import org.backplane.device.Device;
+import org.backplane.device.Stream;
+import org.osgi.annotation.versioning.ProviderType;
+
+/**
+ * One rank's end of a group. It is thread-safe, and takes calls one at a time.
+ *
+ * <p>An operation is queued on a stream of its {@link #device}: synchronize that before reading the result. All ranks
+ * must queue the same operations in the same order, with the same count, type, reduction and root. Counts are in
+ * elements, from the start of a buffer, and a count of 0 queues nothing.
+ *
+ * <p>Arguments are checked before anything is queued. A buffer that is too small is an
+ * {@link IndexOutOfBoundsException}. These are an {@link IllegalArgumentException}: a buffer or stream of another
+ * backend or device, a pinned buffer, an address that is not a multiple of the element's size, buffers that overlap
+ * other than in place, a rank that does not exist, and a reduction that is not {@linkplain #supports supported}.
+ */
+@LiveObject
+@ProviderType
+public interface Communicator extends AutoCloseable {
+    int rank();
+
+    /** Returns how many ranks there are. */
+    int size();
+
+    Device device();
+
+    /** Returns whether the library can reduce this type in this way on this device. Every type can be moved. */
+    boolean supports(DataType type, Reduction reduction);
+
+    /** Gives every rank the reduction of what all send. In place, the two buffers are the same. */
+    void allReduce(Buffer send, Buffer receive, long count, DataType type, Reduction reduction, Stream stream);
+
+    /** Copies the root's buffer to that of every other rank. */
+    void broadcast(Buffer buffer, long count, DataType type, int root, Stream stream);
+
+    /** Gives the root the reduction of what all send. Other ranks pass a receive buffer too, which may be the same. */
+    void reduce(Buffer send, Buffer receive, long count, DataType type, Reduction reduction, int root, Stream stream);
+
+    /**
+     * Gives every rank what all send, as blocks in rank order. In place, {@code send} is this rank's block.
+     *
+     * @param count the size of one block
+     */
+    void allGather(Buffer send, Buffer receive, long count, DataType type, Stream stream);
+
+    /**
+     * Gives rank <i>i</i> the reduction of block <i>i</i> of what all send. In place, {@code receive} is this rank's
+     * block.
+     *
+     * @param count the size of one block
+     */
+    void reduceScatter(Buffer send, Buffer receive, long count, DataType type, Reduction reduction, Stream stream);
+
+    /**
+     * Sends block <i>i</i> to rank <i>i</i>, and receives one block from each, in rank order. It cannot work in place.
+     *
+     * @param count the size of one block
+     */
+    void allToAll(Buffer send, Buffer receive, long count, DataType type, Stream stream);
+
+    /**
+     * Sends to another rank. It holds the stream, and may hold the caller, until that rank receives. So of two ranks
+     * that exchange data, one must receive first.
+     */
+    void send(Buffer buffer, long count, DataType type, int peer, Stream stream);
+
+    /** Receives what another rank sends, with the same count and type. */
+    void receive(Buffer buffer, long count, DataType type, int peer, Stream stream);
+
+    /** Holds the stream, not the caller, until the stream of every rank has reached its barrier. */
+    void barrier(Stream stream);
+
+    /**
+     * Returns a failure that came after its operation was queued, such as a lost rank. It does not wait for a running
+     * call. After a failure, {@link #abort} and close the communicator on all ranks.
+     */
+    Optional<BackplaneException> asyncError();
+
+    /**
+     * Gives up this rank's queued work, so that its streams stop waiting for other ranks, and leaves its results
+     * undefined. Later operations throw {@link IllegalStateException}.
+     *
+     * @return false if the library cannot cancel work, which then ends by the library's own time limit
+     */
+    boolean abort();
+
+    /** Waits for this rank's queued work, and leaves the group. */
+    @Override
+    void close();
+}

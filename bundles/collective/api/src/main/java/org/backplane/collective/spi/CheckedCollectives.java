@@ -1,0 +1,96 @@
+package org.backplane.collective.spi;
+
+import static java.util.Objects.requireNonNull;
+
+import java.time.Duration;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import org.backplane.api.BackplaneException;
+import org.backplane.collective.Collectives;
+import org.backplane.collective.Communicator;
+import org.backplane.collective.RootInfo;
+import org.backplane.device.Device;
+import org.backplane.spi.BackendContext;
+import org.backplane.spi.Owner;
+
+/** The {@link Collectives} of every provider: all checks and lifetimes, over a {@link CollectiveDriver}. */
+public final class CheckedCollectives implements Collectives {
+    /** Libraries allocate for each rank before they wait, so a stray number must not reach them. */
+    private static final int MOST_RANKS = 1 << 20;
+
+    private final Owner owner;
+    private final CollectiveDriver driver;
+
+    private CheckedCollectives(Owner owner, CollectiveDriver driver) {
+        this.owner = owner;
+        this.driver = driver;
+    }
+
+    /** Provides the contract and its features, during {@code open}. The backend must need the driver's accelerator. */
+    public static void provide(BackendContext context, CollectiveDriver driver) {
+        context.feature(BUFFERS_OF + driver.accelerator());
+        if (driver.isMultiProcess()) {
+            context.feature(MULTI_PROCESS);
+        }
+        context.provide(Collectives.class, new CheckedCollectives(context, driver));
+    }
+
+    private boolean takes(Device device) {
+        return device.backend().equals(driver.accelerator());
+    }
+
+    @Override
+    public RootInfo newRootInfo(Device device) {
+        if (!takes(device)) {
+            return Pairing.find(driver, device).newRootInfo(device);
+        }
+        return RootInfo.unsafeOf(driver.name(), device.call(driver::newRootInfo), driver.isMultiProcess());
+    }
+
+    @Override
+    public Communicator join(RootInfo root, int rank, int size, Device device, Duration deadline) {
+        if (!takes(device)) {
+            return Pairing.find(driver, device).join(root, rank, size, device, deadline);
+        }
+        if (size < 1 || size > MOST_RANKS) {
+            throw new IllegalArgumentException(
+                    "a communicator cannot have " + size + " ranks: pass 1 to " + MOST_RANKS);
+        }
+        CheckedCommunicator.requireRank(rank, size);
+        if (!requireNonNull(deadline, "deadline").isPositive()) {
+            throw new IllegalArgumentException("a deadline of " + deadline + " leaves no time: pass a positive one");
+        }
+        byte[] payload = payloadOf(root, device);
+        return CheckedCommunicator.open(
+                owner, driver.name(), rank, size, device, () -> await(payload, rank, size, device, deadline));
+    }
+
+    private byte[] payloadOf(RootInfo root, Device device) {
+        if (!root.backend().equals(driver.name())) {
+            throw new IllegalArgumentException(
+                    "the root info is of %s, and a rank on %s uses %s: give all ranks one kind of device; backend:list says why one is unavailable"
+                            .formatted(root.backend(), device, driver.name()));
+        }
+        byte[] payload = root.payload();
+        if (payload.length != driver.rootInfoBytes()) {
+            throw new IllegalArgumentException("a root info of %s has %d bytes, and this has %d: use newRootInfo"
+                    .formatted(driver.name(), driver.rootInfoBytes(), payload.length));
+        }
+        return payload;
+    }
+
+    private RankDriver await(byte[] root, int rank, int size, Device device, Duration deadline) {
+        String who = "rank %d of %d on %s".formatted(rank, size, driver.name());
+        try {
+            return driver.join(root, rank, size, device, TimeUnit.NANOSECONDS.convert(deadline));
+        } catch (TimeoutException e) {
+            throw new BackplaneException(
+                    "%s was not set up within %d ms, as %s: start all ranks with one new root info, or allow more time"
+                            .formatted(who, TimeUnit.MILLISECONDS.convert(deadline), e.getMessage()),
+                    e);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new BackplaneException(who + " was interrupted while it waited for the others", e);
+        }
+    }
+}

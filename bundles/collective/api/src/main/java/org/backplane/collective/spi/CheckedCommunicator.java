@@ -1,0 +1,248 @@
+package org.backplane.collective.spi;
+
+import static java.util.Objects.requireNonNull;
+
+import java.lang.ref.WeakReference;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Supplier;
+import org.backplane.api.BackplaneException;
+import org.backplane.collective.Communicator;
+import org.backplane.collective.DataType;
+import org.backplane.collective.Reduction;
+import org.backplane.collective.spi.Operation.Kind;
+import org.backplane.device.Buffer;
+import org.backplane.device.Device;
+import org.backplane.device.PinnedBuffer;
+import org.backplane.device.Stream;
+import org.backplane.device.spi.PendingWork;
+import org.backplane.device.spi.StreamResource;
+import org.backplane.device.spi.Submission;
+import org.backplane.spi.Hold;
+import org.backplane.spi.Owner;
+import org.jspecify.annotations.Nullable;
+
+/** The checked communicator. A backend with calls of its own gets it from a caller's handle with {@link Hold#on}. */
+public final class CheckedCommunicator implements Communicator, StreamResource {
+    private final String backend;
+    private final int rank;
+    private final int size;
+    private final Device device;
+    private final RankDriver driver;
+    private final Owner children;
+    private final PendingWork pendingWork = new PendingWork();
+    private final ReentrantLock oneAtATime = new ReentrantLock();
+
+    /** The caller's handle, by which a stream notes this. It is weak, so that a forgotten one is still collected. */
+    private volatile @Nullable WeakReference<Communicator> handle;
+
+    private volatile boolean aborted;
+
+    private CheckedCommunicator(String backend, int rank, int size, Device device, RankDriver driver, Owner children) {
+        this.backend = backend;
+        this.rank = rank;
+        this.size = size;
+        this.device = device;
+        this.driver = driver;
+        this.children = children;
+    }
+
+    static Communicator open(
+            Owner owner, String backend, int rank, int size, Device device, Supplier<RankDriver> setUp) {
+        Communicator handle = owner.own(
+                Communicator.class,
+                children -> new CheckedCommunicator(backend, rank, size, device, setUp.get(), children));
+        try (Hold<CheckedCommunicator> hold = Hold.on(handle, CheckedCommunicator.class)) {
+            hold.get().handle = new WeakReference<>(handle);
+        }
+        return handle;
+    }
+
+    static void requireRank(int rank, int size) {
+        if (rank < 0 || rank >= size) {
+            throw new IllegalArgumentException(
+                    "there is no rank %d among %d: pass 0 to %d".formatted(rank, size, size - 1));
+        }
+    }
+
+    /** Throws {@link IllegalArgumentException} unless this is one of the other ranks. */
+    public void requirePeer(int peer) {
+        requireRank(peer, size);
+        if (peer == rank) {
+            throw new IllegalArgumentException("rank " + rank + " cannot be its own peer: pass another rank");
+        }
+    }
+
+    public RankDriver driver() {
+        return driver;
+    }
+
+    /** Returns the owner of live objects that are closed before this. */
+    public Owner children() {
+        return children;
+    }
+
+    @Override
+    public PendingWork pendingWork() {
+        return pendingWork;
+    }
+
+    @Override
+    public int rank() {
+        return rank;
+    }
+
+    @Override
+    public int size() {
+        return size;
+    }
+
+    @Override
+    public Device device() {
+        return device;
+    }
+
+    @Override
+    public boolean supports(DataType type, Reduction reduction) {
+        return driver.supports(requireNonNull(type, "type"), requireNonNull(reduction, "reduction"));
+    }
+
+    @Override
+    public void allReduce(Buffer send, Buffer receive, long count, DataType type, Reduction reduction, Stream stream) {
+        requireSupport(type, reduction);
+        submit(Kind.ALL_REDUCE, send, receive, count, type, reduction, 0, stream);
+    }
+
+    @Override
+    public void broadcast(Buffer buffer, long count, DataType type, int root, Stream stream) {
+        requireRank(root, size);
+        submit(Kind.BROADCAST, buffer, buffer, count, type, Reduction.SUM, root, stream);
+    }
+
+    @Override
+    public void reduce(
+            Buffer send, Buffer receive, long count, DataType type, Reduction reduction, int root, Stream stream) {
+        requireSupport(type, reduction);
+        requireRank(root, size);
+        submit(Kind.REDUCE, send, receive, count, type, reduction, root, stream);
+    }
+
+    @Override
+    public void allGather(Buffer send, Buffer receive, long count, DataType type, Stream stream) {
+        submit(Kind.ALL_GATHER, send, receive, count, type, Reduction.SUM, 0, stream);
+    }
+
+    @Override
+    public void reduceScatter(
+            Buffer send, Buffer receive, long count, DataType type, Reduction reduction, Stream stream) {
+        requireSupport(type, reduction);
+        submit(Kind.REDUCE_SCATTER, send, receive, count, type, reduction, 0, stream);
+    }
+
+    @Override
+    public void allToAll(Buffer send, Buffer receive, long count, DataType type, Stream stream) {
+        submit(Kind.ALL_TO_ALL, send, receive, count, type, Reduction.SUM, 0, stream);
+    }
+
+    @Override
+    public void send(Buffer buffer, long count, DataType type, int peer, Stream stream) {
+        requirePeer(peer);
+        submit(Kind.SEND, buffer, buffer, count, type, Reduction.SUM, peer, stream);
+    }
+
+    @Override
+    public void receive(Buffer buffer, long count, DataType type, int peer, Stream stream) {
+        requirePeer(peer);
+        submit(Kind.RECEIVE, buffer, buffer, count, type, Reduction.SUM, peer, stream);
+    }
+
+    @Override
+    public void barrier(Stream stream) {
+        try (Submission work = Submission.on(stream, device)) {
+            enqueue(work, new Operation(Kind.BARRIER, 0, 0, 0, DataType.UINT8, Reduction.SUM, 0));
+        }
+    }
+
+    private void requireSupport(DataType type, Reduction reduction) {
+        if (!supports(type, reduction)) {
+            List<DataType> types = Arrays.stream(DataType.values())
+                    .filter(each -> supports(each, reduction))
+                    .toList();
+            throw new IllegalArgumentException(
+                    "%s has no %s of %s on %s: use one of %s".formatted(backend, reduction, type, device, types));
+        }
+    }
+
+    private void submit(
+            Kind kind,
+            Buffer send,
+            Buffer receive,
+            long count,
+            DataType type,
+            Reduction reduction,
+            int other,
+            Stream stream) {
+        Extents extents = Extents.of(kind, count, type, size);
+        try (Submission work = Submission.on(stream, device)) {
+            long from = address(work, send, extents.send(), type);
+            long to = address(work, receive, extents.receive(), type);
+            if (count > 0) {
+                extents.requireApartOrInPlace(from, to, rank);
+                enqueue(work, new Operation(kind, from, to, count, type, reduction, other));
+            }
+        }
+    }
+
+    private long address(Submission work, Buffer buffer, long bytes, DataType type) {
+        long address = work.address(buffer, bytes);
+        if (buffer instanceof PinnedBuffer) {
+            throw new IllegalArgumentException(
+                    "collectives work on device memory, and this buffer is pinned host memory: copy it to one of "
+                            + device);
+        }
+        if (address % type.byteSize() != 0) {
+            throw new IllegalArgumentException("the buffer is not aligned for %s: slice it at a multiple of %d bytes"
+                    .formatted(type, type.byteSize()));
+        }
+        return address;
+    }
+
+    private void enqueue(Submission work, Operation operation) {
+        work.use(requireNonNull(requireNonNull(handle).get()), CheckedCommunicator.class);
+        oneAtATime.lock();
+        try {
+            if (aborted) {
+                throw new IllegalStateException(abortedMessage());
+            }
+            device.call(() -> {
+                driver.enqueue(work, operation);
+                return true;
+            });
+        } finally {
+            oneAtATime.unlock();
+        }
+    }
+
+    private String abortedMessage() {
+        return "rank " + rank + " of " + backend + " was aborted: close it, and join a new communicator";
+    }
+
+    @Override
+    public Optional<BackplaneException> asyncError() {
+        return driver.asyncError()
+                .or(() -> aborted ? Optional.of(new BackplaneException(abortedMessage())) : Optional.empty());
+    }
+
+    @Override
+    public boolean abort() {
+        aborted = true;
+        return driver.abort();
+    }
+
+    @Override
+    public void close() {
+        driver.destroy(pendingWork);
+    }
+}

@@ -1,0 +1,33 @@
+package org.backplane.collective.spi;
+
+import java.util.concurrent.TimeoutException;
+import org.backplane.device.Device;
+import org.osgi.annotation.versioning.ConsumerType;
+
+/** Unsafe: a vendor's set-up calls. {@link CheckedCollectives} has checked every argument. It is thread-safe. */
+@ConsumerType
+public interface CollectiveDriver {
+    /** Returns the backend's name. */
+    String name();
+
+    /** Returns the name of the accelerator whose buffers and streams it takes. */
+    String accelerator();
+
+    /** Returns whether its ranks can be in several processes. */
+    boolean isMultiProcess();
+
+    /** Returns the size of the vendor's root info. */
+    int rootInfoBytes();
+
+    /** Returns the vendor's root info. It is called on a platform thread, with the device current. */
+    byte[] newRootInfo();
+
+    /**
+     * Waits for all ranks. It is called on the application's thread, with no device current.
+     *
+     * @param nanos how long it may take
+     * @throws TimeoutException with what is known of the cause as its message
+     */
+    RankDriver join(byte[] root, int rank, int size, Device device, long nanos)
+            throws TimeoutException, InterruptedException;
+}

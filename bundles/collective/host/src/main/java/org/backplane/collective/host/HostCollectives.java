@@ -1,0 +1,48 @@
+package org.backplane.collective.host;
+
+import java.nio.ByteBuffer;
+import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.TimeoutException;
+import org.backplane.collective.spi.CollectiveDriver;
+import org.backplane.collective.spi.RankDriver;
+import org.backplane.device.Device;
+import org.backplane.device.spi.HostTasks;
+
+/** Collectives among the threads of this JVM. A root info is a random number, and holds nothing until a rank joins. */
+record HostCollectives(HostTasks tasks) implements CollectiveDriver {
+    static final String NAME = "host-collective";
+    static final String ACCELERATOR = "host";
+
+    @Override
+    public String name() {
+        return NAME;
+    }
+
+    @Override
+    public String accelerator() {
+        return ACCELERATOR;
+    }
+
+    @Override
+    public boolean isMultiProcess() {
+        return false;
+    }
+
+    @Override
+    public int rootInfoBytes() {
+        return Long.BYTES;
+    }
+
+    @Override
+    public byte[] newRootInfo() {
+        return ByteBuffer.allocate(Long.BYTES)
+                .putLong(ThreadLocalRandom.current().nextLong())
+                .array();
+    }
+
+    @Override
+    public RankDriver join(byte[] root, int rank, int size, Device device, long nanos)
+            throws TimeoutException, InterruptedException {
+        return new HostRank(tasks, Lobby.join(ByteBuffer.wrap(root).getLong(), rank, size, nanos), rank);
+    }
+}

@@ -1,0 +1,234 @@
+package org.backplane.nvidia.nccl;
+
+import static org.backplane.nvidia.nccl.NcclBinding.ncclInProgress;
+import static org.backplane.nvidia.nccl.NcclBinding.ncclSuccess;
+import static org.backplane.nvidia.nccl.NcclBinding.ncclUint8;
+
+import java.util.Optional;
+import java.util.concurrent.locks.LockSupport;
+import java.util.concurrent.locks.ReentrantLock;
+import org.backplane.api.BackplaneException;
+import org.backplane.api.NativeCallException;
+import org.backplane.collective.DataType;
+import org.backplane.collective.Reduction;
+import org.backplane.collective.spi.Operation;
+import org.backplane.collective.spi.RankDriver;
+import org.backplane.device.Buffer;
+import org.backplane.device.Device;
+import org.backplane.device.spi.PendingWork;
+import org.backplane.device.spi.Submission;
+import org.jspecify.annotations.Nullable;
+
+/** One non-blocking NCCL communicator. Data that is only moved goes as bytes, so that every type can be. */
+final class NcclRank implements RankDriver {
+    /** A launch takes microseconds, and the first one to a peer, which connects to it, may take minutes. */
+    private static final long EAGER_NANOS = 200_000;
+
+    private static final long PAUSE_NANOS = 50_000;
+
+    private final NcclBinding nccl;
+    private final int size;
+    private final Device device;
+
+    /** NCCL has no barrier, so the ranks all-reduce this byte. */
+    private final Buffer token;
+
+    /** Guards {@link #comm}, which an abort frees. */
+    private final ReentrantLock lock = new ReentrantLock();
+
+    private long comm;
+    private volatile boolean aborting;
+    private volatile @Nullable BackplaneException failure;
+
+    NcclRank(NcclBinding nccl, long comm, int size, Device device) {
+        this.nccl = nccl;
+        this.comm = comm;
+        this.size = size;
+        this.device = device;
+        this.token = device.allocate(1);
+    }
+
+    @Override
+    public boolean supports(DataType type, Reduction reduction) {
+        return type != DataType.INT16 && type != DataType.UINT16;
+    }
+
+    @Override
+    public void enqueue(Submission work, Operation operation) {
+        lock.lock();
+        try {
+            if (comm == 0) {
+                throw aborted();
+            }
+            launch(work, operation);
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    private void launch(Submission work, Operation operation) {
+        long from = operation.send();
+        long to = operation.receive();
+        long count = operation.count();
+        long bytes = operation.bytes();
+        int other = operation.rank();
+        int op = codeOf(operation.reduction());
+        long stream = work.stream();
+        switch (operation.kind()) {
+            case ALL_REDUCE ->
+                settle(
+                        "ncclAllReduce",
+                        nccl.ncclAllReduce(from, to, count, codeOf(operation.type()), op, comm, stream));
+            case REDUCE ->
+                settle(
+                        "ncclReduce",
+                        nccl.ncclReduce(from, to, count, codeOf(operation.type()), op, other, comm, stream));
+            case REDUCE_SCATTER ->
+                settle(
+                        "ncclReduceScatter",
+                        nccl.ncclReduceScatter(from, to, count, codeOf(operation.type()), op, comm, stream));
+            case BROADCAST ->
+                settle("ncclBroadcast", nccl.ncclBroadcast(from, to, bytes, ncclUint8, other, comm, stream));
+            case ALL_GATHER -> settle("ncclAllGather", nccl.ncclAllGather(from, to, bytes, ncclUint8, comm, stream));
+            case ALL_TO_ALL -> allToAll(from, to, bytes, stream);
+            case SEND -> settle("ncclSend", nccl.ncclSend(from, bytes, ncclUint8, other, comm, stream));
+            case RECEIVE -> settle("ncclRecv", nccl.ncclRecv(to, bytes, ncclUint8, other, comm, stream));
+            case BARRIER -> {
+                long address = work.address(token, 1);
+                settle("ncclAllReduce", nccl.ncclAllReduce(address, address, 1, ncclUint8, op, comm, stream));
+            }
+        }
+    }
+
+    /** NCCL's own {@code ncclAlltoAll} came only in 2.28. */
+    private void allToAll(long from, long to, long block, long stream) {
+        nccl.check("ncclGroupStart", nccl.ncclGroupStart());
+        try {
+            for (int peer = 0; peer < size; peer++) {
+                nccl.check("ncclSend", nccl.ncclSend(from + peer * block, block, ncclUint8, peer, comm, stream));
+                nccl.check("ncclRecv", nccl.ncclRecv(to + peer * block, block, ncclUint8, peer, comm, stream));
+            }
+        } catch (RuntimeException e) {
+            nccl.ncclGroupEnd(); // A group belongs to the thread, and would take in its later calls.
+            throw e;
+        }
+        settle("ncclGroupEnd", nccl.ncclGroupEnd());
+    }
+
+    /** Waits until a call has taken effect. Until then its work is not on the stream, and later work could pass it. */
+    private void settle(String function, int status) {
+        long start = System.nanoTime();
+        int state = status;
+        while (state == ncclInProgress) {
+            if (aborting) {
+                abortNow(); // Here, while the caller still holds the buffers that the launch uses.
+                throw aborted();
+            }
+            if (System.nanoTime() - start < EAGER_NANOS) {
+                Thread.onSpinWait();
+            } else {
+                LockSupport.parkNanos(PAUSE_NANOS);
+            }
+            state = state();
+        }
+        nccl.check(function, state);
+    }
+
+    private int state() {
+        int[] state = new int[1];
+        int status = nccl.ncclCommGetAsyncError(comm, state);
+        return status == ncclSuccess ? state[0] : status;
+    }
+
+    private static IllegalStateException aborted() {
+        return new IllegalStateException("this communicator of nccl was aborted: close it, and join a new one");
+    }
+
+    @Override
+    public Optional<BackplaneException> asyncError() {
+        // A running call watches the state itself, and throws what it finds.
+        if (failure == null && lock.tryLock()) {
+            try {
+                int state = comm == 0 ? ncclSuccess : state();
+                if (state != ncclSuccess && state != ncclInProgress) {
+                    failure = nccl.failure("a queued NCCL operation", state);
+                }
+            } finally {
+                lock.unlock();
+            }
+        }
+        return Optional.ofNullable(failure);
+    }
+
+    @Override
+    public boolean abort() {
+        aborting = true;
+        return device.call(() -> {
+            lock.lock();
+            try {
+                abortNow();
+                return true;
+            } finally {
+                lock.unlock();
+            }
+        });
+    }
+
+    private void abortNow() {
+        long ended = comm;
+        comm = 0;
+        if (ended != 0) {
+            nccl.check("ncclCommAbort", nccl.ncclCommAbort(ended));
+        }
+    }
+
+    @Override
+    public void destroy(PendingWork work) {
+        try (token) {
+            if (asyncError().isPresent()) {
+                abort(); // Its kernels would wait for the lost rank for ever.
+            }
+            work.await();
+            device.call(this::finish);
+        }
+    }
+
+    private boolean finish() {
+        if (comm == 0) {
+            return false;
+        }
+        try {
+            settle("ncclCommFinalize", nccl.ncclCommFinalize(comm));
+        } catch (NativeCallException e) {
+            abortNow();
+            throw e;
+        }
+        nccl.check("ncclCommDestroy", nccl.ncclCommDestroy(comm));
+        return true;
+    }
+
+    private static int codeOf(Reduction reduction) {
+        return switch (reduction) {
+            case SUM -> NcclBinding.ncclSum;
+            case PRODUCT -> NcclBinding.ncclProd;
+            case MAX -> NcclBinding.ncclMax;
+            case MIN -> NcclBinding.ncclMin;
+        };
+    }
+
+    private static int codeOf(DataType type) {
+        return switch (type) {
+            case INT8 -> NcclBinding.ncclInt8;
+            case UINT8 -> ncclUint8;
+            case INT32 -> NcclBinding.ncclInt32;
+            case UINT32 -> NcclBinding.ncclUint32;
+            case INT64 -> NcclBinding.ncclInt64;
+            case UINT64 -> NcclBinding.ncclUint64;
+            case FLOAT16 -> NcclBinding.ncclFloat16;
+            case BFLOAT16 -> NcclBinding.ncclBfloat16;
+            case FLOAT32 -> NcclBinding.ncclFloat32;
+            case FLOAT64 -> NcclBinding.ncclFloat64;
+            case INT16, UINT16 -> throw new IllegalArgumentException("NCCL cannot reduce " + type);
+        };
+    }
+}

@@ -1,0 +1,147 @@
+package org.backplane.tests.gpu;
+
+import static java.lang.foreign.ValueLayout.ADDRESS;
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import java.lang.foreign.Arena;
+import java.lang.foreign.FunctionDescriptor;
+import java.lang.foreign.Linker;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.SymbolLookup;
+import java.lang.invoke.MethodHandle;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.backplane.api.BackendStatus;
+import org.backplane.collective.Collectives;
+import org.backplane.collective.Communicator;
+import org.backplane.collective.DataType;
+import org.backplane.collective.Reduction;
+import org.backplane.collective.RootInfo;
+import org.backplane.device.Accelerator;
+import org.backplane.device.Buffer;
+import org.backplane.device.Device;
+import org.backplane.testkit.CCompiler;
+import org.backplane.testkit.Checkout;
+import org.backplane.testkit.Container;
+import org.backplane.tests.collective.CollectivesSuite;
+import org.backplane.tests.collective.NcclWheel;
+import org.backplane.tests.collective.Rank;
+import org.backplane.tests.support.CudaDriver;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** The contract on {@code nccl}, with one rank for each device. Without a GPU it runs on stand-ins, with two. */
+class NcclGpuTest extends CollectivesSuite {
+    private Container container;
+    private Collectives collectives;
+    private List<Device> devices;
+    private Path standIn;
+
+    @BeforeAll
+    void start(@TempDir Path folder) throws Throwable {
+        // NCCL listens for its ranks. All of them are here, so it must do that on loopback alone.
+        setVariable("NCCL_SOCKET_IFNAME", "lo");
+        setVariable("NCCL_IB_DISABLE", "1");
+        setVariable("NCCL_RAS_ENABLE", "0");
+        Map<String, String> settings = new HashMap<>();
+        if (!CudaDriver.isReal()) {
+            standIn = compileStandIn(folder);
+            settings.put("backplane.nccl.library", standIn.toString());
+        }
+        container = CudaDriver.start(folder, settings, Collectives.class);
+        container.built("backplane-collective-api");
+        container.built("backplane-nvidia-nccl");
+        BackendStatus status = container.resolver().awaitBackend("nccl");
+        assertThat(status.state()).as("%s", status.findings()).isEqualTo(BackendStatus.State.AVAILABLE);
+        collectives = container.service(Collectives.class);
+        devices = container.service(Accelerator.class).devices();
+        System.out.printf(
+                "NCCL %s from %s on %s%n",
+                status.version().orElseThrow(), status.path().orElseThrow(), devices);
+    }
+
+    private static void setVariable(String name, String value) throws Throwable {
+        Linker linker = Linker.nativeLinker();
+        MethodHandle setenv = linker.downcallHandle(
+                linker.defaultLookup().find("setenv").orElseThrow(),
+                FunctionDescriptor.of(JAVA_INT, ADDRESS, ADDRESS, JAVA_INT));
+        try (Arena arena = Arena.ofConfined()) {
+            assertThat((int) setenv.invokeExact(arena.allocateFrom(name), arena.allocateFrom(value), 1))
+                    .isZero();
+        }
+    }
+
+    private static Path compileStandIn(Path folder) throws Exception {
+        Path sources = Checkout.root().resolve("launcher/tests/src/test/resources/collective");
+        List<String> flags = new ArrayList<>(List.of("-O0", "-I" + sources));
+        NcclWheel.headers(folder).forEach(headers -> flags.add("-isystem" + headers));
+        flags.addAll(List.of(
+                sources.resolve("ranks.c").toString(), CudaDriver.standIn().toString(), "-lm"));
+        flags.add("-Wl,-rpath," + CudaDriver.standIn().getParent());
+        return CCompiler.compile("collective/nccl.c", folder.resolve("libnccl.so.2"), flags.toArray(String[]::new));
+    }
+
+    @AfterAll
+    void stop() throws Throwable {
+        closeRanks();
+        if (standIn != null) {
+            MemorySegment count = SymbolLookup.libraryLookup(standIn, Arena.global())
+                    .find("standin_communicators")
+                    .orElseThrow();
+            assertThat((int) Linker.nativeLinker()
+                            .downcallHandle(count, FunctionDescriptor.of(JAVA_INT))
+                            .invokeExact())
+                    .as("communicators left")
+                    .isZero();
+        }
+        CudaDriver.stop(container);
+    }
+
+    @Override
+    protected Collectives collectives() {
+        return collectives;
+    }
+
+    @Override
+    protected List<Device> devices() {
+        return devices;
+    }
+
+    @Test
+    void aRankJoinsByTheBytesOfARootInfo() {
+        RootInfo root =
+                RootInfo.fromBytes(collectives.newRootInfo(devices.getFirst()).toBytes());
+
+        try (Communicator alone = collectives.join(root, 0, 1, devices.getFirst(), Rank.PATIENCE)) {
+            assertThat(root.backend()).isEqualTo("nccl");
+            assertThat(alone.asyncError()).isEmpty();
+        }
+    }
+
+    @Test
+    void anAbortFreesAStreamThatWaitsForALostRank() throws Exception {
+        assumeTrue(devices.size() > 1, "needs two devices");
+        List<Rank> ranks = Rank.join(collectives, devices);
+        Rank.each(ranks, rank -> {
+            rank.communicator.barrier(rank.stream);
+            rank.stream.synchronize();
+        });
+        Rank first = ranks.getFirst();
+        Buffer buffer = first.buffer(DataType.INT32, 1);
+        first.communicator.allReduce(buffer, buffer, 1, DataType.INT32, Reduction.SUM, first.stream);
+        assertThat(first.stream.isIdle()).isFalse();
+
+        Rank.each(ranks, rank -> {
+            assertThat(rank.communicator.abort()).isTrue();
+            rank.stream.synchronize();
+            rank.close();
+        });
+    }
+}

@@ -25,6 +25,11 @@
       <plugin>
         <groupId>biz.aQute.bnd</groupId>
         <artifactId>bnd-maven-plugin</artifactId>
+        <configuration>
+          <bnd>
+            Import-Package: !org.jspecify.*, jdk.jfr;resolution:=optional, *
+          </bnd>
+        </configuration>
       </plugin>
     </plugins>
   </build>

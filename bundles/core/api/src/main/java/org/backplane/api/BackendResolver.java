@@ -10,6 +10,9 @@ import org.osgi.annotation.versioning.ProviderType;
  * <p>Backends are ordered by preference, ranking, version and name. Names are matched in any letter case. A method
  * that takes a name throws {@link IllegalArgumentException}, with the near matches, when no such backend is declared.
  * A method that waits throws {@link BackplaneException} when interrupted, and leaves the thread's flag set.
+ *
+ * <p>What {@link #enable}, {@link #disable} and {@link #prefer} decide survives a restart of a container that keeps
+ * state, and holds until the setting that it overrides is changed.
  */
 @ProviderType
 public interface BackendResolver {
@@ -32,7 +35,7 @@ public interface BackendResolver {
 
     /**
      * Loads another library for a backend and moves new calls to it, failing none. The file stays the backend's choice
-     * until the next swap or the resolver's restart.
+     * until the next swap, a change of its library setting or the resolver's restart.
      *
      * @param library the file, or its folder
      * @throws BackendUnavailableException if it cannot be loaded; nothing has changed then
@@ -55,6 +58,12 @@ public interface BackendResolver {
 
     /** Does as {@link #diagnose(String, boolean)} for any library's file, which is only loaded and unloaded. */
     Diagnosis diagnose(Path library, boolean run);
+
+    /** Returns what keeps the backend's draining and overdue generations from ending, oldest generation first. */
+    List<Holder> holders(String name);
+
+    /** Returns the settings of the core and of every backend that has been declared, by key. */
+    List<Setting> settings();
 
     /** Ends a backend's disabled state, and returns the outcome of loading it. */
     BackendStatus enable(String name);

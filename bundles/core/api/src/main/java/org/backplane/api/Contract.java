@@ -24,7 +24,19 @@ import org.osgi.annotation.bundle.Capability;
         name = Contract.EXTENDER,
         version = "1.0",
         effective = "active")
+@org.osgi.annotation.bundle.Requirement(
+        namespace = Contract.BACKEND_NAMESPACE,
+        filter = "(contracts=${@class})",
+        effective = "active",
+        cardinality = org.osgi.annotation.bundle.Requirement.Cardinality.MULTIPLE,
+        resolution = org.osgi.annotation.bundle.Requirement.Resolution.OPTIONAL)
 public @interface Contract {
+    /**
+     * The capability namespace that declares a backend, so that a provisioning tool can find it. Its attribute of the
+     * same name is the backend's name, and {@code contracts} lists the names of its contracts.
+     */
+    String BACKEND_NAMESPACE = "backplane.backend";
+
     /** The capability namespace that declares a contract. Its attribute of the same name is the interface's name. */
     String NAMESPACE = "backplane.contract";
 

@@ -5,7 +5,19 @@ import org.osgi.annotation.versioning.ConsumerType;
 /** One shell command. The shell parses its arguments, adds {@code --json} and {@code --help}, and prints its result. */
 @ConsumerType
 public interface Command {
+    /** Who may run a command, in a shell that has users. */
+    enum Role {
+        /** It only shows state. */
+        VIEWER,
+        /** It changes state, loads or runs native code, or reads or writes files. */
+        ADMIN
+    }
+
     Usage usage();
+
+    default Role role() {
+        return Role.ADMIN;
+    }
 
     /**
      * Runs the command, on any thread.

@@ -29,7 +29,8 @@ public record Usage(String name, String summary, List<Option> options, List<Oper
     /**
      * A positional argument. Optional ones come last.
      *
-     * @param name in capitals; one that ends in {@code PATH}, {@code FILE} or {@code SOURCE} completes as a file name too
+     * @param name in capitals; one that ends in {@code PATH}, {@code FILE} or {@code SOURCE} completes as a file name
+     *     too. The last operand takes all the words that are left if its name ends in {@code ...}
      * @param choices the values to offer for completion
      */
     public record Operand(String name, boolean optional, Supplier<List<String>> choices) {

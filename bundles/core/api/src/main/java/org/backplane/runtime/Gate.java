@@ -1,6 +1,7 @@
 package org.backplane.runtime;
 
 import java.time.Duration;
+import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 
@@ -73,6 +74,11 @@ public final class Gate {
 
     public boolean holdsCurrentThread() {
         return Marks.depth(id) > 0 || Marks.depth(id + 1) > 0;
+    }
+
+    /** Returns the ids of the threads whose calls are inside, for a report. It may be a moment out of date. */
+    public Set<Long> threadsInside() {
+        return Marks.threadsInside(id);
     }
 
     /** Refuses new calls from now on. */

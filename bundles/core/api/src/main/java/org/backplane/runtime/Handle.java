@@ -6,10 +6,12 @@ import java.lang.System.Logger.Level;
 import java.lang.ref.Cleaner;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.SequencedSet;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.backplane.api.BackendRetiredException;
 import org.backplane.spi.Hold;
 import org.backplane.spi.Owner;
@@ -30,6 +32,9 @@ public final class Handle<T extends AutoCloseable> implements Owner {
     private static final class Collector {
         static final Cleaner CLEANER = Cleaner.create();
     }
+
+    /** An object that this handle owns, and the bundle that made it. */
+    public record Child(String kind, Optional<String> maker) {}
 
     /** One count on this handle. Counts are all alike, so one object stands for every hold. */
     private final class Count implements Hold<T> {
@@ -62,6 +67,8 @@ public final class Handle<T extends AutoCloseable> implements Owner {
     private final AtomicBoolean held = new AtomicBoolean(true);
     private final SequencedSet<Handle<?>> children = new LinkedHashSet<>();
     private final Hold<T> hold = new Count();
+    private Optional<String> maker = Optional.empty();
+    private volatile @Nullable Supplier<Optional<String>> caller;
     private volatile @Nullable Handle<?> parent;
     private volatile @Nullable T delegate;
     private volatile @Nullable String retirement;
@@ -94,6 +101,10 @@ public final class Handle<T extends AutoCloseable> implements Owner {
             throw e;
         }
         child.cleanable = Collector.CLEANER.register(object, child::collected);
+        Supplier<Optional<String>> asked = caller;
+        if (asked != null) {
+            child.maker = asked.get();
+        }
         synchronized (children) {
             children.add(child);
         }
@@ -101,6 +112,19 @@ public final class Handle<T extends AutoCloseable> implements Owner {
             child.end(retirement, false); // This owner closed meanwhile, and may not have seen the child.
         }
         return object;
+    }
+
+    /** Notes the maker of each later child. Their own children go without, since finding it takes a stack walk. */
+    public void noteMakers(Supplier<Optional<String>> caller) {
+        this.caller = caller;
+    }
+
+    public List<Child> children() {
+        synchronized (children) {
+            return children.stream()
+                    .map(child -> new Child(child.kind, child.maker))
+                    .toList();
+        }
     }
 
     /** Begins a call, which {@link #exit()} must end, and returns the delegate. */

@@ -1,10 +1,27 @@
 package org.backplane.runtime;
 
-/** The core's one logger. It is looked up on use, since starting the logging system would delay every launch. */
+import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
+
+/** The core's one logger. While the resolver runs it leads to the container's log. */
 public final class Log {
+    public static final String NAME = "org.backplane";
+
+    private static final AtomicReference<System.@Nullable Logger> CONTAINER = new AtomicReference<>();
+
     private Log() {}
 
+    /** The JDK's logger is looked up on use, since starting the logging system would delay every launch. */
     public static System.Logger get() {
-        return System.getLogger("org.backplane");
+        System.Logger container = CONTAINER.get();
+        return container == null ? System.getLogger(NAME) : container;
+    }
+
+    public static void attach(System.Logger container) {
+        CONTAINER.set(container);
+    }
+
+    public static void detach(System.Logger container) {
+        CONTAINER.compareAndSet(container, null);
     }
 }

@@ -3,6 +3,8 @@ package org.backplane.runtime;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.lang.ref.WeakReference;
+import java.util.HashSet;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentMap;
 import java.util.concurrent.atomic.AtomicReferenceArray;
@@ -86,6 +88,17 @@ final class Marks {
             }
         }
         return OVERFLOW.keySet().stream().anyMatch(visit -> visit.gate() == gate);
+    }
+
+    static Set<Long> threadsInside(long gate) {
+        Set<Long> threads = new HashSet<>();
+        for (int slot = 0; slot < TABLE.length; slot += STRIDE) {
+            if ((long) WORD.getVolatile(TABLE, slot) == gate) {
+                threads.add(TABLE[slot + THREAD]);
+            }
+        }
+        OVERFLOW.keySet().stream().filter(visit -> visit.gate() == gate).forEach(visit -> threads.add(visit.thread()));
+        return threads;
     }
 
     /** Returns how many calls of this thread are inside. */

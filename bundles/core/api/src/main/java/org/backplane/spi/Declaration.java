@@ -2,7 +2,9 @@ package org.backplane.spi;
 
 import static java.util.Objects.requireNonNull;
 
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -18,9 +20,16 @@ public final class Declaration {
     private final int ranking;
     private final List<String> needs;
     private final @Nullable Library library;
+    private final Map<String, String> settings;
 
     private Declaration(
-            String name, List<Class<?>> contracts, int ranking, List<String> needs, @Nullable Library library) {
+            String name,
+            List<Class<?>> contracts,
+            int ranking,
+            List<String> needs,
+            @Nullable Library library,
+            Map<String, String> settings) {
+        this.settings = settings;
         this.name = name;
         this.contracts = contracts;
         this.ranking = ranking;
@@ -40,7 +49,7 @@ public final class Declaration {
                 throw new IllegalArgumentException(contract.getName() + " is not a contract: mark it with @Contract");
             }
         }
-        return new Declaration(checked(name), List.of(contracts), 0, List.of(), null);
+        return new Declaration(checked(name), List.of(contracts), 0, List.of(), null, Map.of());
     }
 
     private static String checked(String name) {
@@ -53,7 +62,7 @@ public final class Declaration {
 
     /** Sets the ranking. The higher one is chosen first. */
     public Declaration withRanking(int ranking) {
-        return new Declaration(name, contracts, ranking, needs, library);
+        return new Declaration(name, contracts, ranking, needs, library, settings);
     }
 
     /**
@@ -66,12 +75,23 @@ public final class Declaration {
                 contracts,
                 ranking,
                 Stream.of(backends).map(Declaration::checked).toList(),
-                library);
+                library,
+                settings);
     }
 
     /** Makes the backend native. */
     public Declaration withLibrary(Library library) {
-        return new Declaration(name, contracts, ranking, needs, requireNonNull(library, "library"));
+        return new Declaration(name, contracts, ranking, needs, requireNonNull(library, "library"), settings);
+    }
+
+    /**
+     * Describes a setting that the backend reads with {@link BackendContext#setting}, for configuration tools, and so
+     * that it is not taken for a mistyped key while the backend is unavailable.
+     */
+    public Declaration withSetting(String key, String description) {
+        Map<String, String> more = new HashMap<>(settings);
+        more.put(key, description);
+        return new Declaration(name, contracts, ranking, needs, library, Map.copyOf(more));
     }
 
     public String name() {
@@ -88,6 +108,11 @@ public final class Declaration {
 
     public List<String> needs() {
         return needs;
+    }
+
+    /** Returns the description of each setting, by its key without {@code backplane.<backend>.}. */
+    public Map<String, String> settings() {
+        return settings;
     }
 
     public Optional<Library> library() {

@@ -51,6 +51,14 @@ public final class UserText {
         return near.isEmpty() ? Optional.empty() : Optional.of("; did you mean " + String.join(" or ", near) + "?");
     }
 
+    /** Returns the known name that takes the fewest edits to reach, however many those are. */
+    public static Optional<String> nearest(String typed, Collection<String> known) {
+        String word = typed.substring(0, Math.min(typed.length(), LONGEST_NAME)).toLowerCase(Locale.ROOT);
+        return known.stream()
+                .min(Comparator.<String>comparingInt(name -> distance(word, name.toLowerCase(Locale.ROOT)))
+                        .thenComparing(Comparator.naturalOrder()));
+    }
+
     /** Counts edits, with an exchange of neighbours as one. */
     private static int distance(String a, String b) {
         int[][] cost = new int[a.length() + 1][b.length() + 1];

@@ -1,7 +1,5 @@
 package org.backplane.resolver;
 
-import static java.util.Objects.requireNonNullElse;
-
 import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -35,7 +33,7 @@ final class Backend {
     private final List<Provider> providers = new ArrayList<>();
 
     private boolean disabled;
-    private @Nullable Boolean operatorEnabled;
+    private boolean reconfigured;
     private @Nullable Path chosenFile;
     private @Nullable Load load;
     /** The generations of its needs that the latest load was given, or null when a load is due. */
@@ -242,17 +240,26 @@ final class Backend {
 
     // What happens to it
 
-    /** Applies the setting, unless an operator has said otherwise. */
-    void configure(boolean enabled) {
-        disabled = !requireNonNullElse(operatorEnabled, enabled);
-    }
-
-    void setEnabledByOperator(boolean enabled) {
+    void setEnabled(boolean enabled) {
         if (enabled && disabled) {
             loadedOn = null;
         }
-        operatorEnabled = enabled;
         disabled = !enabled;
+    }
+
+    void forgetChosenFile() {
+        chosenFile = null;
+    }
+
+    /** Makes a load due, since a setting that it reads has changed. */
+    void reconfigured() {
+        loadedOn = null;
+        reconfigured = true;
+    }
+
+    /** Returns whether a change of settings still waits for the outcome of its load. */
+    boolean isReconfigured() {
+        return reconfigured;
     }
 
     /** Returns whether it has not been loaded on these generations of its needs, and may be now. */
@@ -271,7 +278,9 @@ final class Backend {
 
     void loadFailed(Load failed, Load.Outcome outcome) {
         load = null;
-        // While a generation serves, only a failure that nobody was told of is kept: a reload on a swapped need.
+        reconfigured &= loadedOn == null;
+        // While a generation serves, only a failure that nobody was told of is kept: after a change of a need or a
+        // setting.
         if (serving == null ? failed.operatorFile().isEmpty() : !failed.byOperator()) {
             failures = outcome.findings();
             tried = outcome.tried();
@@ -283,6 +292,7 @@ final class Backend {
     Publication loadSucceeded(
             Load succeeded, Generation generation, List<BackendStatus.Attempt> attempts, Registry registry) {
         load = null;
+        reconfigured &= loadedOn == null;
         absence = null;
         failures = generation.offer().warnings();
         tried = attempts;

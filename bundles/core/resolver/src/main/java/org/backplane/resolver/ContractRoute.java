@@ -28,6 +28,8 @@ final class ContractRoute extends Route {
     private @Nullable Backend home;
 
     private Optional<String> selected = Optional.empty();
+    /** The last backend that calls could go to. One that was only first while a better one started does not count. */
+    private @Nullable String lastServed;
 
     ContractRoute(Registry registry, Class<?> contract, Requirement requirement) {
         Contract annotation = contract.getAnnotation(Contract.class);
@@ -98,6 +100,12 @@ final class ContractRoute extends Route {
             events.post(new BackendEvent.SelectionChanged(contract.getName(), name));
         }
         selected = name;
+        if (hint != null && settled && name.isPresent() && !registry.isShuttingDown()) {
+            if (lastServed != null && !lastServed.equals(name.get())) {
+                events.failedOver(contract.getName(), lastServed, name.get());
+            }
+            lastServed = name.get();
+        }
     }
 
     boolean selects(Backend backend) {

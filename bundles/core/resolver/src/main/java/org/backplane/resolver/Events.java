@@ -34,6 +34,13 @@ final class Events {
         }
     }
 
+    /** Reports a fail-over from here, since its finder holds the registry's lock. */
+    void failedOver(String contract, String from, String to) {
+        if (Trace.wantsFailOvers()) {
+            thread.execute(() -> Trace.failOver(contract, from, to));
+        }
+    }
+
     private void deliver(BackendListener listener, BackendEvent event) {
         try {
             if (listeners.getTracked().containsValue(listener)) {

@@ -8,6 +8,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.SortedMap;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -15,6 +16,7 @@ import org.backplane.api.GenerationStatus.State;
 import org.backplane.api.LibraryVersion;
 import org.backplane.runtime.Destination;
 import org.backplane.runtime.Gate;
+import org.backplane.runtime.Handle;
 import org.backplane.runtime.Log;
 
 /**
@@ -32,6 +34,7 @@ final class Generation {
     private final Resources resources;
     private final Gate gate;
     private final List<Origin> origins;
+    private final Callers callers;
     private final Map<Class<?>, Destination> destinations = new HashMap<>();
     private final AtomicBoolean gateClosed = new AtomicBoolean();
     private final CompletableFuture<Boolean> callsEnded = new CompletableFuture<>();
@@ -45,6 +48,8 @@ final class Generation {
         this.offer = offer;
         this.resources = resources;
         implementations.forEach((contract, object) -> destinations.put(contract, new Destination(gate, object)));
+        this.callers = new Callers(origins.getLast().bundle());
+        resources.root().noteMakers(callers::ofCurrentThread);
         retain(); // For the gate.
     }
 
@@ -82,6 +87,24 @@ final class Generation {
 
     boolean holdsCurrentThread() {
         return gate.holdsCurrentThread();
+    }
+
+    Set<Long> threadsInside() {
+        return gate.threadsInside();
+    }
+
+    List<Handle.Child> liveObjects() {
+        return resources.root().children();
+    }
+
+    Callers callers() {
+        return callers;
+    }
+
+    /** Returns whether it keeps the other alive. Two loads of one file have equal origins, so identity counts. */
+    @SuppressWarnings("ReferenceEquality")
+    boolean isBuiltOn(Generation other) {
+        return other != this && origins.stream().anyMatch(origin -> origin == other.origins.getLast());
     }
 
     State state() {
@@ -158,6 +181,8 @@ final class Generation {
             return;
         }
         gate.close();
+        Trace.Span span = Trace.drain(offer.name(), id);
+        var _ = resources.ended().thenAccept(end -> span.end(end.mapped() ? "resident" : "unloaded"));
         Threads.start("drain " + offer.name(), () -> {
             try {
                 if (!gate.awaitIdle(drain)) {

@@ -29,11 +29,13 @@ final class Lifecycle {
 
     private final Registry registry;
     private final Settings settings;
+    private final KnownSettings knownSettings;
     private final GenerationLoader loader;
     /** For each load whose thread still runs, cancelled or not, that thread's end. */
     private final Map<Object, CompletableFuture<Boolean>> loading = new ConcurrentHashMap<>();
 
-    Lifecycle(Registry registry, Settings settings, GenerationLoader loader) {
+    Lifecycle(Registry registry, Settings settings, KnownSettings knownSettings, GenerationLoader loader) {
+        this.knownSettings = knownSettings;
         this.registry = registry;
         this.settings = settings;
         this.loader = loader;
@@ -43,11 +45,11 @@ final class Lifecycle {
     // Arriving
 
     void declare(Provider provider) {
-        boolean enabled = settings.isEnabled(provider.name());
+        knownSettings.declared(provider.declaration());
         Provider first = registry.updateAndGet(() -> {
             Backend backend = registry.backend(provider.name());
             if (!backend.isDeclared()) {
-                backend.configure(enabled);
+                backend.setEnabled(settings.isEnabled(provider.name()));
             }
             backend.providers().add(provider);
             return backend.providers().getFirst();
@@ -61,10 +63,6 @@ final class Lifecycle {
                             first,
                             first.name());
         }
-    }
-
-    void enable(Backend backend) {
-        registry.update(() -> backend.setEnabledByOperator(true));
     }
 
     /** Loads a backend for an operator, and throws if that fails. */
@@ -124,7 +122,12 @@ final class Lifecycle {
             try {
                 // After the update that started this, or a need's route could still lead to its old library.
                 registry.awaitUntil(() -> true);
-                finish(backend, load, loader.load(load));
+                Trace.Span span = Trace.load(backend.name(), load.id());
+                Load.Outcome outcome = loader.load(load);
+                span.end(outcome.generation()
+                        .map(generation -> ("loaded " + Trace.library(generation)).strip())
+                        .orElseGet(() -> Trace.outcome(outcome.findings(), "cancelled")));
+                finish(backend, load, outcome);
             } finally {
                 loading.remove(key);
                 ended.complete(true);
@@ -148,8 +151,10 @@ final class Lifecycle {
                 return () -> outcome.generation().ifPresent(Generation::discard);
             }
             if (outcome.generation().isEmpty()) {
+                boolean serving = backend.serving().isPresent();
+                boolean reconfigured = backend.isReconfigured();
                 backend.loadFailed(load, outcome);
-                return () -> logFailure(load, outcome.findings());
+                return () -> logFailure(load, outcome.findings(), serving, reconfigured);
             }
             return install(backend, load, outcome.generation().get(), outcome.tried());
         });
@@ -161,14 +166,13 @@ final class Lifecycle {
     }
 
     /** An operator has the findings from the command, and a library that is simply not installed is no news. */
-    private static void logFailure(Load load, List<Finding> findings) {
+    private static void logFailure(Load load, List<Finding> findings, boolean serving, boolean reconfigured) {
         Set<Finding.Code> absent = Set.of(Finding.Code.NOT_FOUND, Finding.Code.UNSUPPORTED_OS);
-        if (!load.byOperator() && !findings.stream().map(Finding::code).allMatch(absent::contains)) {
-            Log.get()
-                    .log(
-                            Level.WARNING,
-                            new BackendUnavailableException(load.provider().name() + " cannot load", findings)
-                                    .getMessage());
+        boolean news =
+                serving || reconfigured || !findings.stream().map(Finding::code).allMatch(absent::contains);
+        if (!load.byOperator() && news) {
+            String subject = load.provider().name() + (serving ? " keeps its library" : " cannot load");
+            Log.get().log(Level.WARNING, new BackendUnavailableException(subject, findings).getMessage());
         }
     }
 
@@ -180,6 +184,8 @@ final class Lifecycle {
         old.ifPresent(Generation::markDraining);
         return () -> {
             old.ifPresent(each -> each.supersede(settings.drain()));
+            Trace.serves(generation, old);
+            knownSettings.opened(backend.name());
             publication.sync();
             old.ifPresent(each -> each.awaitUnlessHeld(SWAP_PATIENCE));
         };
@@ -199,9 +205,10 @@ final class Lifecycle {
         }
     }
 
+    /** Takes a backend out of service after its setting was turned off. It comes back if that is turned on meanwhile. */
     void disable(Backend backend) {
         depart(backend, Departure.ofDisabling(backend), () -> {
-            backend.setEnabledByOperator(false);
+            backend.setEnabled(settings.isEnabled(backend.name()));
             registry.disabled(backend);
         });
     }

@@ -6,6 +6,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.WeakHashMap;
@@ -133,6 +134,14 @@ final class Registry {
         preference.remove(backend.name());
         preference.addFirst(backend.name());
         routes.forEach(route -> route.preferred(backend));
+    }
+
+    void setPreference(List<String> names) {
+        preference.clear();
+        for (String name : names.reversed()) {
+            preference.addFirst(name);
+            Optional.ofNullable(backends.get(name)).ifPresent(this::prefer);
+        }
     }
 
     void disabled(Backend backend) {

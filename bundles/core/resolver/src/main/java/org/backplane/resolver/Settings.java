@@ -1,13 +1,21 @@
 package org.backplane.resolver;
 
+import static java.util.Objects.requireNonNull;
+
 import java.io.File;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
+import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -19,30 +27,99 @@ import org.backplane.spi.UserText;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Reads settings from framework and system properties, then from the environment. A blank value counts as unset.
+ * Reads settings from Configuration Admin, then from framework and system properties, then from the environment. An
+ * operator's {@link Choices} come before all three. A blank value counts as unset. It is thread-safe.
  *
- * <p>Paths are read at each load. A duration or switch that cannot be read is reported and has its default.
+ * <p>Nothing is cached, so a change holds from the next use. A duration or switch that cannot be read keeps the value
+ * that it had.
  */
 final class Settings {
+    static final String PREFER = "backplane.prefer";
+    static final String LIBRARY_PATH = "backplane.library.path";
+    static final String CACHE = "backplane.cache";
+    static final String STATE = "backplane.state";
+    static final String LOG_LEVEL = "backplane.log.level";
+    static final String TIMEOUT = "backplane.probe.timeout";
+    static final String GRACE = "backplane.swap.grace";
+    static final String DRAIN = "backplane.swap.drain";
+    static final Map<String, String> DEFAULT_DURATIONS = Map.of(TIMEOUT, "30s", GRACE, "2s", DRAIN, "30s");
+
+    private static final String ENABLED = ".enabled";
     private static final Pattern DURATION = Pattern.compile("(\\d{1,9}(?:\\.\\d{1,9})?)\\s*(ms|s|m|min|h)");
     private static final Pattern QUOTED = Pattern.compile("([\"'])(.*)\\1");
     private static final Duration LONGEST = Duration.ofDays(365);
 
-    private final List<Function<String, @Nullable String>> sources;
+    private final Function<String, @Nullable String> properties;
     private final Function<String, @Nullable String> environment;
-    private final Duration loadTimeout;
-    private final Duration grace;
-    private final Duration drain;
+    private final Set<String> asked = ConcurrentHashMap.newKeySet();
+    private volatile Map<String, String> configured = Map.of();
+    private volatile Choices choices = new Choices(Optional.empty());
 
     Settings(Function<String, @Nullable String> properties, Function<String, @Nullable String> environment) {
+        this.properties = properties;
         this.environment = environment;
-        this.sources = List.of(
-                properties,
-                key -> environment.apply(
-                        key.toUpperCase(Locale.ROOT).replace('.', '_').replace('-', '_')));
-        this.loadTimeout = duration("backplane.probe.timeout", Duration.ofSeconds(30));
-        this.grace = duration("backplane.swap.grace", Duration.ofSeconds(2));
-        this.drain = duration("backplane.swap.drain", Duration.ofSeconds(30));
+    }
+
+    /** Keeps the operator's choices in {@link #STATE}, or else in the container's folder, and reads earlier ones. */
+    void keepChoices(Optional<Path> containerFolder) {
+        Optional<Path> folder = containerFolder;
+        try {
+            folder = text(STATE).map(value -> path(STATE, value)).or(() -> containerFolder);
+        } catch (BackendUnavailableException e) {
+            Log.get().log(System.Logger.Level.WARNING, e.getMessage());
+        }
+        choices = new Choices(folder.map(each -> each.resolve("choices.properties")));
+    }
+
+    /** Takes what Configuration Admin holds now, and returns the keys whose values have changed. */
+    synchronized Set<String> configure(Map<String, String> configuration) {
+        Map<String, String> old = configured;
+        Map<String, String> accepted = new HashMap<>(configuration);
+        configuration.forEach((key, value) -> {
+            if (isReportedAsUnreadable(key, clean(value))) {
+                accepted.put(key, old.getOrDefault(key, ""));
+            }
+        });
+        Map<String, Optional<String>> before = new HashMap<>();
+        Map<String, Optional<String>> statedBefore = new HashMap<>();
+        for (String key :
+                Stream.concat(old.keySet().stream(), accepted.keySet().stream()).toList()) {
+            before.put(key, effective(key));
+            statedBefore.put(key, stated(key));
+        }
+        configured = Map.copyOf(accepted);
+        statedBefore.forEach((key, was) -> {
+            // Configuration Admin may start after the resolver, and then brings what a stored choice was made over.
+            boolean arrivesLate =
+                    old.isEmpty() && choices.over(key, stated(key).orElse("")).isPresent();
+            if (!was.equals(stated(key)) && !arrivesLate) {
+                choices.remove(key);
+            }
+        });
+        before.entrySet().removeIf(entry -> entry.getValue().equals(effective(entry.getKey())));
+        return Set.copyOf(before.keySet());
+    }
+
+    /** Overrides a setting for an operator, until it is next changed. */
+    synchronized void choose(String key, String value) {
+        choices.put(key, value, stated(key).orElse(""));
+    }
+
+    Set<String> configuredKeys() {
+        return configured.keySet();
+    }
+
+    /** Returns the keys that something has read. */
+    Set<String> askedKeys() {
+        return Collections.unmodifiableSet(asked);
+    }
+
+    static String variable(String key) {
+        return key.toUpperCase(Locale.ROOT).replace('.', '_').replace('-', '_');
+    }
+
+    static String enabledKey(String backend) {
+        return "backplane." + backend + ENABLED;
     }
 
     static String libraryKey(String backend) {
@@ -50,15 +127,15 @@ final class Settings {
     }
 
     Duration loadTimeout() {
-        return loadTimeout;
+        return duration(TIMEOUT);
     }
 
     Duration grace() {
-        return grace;
+        return duration(GRACE);
     }
 
     Duration drain() {
-        return drain;
+        return duration(DRAIN);
     }
 
     Optional<Path> library(String backend) {
@@ -67,13 +144,13 @@ final class Settings {
     }
 
     List<Path> libraryPath() {
-        String key = "backplane.library.path";
-        return list(key, File.pathSeparator).map(value -> path(key, value)).toList();
+        return list(LIBRARY_PATH, File.pathSeparator)
+                .map(value -> path(LIBRARY_PATH, value))
+                .toList();
     }
 
     Optional<Path> cache() {
-        String key = "backplane.cache";
-        return text(key).map(value -> path(key, value));
+        return text(CACHE).map(value -> path(CACHE, value));
     }
 
     Path defaultCache() {
@@ -89,30 +166,31 @@ final class Settings {
     }
 
     List<String> preference() {
-        return list("backplane.prefer", "[,\\s]")
+        return list(PREFER, "[,\\s]")
                 .map(name -> name.toLowerCase(Locale.ROOT))
                 .distinct()
                 .toList();
     }
 
     boolean isEnabled(String backend) {
-        String key = "backplane." + backend + ".enabled";
-        String value = text(key).orElse("true");
-        return switch (value.toLowerCase(Locale.ROOT)) {
-            case "true", "yes", "on", "1" -> true;
-            case "false", "no", "off", "0" -> false;
-            default -> ignore(key, value, "true or false", true);
-        };
+        return text(enabledKey(backend)).flatMap(UserText::onOrOff).orElse(true);
     }
 
-    private Duration duration(String key, Duration otherwise) {
-        String value = text(key).orElse(null);
-        if (value == null) {
-            return otherwise;
-        }
+    boolean isVerbose() {
+        return text(LOG_LEVEL).filter("info"::equalsIgnoreCase).isPresent();
+    }
+
+    private Duration duration(String key) {
+        return text(key)
+                .flatMap(Settings::asDuration)
+                .or(() -> asDuration(requireNonNull(DEFAULT_DURATIONS.get(key))))
+                .orElseThrow();
+    }
+
+    private static Optional<Duration> asDuration(String value) {
         Matcher parts = DURATION.matcher(value.equals("0") ? "0s" : value.toLowerCase(Locale.ROOT));
         if (!parts.matches()) {
-            return ignore(key, value, "a duration such as 3s or 500ms", otherwise);
+            return Optional.empty();
         }
         ChronoUnit unit = switch (parts.group(2)) {
             case "ms" -> ChronoUnit.MILLIS;
@@ -122,17 +200,44 @@ final class Settings {
         };
         double nanos =
                 Double.parseDouble(parts.group(1)) * (double) unit.getDuration().toNanos();
-        return Duration.ofNanos(Math.min(Math.round(nanos), LONGEST.toNanos()));
+        return Optional.of(Duration.ofNanos(Math.min(Math.round(nanos), LONGEST.toNanos())));
     }
 
-    private static <T> T ignore(String key, String value, String expected, T otherwise) {
+    /** Logs a value from the properties or the environment that would be ignored. */
+    void reportIfUnreadable(String key) {
+        stated(key).ifPresent(value -> isReportedAsUnreadable(key, value));
+    }
+
+    private static boolean isReportedAsUnreadable(String key, String value) {
+        String expected;
+        if (value.isEmpty()) {
+            return false;
+        } else if (DEFAULT_DURATIONS.containsKey(key) && asDuration(value).isEmpty()) {
+            expected = "a duration such as 3s or 500ms";
+        } else if (key.endsWith(ENABLED) && UserText.onOrOff(value).isEmpty()) {
+            expected = "true or false";
+        } else if (key.equals(LOG_LEVEL) && !Set.of("warning", "info").contains(value.toLowerCase(Locale.ROOT))) {
+            expected = "warning or info";
+        } else {
+            return false;
+        }
         Log.get().log(System.Logger.Level.WARNING, key + " is ignored: '" + value + "' is not " + expected);
-        return otherwise;
+        return true;
     }
 
     Optional<String> text(String key) {
-        return sources.stream()
-                .flatMap(source -> Stream.ofNullable(source.apply(key)))
+        asked.add(key);
+        return effective(key);
+    }
+
+    private Optional<String> effective(String key) {
+        Optional<String> stated = stated(key);
+        return choices.over(key, stated.orElse("")).or(() -> stated);
+    }
+
+    private Optional<String> stated(String key) {
+        return Stream.of(configured.get(key), properties.apply(key), environment.apply(variable(key)))
+                .filter(Objects::nonNull)
                 .map(Settings::clean)
                 .filter(value -> !value.isEmpty())
                 .findFirst();

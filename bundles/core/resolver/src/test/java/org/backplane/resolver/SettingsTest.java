@@ -1,13 +1,21 @@
 package org.backplane.resolver;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.function.UnaryOperator;
 import org.backplane.api.BackendUnavailableException;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -32,6 +40,72 @@ class SettingsTest {
     @ValueSource(strings = {"/my libs/a", " /my libs/a\r", "\uFEFF/my libs/a", "\"/my libs/a\"", "'/my libs/a' \r\n"})
     void readsAPathAsPeopleSaveIt(String value) {
         assertThat(of("backplane.cuda.library", value).library("cuda")).hasValue(Path.of("/my libs/a"));
+    }
+
+    @Test
+    void theConfigurationComesFirstAndABadValueKeepsTheOneBefore() {
+        Settings settings = of(Settings.GRACE, "1s");
+
+        assertThat(settings.configure(Map.of(Settings.GRACE, "5s"))).containsExactly(Settings.GRACE);
+        assertThat(settings.configure(Map.of(Settings.GRACE, "soon"))).isEmpty();
+        assertThat(settings.grace()).hasSeconds(5);
+        settings.configure(Map.of());
+        assertThat(settings.grace()).hasSeconds(1);
+    }
+
+    @Test
+    void readsAConfigurationAsEditorsSaveItAndKarafDecodesIt() {
+        UnaryOperator<String> misread = text -> new String(text.getBytes(UTF_8), StandardCharsets.ISO_8859_1);
+
+        assertThat(Configured.from(Map.of(
+                        misread.apply("\uFEFFBackplane.CUDA.library"),
+                        misread.apply("/模型"),
+                        "\uFEFF#",
+                        "a comment",
+                        "backplane.cache",
+                        "/café",
+                        "backplane.library.path",
+                        List.of("/a", "/b"),
+                        "service.pid",
+                        "org.backplane")))
+                .isEqualTo(Map.of(
+                        "backplane.cuda.library",
+                        "/模型",
+                        "backplane.cache",
+                        "/café",
+                        "backplane.library.path",
+                        "/a:/b"));
+    }
+
+    private static Settings restarted(Path folder) {
+        Settings settings = new Settings(_ -> null, _ -> null);
+        settings.keepChoices(Optional.of(folder));
+        return settings;
+    }
+
+    @Test
+    void aChoiceOutlastsARestartUntilItsSettingChanges(@TempDir Path folder) {
+        Settings before = restarted(folder);
+        before.configure(Map.of(Settings.PREFER, "cuda"));
+        before.choose(Settings.PREFER, "ascend");
+        before.choose(Settings.enabledKey("nccl"), "false");
+
+        Settings after = restarted(folder);
+        after.configure(Map.of(Settings.PREFER, "cuda"));
+        assertThat(after.preference()).containsExactly("ascend");
+        assertThat(after.isEnabled("nccl")).isFalse();
+
+        after.configure(Map.of(Settings.PREFER, "host", Settings.enabledKey("nccl"), "true"));
+        after.configure(Map.of(Settings.PREFER, "cuda"));
+        assertThat(after.preference()).containsExactly("cuda");
+        assertThat(restarted(folder).isEnabled("nccl")).isTrue();
+    }
+
+    @Test
+    void choicesOfAnotherFormatAreIgnored(@TempDir Path folder) throws IOException {
+        Files.writeString(folder.resolve("choices.properties"), "format=2\nbackplane.nccl.enabled=false\n");
+
+        assertThat(restarted(folder).isEnabled("nccl")).isTrue();
     }
 
     @Test

@@ -13,6 +13,7 @@ import org.backplane.api.BackendUnavailableException;
 import org.backplane.api.Finding;
 import org.backplane.command.Arguments;
 import org.backplane.command.Command;
+import org.backplane.command.Command.Role;
 import org.backplane.command.Result;
 import org.backplane.command.Usage;
 import org.osgi.framework.BundleContext;
@@ -31,7 +32,7 @@ public final class BackendCommands {
     private static final String NAME_OR_PATH = "NAME|PATH";
     private static final String NO_RUN = "--no-run";
 
-    private record Simple(Usage usage, Function<Arguments, Result> action) implements Command {
+    private record Simple(Role role, Usage usage, Function<Arguments, Result> action) implements Command {
         @Override
         public Result run(Arguments arguments) {
             return action.apply(arguments);
@@ -47,15 +48,18 @@ public final class BackendCommands {
         Usage.Operand name = new Usage.Operand(NAME, false, this::names);
         this.registrations = Stream.of(
                         command(
+                                Role.VIEWER,
                                 "list",
                                 "List the backends, with the reason for each missing one",
                                 _ -> BackendReports.list(resolver.awaitBackends())),
                         command(
+                                Role.VIEWER,
                                 "info",
                                 "Show a backend's library, functions and generations, and where it looked",
                                 byName(resolver::awaitBackend),
                                 name),
                         new Simple(
+                                Role.ADMIN,
                                 new Usage(
                                         "backend:doctor",
                                         "Find out whether a backend or any library would work, and why not",
@@ -88,11 +92,20 @@ public final class BackendCommands {
 
     private static Command command(
             String verb, String summary, Function<Arguments, Result> action, Usage.Operand... operands) {
-        return new Simple(new Usage("backend:" + verb, summary, List.of(), List.of(operands)), action);
+        return command(Role.ADMIN, verb, summary, action, operands);
     }
 
-    private static Function<Arguments, Result> byName(Function<String, BackendStatus> action) {
-        return arguments -> BackendReports.info(action.apply(arguments.get(NAME)));
+    private static Command command(
+            Role role, String verb, String summary, Function<Arguments, Result> action, Usage.Operand... operands) {
+        return new Simple(role, new Usage("backend:" + verb, summary, List.of(), List.of(operands)), action);
+    }
+
+    private Function<Arguments, Result> byName(Function<String, BackendStatus> action) {
+        return arguments -> info(action.apply(arguments.get(NAME)));
+    }
+
+    private Result info(BackendStatus backend) {
+        return BackendReports.info(backend, resolver.holders(backend.name()));
     }
 
     private List<String> names() {
@@ -111,13 +124,13 @@ public final class BackendCommands {
     }
 
     private Result swap(Arguments arguments) {
-        return BackendReports.info(resolver.swap(arguments.get(NAME), arguments.path(PATH)));
+        return info(resolver.swap(arguments.get(NAME), arguments.path(PATH)));
     }
 
     private Result reload(Arguments arguments) {
         Optional<String> name = arguments.find(NAME);
         if (name.isPresent()) {
-            return BackendReports.info(resolver.reload(name.get()));
+            return info(resolver.reload(name.get()));
         }
         List<Finding> refused = new ArrayList<>();
         for (BackendStatus backend : resolver.awaitBackends()) {
@@ -137,9 +150,7 @@ public final class BackendCommands {
         }
         List<BackendStatus> backends = resolver.awaitBackends();
         return new Result(
-                backends.stream()
-                        .map(backend -> BackendReports.info(backend).data())
-                        .toList(),
+                backends.stream().map(backend -> info(backend).data()).toList(),
                 BackendReports.list(backends).text());
     }
 }

@@ -12,6 +12,7 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 import org.backplane.api.BackendStatus;
 import org.backplane.api.Diagnosis;
+import org.backplane.api.Holder;
 import org.backplane.command.Result;
 
 /** Shows backends. The JSON field names are an interface that scripts rely on. */
@@ -44,11 +45,12 @@ final class BackendReports {
         return new Result(backends.stream().map(BackendReports::summary).toList(), text);
     }
 
-    static Result info(BackendStatus backend) {
+    static Result info(BackendStatus backend, List<Holder> holders) {
         Map<String, Object> data = summary(backend);
         data.put("tried", backend.tried());
         data.put("symbols", backend.symbols());
         data.put("generations", backend.generations());
+        data.put("holders", holders);
 
         String head = Result.table(List.of(
                 List.of("name", backend.name()),
@@ -69,7 +71,11 @@ final class BackendReports {
                                 "generations",
                                 backend.generations(),
                                 each -> List.of(
-                                        Long.toString(each.id()), each.state().name(), text(each.path()))));
+                                        Long.toString(each.id()), each.state().name(), text(each.path())))
+                        + section(
+                                "held by",
+                                holders,
+                                each -> List.of(Long.toString(each.generation()), text(each.bundle()), each.what())));
     }
 
     static Result diagnosis(String subject, boolean ran, Diagnosis diagnosis) {

@@ -19,7 +19,7 @@ import org.backplane.command.Usage;
 import org.backplane.spi.UserText;
 
 /** One run of a command, in any shell: from the words that were typed to the text to print. */
-final class Invocation implements Arguments {
+public final class Invocation implements Arguments {
     private static final String JSON = "--json";
     private static final String HELP = "--help";
     private static final Pattern OPTION = Pattern.compile("--?[a-zA-Z].*", Pattern.DOTALL);
@@ -35,7 +35,7 @@ final class Invocation implements Arguments {
         this.usage = usage;
     }
 
-    static void run(Command command, List<String> words, Consumer<String> out) throws Exception {
+    public static void run(Command command, List<String> words, Consumer<String> out) throws Exception {
         Invocation invocation = new Invocation(command.usage());
         List<String> operands = invocation.readOptions(words);
         Result result;
@@ -51,8 +51,15 @@ final class Invocation implements Arguments {
         }
     }
 
+    /** Returns whether these words only ask for the usage, so that running them does nothing else. */
+    public static boolean asksForHelp(Usage usage, List<String> words) {
+        Invocation invocation = new Invocation(usage);
+        invocation.readOptions(words);
+        return invocation.help;
+    }
+
     /** Returns what may follow the complete words so far. An empty string among them stands for any file name. */
-    static List<String> complete(Usage usage, List<String> words) {
+    public static List<String> complete(Usage usage, List<String> words) {
         Invocation invocation = new Invocation(usage);
         Optional<Usage.Option> open = usage.options().stream()
                 .filter(option -> !words.isEmpty()
@@ -125,18 +132,24 @@ final class Invocation implements Arguments {
 
     private void readOperands(List<String> words) {
         List<Usage.Operand> operands = usage.operands();
-        if (words.size() > operands.size()) {
+        if (words.size() > operands.size() && operands.stream().noneMatch(Invocation::takesTheRest)) {
             throw misuse("'" + words.get(operands.size())
                     + "' is one argument too many; put quotes around a path with spaces");
         }
         for (int i = 0; i < operands.size(); i++) {
             Usage.Operand operand = operands.get(i);
-            if (i < words.size() && !words.get(i).isEmpty()) {
+            if (i < words.size() && takesTheRest(operand)) {
+                values.put(operand.name(), words.subList(i, words.size()));
+            } else if (i < words.size() && !words.get(i).isEmpty()) {
                 values.put(operand.name(), List.of(words.get(i)));
             } else if (!operand.optional()) {
                 throw misuse(operand.name() + " is missing");
             }
         }
+    }
+
+    private static boolean takesTheRest(Usage.Operand operand) {
+        return operand.name().endsWith("...");
     }
 
     private IllegalArgumentException misuse(String problem) {

@@ -1,4 +1,4 @@
-/** The {@code backend:} commands, and what turns any {@code Command} service into a Gogo command. */
+/** The {@code backend:} commands, and how any {@code Command} service is run. Each shell's bundle carries a copy. */
 @NullMarked
 package org.backplane.shell;
 

@@ -1,5 +1,6 @@
 package org.backplane.shell;
 
+import java.util.ArrayList;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -45,6 +46,28 @@ class InvocationTest {
                 .isEqualTo("[[\"--json\",\"a=b\"],\"007\",null]");
         assertThat(run("--json", "-1", "--", "--help")).isEqualTo("[[],\"-1\",\"--help\"]");
         assertThat(run("x")).isEqualTo("text");
+    }
+
+    @Test
+    void aLastOperandWithDotsTakesTheRest() throws Exception {
+        Command call = new Command() {
+            @Override
+            public Usage usage() {
+                Usage.Operand rest = new Usage.Operand("ARG...", true, List::of);
+                return new Usage("test:call", "", List.of(), List.of(Usage.Operand.required("NAME"), rest));
+            }
+
+            @Override
+            public Result run(Arguments arguments) {
+                return new Result("", arguments.all("ARG...").toString());
+            }
+        };
+        List<String> printed = new ArrayList<>();
+
+        Invocation.run(call, List.of("f", "1", "", "-2"), printed::add);
+        Invocation.run(call, List.of("f"), printed::add);
+
+        assertThat(printed).containsExactly("[1, , -2]", "[]");
     }
 
     @Test

@@ -1,4 +1,4 @@
-package org.backplane.shell;
+package org.backplane.shell.gogo;
 
 import java.util.Collections;
 import java.util.IdentityHashMap;
@@ -9,6 +9,7 @@ import org.apache.felix.service.command.CommandProcessor;
 import org.apache.felix.service.command.Function;
 import org.backplane.command.Command;
 import org.backplane.command.Usage;
+import org.backplane.shell.Invocation;
 import org.osgi.framework.BundleContext;
 import org.osgi.framework.FrameworkUtil;
 import org.osgi.framework.ServiceRegistration;

@@ -1,0 +1,81 @@
+package org.backplane.resolver;
+
+import static java.util.stream.Collectors.joining;
+
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/** Makes running backends follow a change of their settings, and the commands that override those. */
+final class Reconfiguration {
+    private final Registry registry;
+    private final Settings settings;
+    private final Lifecycle lifecycle;
+
+    Reconfiguration(Registry registry, Settings settings, Lifecycle lifecycle) {
+        this.registry = registry;
+        this.settings = settings;
+        this.lifecycle = lifecycle;
+    }
+
+    /** Starts all that follows from a new configuration, and waits for none of it. */
+    void apply(Map<String, String> configuration) {
+        Set<String> changed = settings.configure(configuration);
+        registry.update(() -> {
+            if (changed.contains(Settings.PREFER)) {
+                registry.setPreference(settings.preference());
+            }
+            registry.declared().forEach(backend -> follow(backend, changed));
+        });
+    }
+
+    private void follow(Backend backend, Set<String> changed) {
+        String enabledKey = Settings.enabledKey(backend.name());
+        String libraryKey = Settings.libraryKey(backend.name());
+        if (changed.contains(enabledKey)) {
+            if (settings.isEnabled(backend.name())) {
+                backend.setEnabled(true);
+            } else if (!backend.isDisabled()) {
+                Threads.start("disable " + backend.name(), () -> lifecycle.disable(backend));
+            }
+        }
+        if (changed.contains(libraryKey)) {
+            backend.forgetChosenFile();
+        }
+        boolean searches =
+                backend.provider().flatMap(each -> each.declaration().library()).isPresent()
+                        && backend.chosenFile().isEmpty()
+                        && settings.text(libraryKey).isEmpty();
+        boolean ownChanged = changed.stream()
+                .anyMatch(key -> key.startsWith("backplane." + backend.name() + ".")
+                        && !key.equals(enabledKey)
+                        && isRead(backend, key));
+        if (ownChanged || (searches && changed.contains(Settings.LIBRARY_PATH))) {
+            backend.reconfigured();
+        }
+    }
+
+    /** A mistyped key must not cost a swap. */
+    private boolean isRead(Backend backend, String key) {
+        return key.equals(Settings.libraryKey(backend.name()))
+                || settings.askedKeys().contains(key);
+    }
+
+    void setEnabled(Backend backend, boolean enabled) {
+        settings.choose(Settings.enabledKey(backend.name()), Boolean.toString(enabled));
+        if (enabled) {
+            registry.update(() -> backend.setEnabled(settings.isEnabled(backend.name())));
+        } else {
+            lifecycle.disable(backend);
+        }
+    }
+
+    synchronized void prefer(Backend backend) {
+        settings.choose(
+                Settings.PREFER,
+                Stream.concat(Stream.of(backend.name()), settings.preference().stream())
+                        .distinct()
+                        .collect(joining(",")));
+        registry.update(() -> registry.prefer(backend));
+    }
+}

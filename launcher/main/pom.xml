@@ -12,6 +12,11 @@
   <artifactId>backplane-launcher</artifactId>
   <description>Embedded Felix with a Gogo console, and the folder that ./backplane runs</description>
 
+  <properties>
+    <!-- The bundles behind etc and deploy. A run of commands starts them only if one of those folders has something. -->
+    <managed.bundles>org.apache.felix.configadmin,org.apache.felix.fileinstall,org.apache.felix.metatype,org.osgi.service.log,backplane-metatype,backplane-deploy,backplane-module-deploy</managed.bundles>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>org.apache.felix</groupId>
@@ -246,6 +251,38 @@
       <version>${project.version}</version>
       <scope>runtime</scope>
     </dependency>
+    <dependency>
+      <groupId>org.backplane</groupId>
+      <artifactId>backplane-metatype</artifactId>
+      <version>${project.version}</version>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.backplane</groupId>
+      <artifactId>backplane-deploy</artifactId>
+      <version>${project.version}</version>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.felix</groupId>
+      <artifactId>org.apache.felix.configadmin</artifactId>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.felix</groupId>
+      <artifactId>org.apache.felix.fileinstall</artifactId>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.felix</groupId>
+      <artifactId>org.apache.felix.metatype</artifactId>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.osgi</groupId>
+      <artifactId>org.osgi.service.log</artifactId>
+      <scope>runtime</scope>
+    </dependency>
   </dependencies>
 
   <build>
@@ -283,8 +320,19 @@
               <goal>copy-dependencies</goal>
             </goals>
             <configuration>
-              <excludeArtifactIds>org.apache.felix.framework,jline</excludeArtifactIds>
+              <excludeArtifactIds>org.apache.felix.framework,jline,${managed.bundles}</excludeArtifactIds>
               <outputDirectory>${project.build.directory}/backplane/bundles</outputDirectory>
+            </configuration>
+          </execution>
+          <execution>
+            <id>managed-bundles</id>
+            <phase>package</phase>
+            <goals>
+              <goal>copy-dependencies</goal>
+            </goals>
+            <configuration>
+              <includeArtifactIds>${managed.bundles}</includeArtifactIds>
+              <outputDirectory>${project.build.directory}/backplane/bundles/managed</outputDirectory>
             </configuration>
           </execution>
         </executions>
@@ -293,6 +341,23 @@
         <!-- The last step. ./backplane builds again when a source is newer than the script copied here. -->
         <artifactId>maven-resources-plugin</artifactId>
         <executions>
+          <execution>
+            <id>folders</id>
+            <phase>package</phase>
+            <goals>
+              <goal>copy-resources</goal>
+            </goals>
+            <configuration>
+              <!-- A rebuild leaves an edited configuration alone. -->
+              <changeDetection>timestamp</changeDetection>
+              <outputDirectory>${project.build.directory}/backplane</outputDirectory>
+              <resources>
+                <resource>
+                  <directory>src/main/home</directory>
+                </resource>
+              </resources>
+            </configuration>
+          </execution>
           <execution>
             <id>scripts</id>
             <phase>package</phase>

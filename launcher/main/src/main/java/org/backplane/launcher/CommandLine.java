@@ -9,11 +9,12 @@ import java.util.Optional;
 import org.backplane.spi.UserText;
 
 /** The launcher's arguments. */
-record CommandLine(Map<String, String> properties, Optional<String> script, boolean help) {
+record CommandLine(Map<String, String> properties, Optional<String> script, boolean server, boolean help) {
     static final String USAGE = """
             usage: backplane [-Dkey=value]...                 open the shell; type help there
                    backplane [-Dkey=value]... -c 'CMD; CMD'   run commands, and exit with 1 at the first that fails
-                   backplane [-Dkey=value]... demo            show stubs and hot swap\
+                   backplane [-Dkey=value]... demo            show stubs and hot swap
+                   backplane [-Dkey=value]... server          run with no terminal until SIGTERM, after any -c\
             """;
 
     private static final String DEMO = "backend:list; demo:stub; demo:update";
@@ -21,12 +22,14 @@ record CommandLine(Map<String, String> properties, Optional<String> script, bool
     static CommandLine parse(List<String> arguments) {
         Map<String, String> properties = new LinkedHashMap<>();
         List<String> scripts = new ArrayList<>();
+        boolean server = false;
         boolean help = false;
         for (Iterator<String> rest = arguments.iterator(); rest.hasNext(); ) {
             String argument = rest.next();
             switch (argument) {
                 case "-h", "--help", "help" -> help = true;
                 case "demo" -> scripts.add(DEMO);
+                case "server" -> server = true;
                 case "-c" -> {
                     if (!rest.hasNext()) {
                         throw new IllegalArgumentException("-c needs the commands to run");
@@ -37,14 +40,17 @@ record CommandLine(Map<String, String> properties, Optional<String> script, bool
             }
         }
         return new CommandLine(
-                properties, scripts.isEmpty() ? Optional.empty() : Optional.of(String.join("\n", scripts)), help);
+                properties,
+                scripts.isEmpty() ? Optional.empty() : Optional.of(String.join("\n", scripts)),
+                server,
+                help);
     }
 
     private static void addProperty(String argument, Map<String, String> properties) {
         int equals = argument.indexOf('=');
         if (!argument.startsWith("-D")) {
             throw new IllegalArgumentException("unknown argument '" + argument + "'"
-                    + UserText.suggestion(argument, List.of("demo", "--help"))
+                    + UserText.suggestion(argument, List.of("demo", "server", "--help"))
                             .orElse("; commands follow -c, all in one pair of quotes"));
         }
         if (equals <= "-D".length()) {

@@ -5,6 +5,7 @@ import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -21,36 +22,56 @@ final class EmbeddedFelix implements AutoCloseable {
 
     private EmbeddedFelix(Path storage) {
         this.storage = storage;
-        this.framework = new org.apache.felix.framework.FrameworkFactory()
-                .newFramework(Map.of(
-                        Constants.FRAMEWORK_STORAGE,
-                        storage.toString(),
-                        // Gogo imports its own API, so it shares the launcher's copy.
-                        Constants.FRAMEWORK_SYSTEMPACKAGES_EXTRA,
-                        "org.apache.felix.service.command;version=1.0.0",
-                        "gosh.args",
-                        "--nointeractive"));
+        Map<String, String> properties = new HashMap<>(FileInstall.properties(storage));
+        properties.put(Constants.FRAMEWORK_STORAGE, storage.toString());
+        // Gogo imports its own API, so it shares the launcher's copy.
+        properties.put(Constants.FRAMEWORK_SYSTEMPACKAGES_EXTRA, "org.apache.felix.service.command;version=1.0.0");
+        properties.put("gosh.args", "--nointeractive");
+        this.framework = new org.apache.felix.framework.FrameworkFactory().newFramework(properties);
     }
 
-    static EmbeddedFelix start(Path home) throws IOException, BundleException {
+    /** @param managed whether to follow the {@code etc} and {@code deploy} folders */
+    static EmbeddedFelix start(Home home, boolean managed) throws IOException, BundleException {
         EmbeddedFelix felix = new EmbeddedFelix(Files.createTempDirectory("backplane-"));
         Runtime.getRuntime().addShutdownHook(new Thread(felix::close, "Backplane shutdown"));
         felix.framework.start();
-        List<Bundle> bundles = new ArrayList<>();
-        try (Stream<Path> files = Files.list(home.resolve("bundles"))) {
-            // Backplane's own bundles sort first and start last, when Declarative Services and Gogo are up.
-            for (Path jar : files.filter(file -> file.toString().endsWith(".jar"))
-                    .sorted()
-                    .toList()) {
-                try (InputStream content = Files.newInputStream(jar)) {
-                    bundles.add(felix.context().installBundle(jar.toUri().toString(), content));
-                }
+        List<Path> jars = new ArrayList<>(home.bundles());
+        if (managed) {
+            jars.addAll(home.managedBundles());
+        }
+        List<Bundle> own = new ArrayList<>();
+        List<Bundle> platform = new ArrayList<>();
+        for (Path jar : jars) {
+            try (InputStream content = Files.newInputStream(jar)) {
+                Bundle bundle = felix.context().installBundle(jar.toUri().toString(), content);
+                (jar.getFileName().toString().startsWith("org.") ? platform : own).add(bundle);
             }
         }
+        FileInstall fileInstall = new FileInstall(felix.context(), felix.storage);
+        start(platform);
+        // The configuration comes before the resolver, since some libraries can be loaded only once.
+        if (managed) {
+            fileInstall.watch(home.etc(), Home.CONFIGURATIONS);
+        }
+        start(own);
+        if (managed) {
+            fileInstall.watch(home.deploy(), Home.DEPLOYABLES);
+        }
+        return felix;
+    }
+
+    private static void start(List<Bundle> bundles) throws BundleException {
         for (Bundle bundle : bundles.reversed()) {
             bundle.start();
         }
-        return felix;
+    }
+
+    void awaitStop() {
+        try {
+            framework.waitForStop(0);
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
     }
 
     BundleContext context() {

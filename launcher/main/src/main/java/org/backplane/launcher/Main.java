@@ -30,14 +30,24 @@ public final class Main {
             out.println(CommandLine.USAGE);
             return 0;
         }
-        System.getProperties().putIfAbsent("java.util.logging.SimpleFormatter.format", "%4$s: %5$s%6$s%n");
         commandLine.properties().forEach(System::setProperty);
+        Home home = new Home(Path.of(System.getProperty("backplane.home", ".")).toAbsolutePath());
+        Server server = commandLine.server() ? new Server(home) : null;
+        System.getProperties().putIfAbsent("java.util.logging.SimpleFormatter.format", "%4$s: %5$s%6$s%n");
+        boolean oneShot = commandLine.script().isPresent() && server == null;
         // Standard output belongs to the commands. Whatever else prints, as Felix's log does, goes to standard error.
         System.setOut(err);
-        try (EmbeddedFelix felix = EmbeddedFelix.start(Path.of(System.getProperty("backplane.home", ".")))) {
+        try (EmbeddedFelix felix = EmbeddedFelix.start(home, !oneShot || home.hasManagedFiles())) {
             Session session = new Session(felix, out, err);
-            if (commandLine.script().isPresent()) {
-                return session.run(commandLine.script().get()) ? 0 : 1;
+            if (!commandLine.script().map(session::run).orElse(true)) {
+                return 1;
+            }
+            if (oneShot) {
+                return 0;
+            }
+            if (server != null) {
+                server.serve(felix, home, out);
+                return 0;
             }
             if (TerminalConsole.isAvailable()) {
                 TerminalConsole.run(session);

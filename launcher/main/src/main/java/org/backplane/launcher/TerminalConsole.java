@@ -2,9 +2,7 @@ package org.backplane.launcher;
 
 import java.io.Console;
 import java.io.IOException;
-import java.nio.file.Path;
 import java.util.List;
-import java.util.Optional;
 import org.jline.builtins.Completers;
 import org.jline.reader.Candidate;
 import org.jline.reader.EndOfFileException;
@@ -30,7 +28,7 @@ final class TerminalConsole {
             LineReader reader = LineReaderBuilder.builder()
                     .terminal(terminal)
                     .completer((self, line, candidates) -> complete(session.catalog(), self, line, candidates))
-                    .variable(LineReader.HISTORY_FILE, historyFile())
+                    .variable(LineReader.HISTORY_FILE, Home.userState().resolve("history"))
                     .option(LineReader.Option.DISABLE_EVENT_EXPANSION, true)
                     .build();
             terminal.handle(Terminal.Signal.INT, _ -> session.interrupt());
@@ -65,13 +63,5 @@ final class TerminalConsole {
                 candidates.add(new Candidate(choice));
             }
         }
-    }
-
-    private static Path historyFile() {
-        return Optional.ofNullable(System.getenv("XDG_STATE_HOME"))
-                .map(Path::of)
-                .filter(Path::isAbsolute)
-                .orElseGet(() -> Path.of(System.getProperty("user.home"), ".local", "state"))
-                .resolve("backplane/history");
     }
 }

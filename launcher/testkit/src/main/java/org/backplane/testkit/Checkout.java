@@ -2,6 +2,7 @@ package org.backplane.testkit;
 
 import static java.util.Objects.requireNonNull;
 
+import java.nio.file.Files;
 import java.nio.file.Path;
 
 /** Where things are in the checkout, which the system property {@code backplane.test.root} names. */
@@ -19,6 +20,7 @@ public final class Checkout {
 
     /** Returns a built bundle by its artifact id. */
     public static Path bundle(String artifact) {
-        return home().resolve("bundles").resolve(artifact + ".jar");
+        Path managed = home().resolve("bundles/managed").resolve(artifact + ".jar");
+        return Files.exists(managed) ? managed : home().resolve("bundles").resolve(artifact + ".jar");
     }
 }

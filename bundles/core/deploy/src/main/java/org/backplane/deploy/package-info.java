@@ -1,0 +1,5 @@
+/** The distribution's {@code deploy} folder for bundles. Karaf has deployers of its own, and does not get this one. */
+@NullMarked
+package org.backplane.deploy;
+
+import org.jspecify.annotations.NullMarked;

@@ -28,7 +28,7 @@ public final class NvrtcProvider implements BackendProvider {
         return Declaration.of("nvrtc", Nvrtc.class)
                 .withLibrary(Library.named("libnvrtc.so.13", "libnvrtc.so.12")
                         .withVariables("CUDA_HOME", "CUDA_PATH")
-                        .withWheelFolders("nvidia/cu13/lib", "nvidia/cuda_nvrtc/lib")
+                        .withWheelFolders("nvidia/cu13/lib", "nvidia/cuda_nvrtc/lib", "nvidia/cuda_runtime/lib")
                         .withInstallFolders("/usr/local/cuda", "/usr/local/cuda-*", "/opt/cuda")
                         .withRelatives("libcudart.so.13", "libcudart.so.12")
                         .withLifetime(Library.Lifetime.UNLOADABLE)

@@ -2,7 +2,14 @@ package org.backplane.tests.abi;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.lang.reflect.Field;
 import java.nio.file.Path;
+import org.backplane.nvidia.dnn.Attributes;
+import org.backplane.nvidia.dnn.DataType;
+import org.backplane.nvidia.dnn.DescriptorType;
+import org.backplane.nvidia.dnn.FilterDescriptor;
+import org.backplane.nvidia.dnn.ValueType;
+import org.backplane.tests.cudnn.CudnnLibraries;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -17,6 +24,39 @@ class AbiTest {
                 .includeFolders(CudaHeaders.folders(major))
                 .version(version)
                 .verify();
+    }
+
+    @ParameterizedTest
+    @CsvSource({"12, 12.9", "13, 13.0"})
+    void cudartMatchesItsHeader(int major, String version) throws Exception {
+        AbiCheck.of("backplane-nvidia-cudart", "org.backplane.nvidia.cudart.CudartBinding")
+                .headers("cuda_runtime_api.h")
+                .includeFolders(CudaHeaders.folders(major))
+                .version(version)
+                .verify();
+    }
+
+    @ParameterizedTest
+    @CsvSource({"CudnnBinding, 12", "CudnnBinding, 13", "IdentityBinding, 13"})
+    void cudnnAndTheConstantsOfItsContractMatchItsHeader(String binding, int cuda) throws Exception {
+        AbiCheck check = AbiCheck.of(CudnnLibraries.BUNDLE, "org.backplane.nvidia.cudnn." + binding)
+                .headers("cudnn.h")
+                .includeFolders(CudnnLibraries.headers(cuda))
+                .version("9.19");
+        for (DescriptorType type : DescriptorType.values()) {
+            check.constant("CUDNN_BACKEND_" + type + "_DESCRIPTOR", type.number());
+            Attributes.of(type).forEach(attribute -> check.constant(attribute.toString(), attribute.number()));
+        }
+        for (DataType type : DataType.values()) {
+            check.constant("CUDNN_DATA_" + type.name().replace("8X", "8x"), type.number());
+        }
+        for (FilterDescriptor.Format format : FilterDescriptor.Format.values()) {
+            check.constant("CUDNN_TENSOR_" + format, format.number());
+        }
+        for (Field field : ValueType.class.getFields()) {
+            check.constant("CUDNN_TYPE_" + field.getName(), ((ValueType<?>) field.get(null)).number());
+        }
+        check.verify();
     }
 
     @Test

@@ -1,0 +1,94 @@
+package org.backplane.nvidia.cudnn;
+
+import java.lang.foreign.MemorySegment;
+import java.util.Optional;
+import java.util.function.ToIntFunction;
+import org.backplane.api.Finding;
+import org.backplane.api.NativeCallException;
+import org.backplane.api.UnsupportedFunctionException;
+import org.backplane.nvidia.dnn.CudnnVersion;
+import org.backplane.spi.CallThreads;
+import org.jspecify.annotations.Nullable;
+
+/** One generation's means of calling cuDNN. It is thread-safe. */
+final class Calls {
+    private static final int LONGEST_ERROR = 8192;
+
+    private final CudnnBinding binding;
+    private final CudnnVersion version;
+    private final Companions companions;
+    private final CallThreads threads;
+    private volatile @Nullable String lastError;
+
+    Calls(CudnnBinding binding, CudnnVersion version, Companions companions, CallThreads threads) {
+        this.binding = binding;
+        this.version = version;
+        this.companions = companions;
+        this.threads = threads;
+    }
+
+    CudnnBinding binding() {
+        return binding;
+    }
+
+    CudnnVersion version() {
+        return version;
+    }
+
+    Companions companions() {
+        return companions;
+    }
+
+    CallThreads threads() {
+        return threads;
+    }
+
+    Optional<String> lastError() {
+        return Optional.ofNullable(lastError);
+    }
+
+    /** Makes a call that gives back one handle or size. */
+    long result(String function, ToIntFunction<long[]> call) {
+        long[] out = new long[1];
+        check(function, call.applyAsInt(out));
+        return out[0];
+    }
+
+    void check(String function, int status) {
+        check(function, "", status);
+    }
+
+    /** cuDNN keeps its last error for each OS thread, so nothing may park between the call and this. */
+    void check(String function, Object subject, int status) {
+        if (status == CudnnBinding.CUDNN_STATUS_SUCCESS) {
+            return;
+        }
+        byte[] bytes = new byte[LONGEST_ERROR];
+        binding.cudnnGetLastErrorString(bytes, bytes.length - 1);
+        String text = MemorySegment.ofArray(bytes).getString(0).strip();
+        StringBuilder message = new StringBuilder(binding.cudnnGetErrorString(status));
+        if (!subject.toString().isEmpty()) {
+            message.append(" for ").append(subject);
+        }
+        if (!text.isEmpty()) {
+            lastError = text;
+            message.append(": ").append(text);
+        }
+        throw new NativeCallException(function, status, message.toString());
+    }
+
+    void requireCudaGraphs(String function) {
+        if (!binding.hasCudaGraphs()) {
+            throw tooOld(function, function, "9.5");
+        }
+    }
+
+    UnsupportedFunctionException tooOld(String function, Object what, Object needed) {
+        return new UnsupportedFunctionException(
+                function,
+                new Finding(
+                        Finding.Code.VERSION_MISMATCH,
+                        "%s is unavailable: it needs cuDNN %s, and this is %s".formatted(what, needed, version),
+                        "use a newer cuDNN (pip install --upgrade nvidia-cudnn-cu13), and restart"));
+    }
+}

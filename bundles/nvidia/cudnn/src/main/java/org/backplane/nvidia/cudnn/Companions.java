@@ -1,0 +1,144 @@
+package org.backplane.nvidia.cudnn;
+
+import static java.util.Objects.requireNonNullElse;
+
+import java.io.File;
+import java.lang.foreign.Arena;
+import java.lang.foreign.SymbolLookup;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.backplane.api.BackendUnavailableException;
+import org.backplane.api.Finding;
+import org.backplane.api.UnsupportedFunctionException;
+import org.backplane.spi.BackendContext;
+
+/**
+ * The libraries that cuDNN opens by name when it first needs them. Where one is missing, it prints a line and fails, or
+ * ends the process. So they are opened here first, and what needs a missing one is refused.
+ */
+final class Companions {
+    static final String OPS = "libcudnn_ops.so.9";
+    static final String CNN = "libcudnn_cnn.so.9";
+
+    /** Plans work without these, from fewer engines. */
+    private static final List<String> ENGINES = List.of("libcudnn_engines_precompiled.so.9", "libcudnn_heuristic.so.9");
+
+    /** From cuDNN's folder to where the other wheels install. */
+    private static final List<String> WHEEL_FOLDERS =
+            List.of("../../cublas/lib", "../../cuda_nvrtc/lib", "../../cu13/lib");
+
+    private final Map<String, Finding> missing = new LinkedHashMap<>();
+    private final List<String> forPlans;
+
+    Companions(BackendContext context, int cudaMajor) {
+        Path folder = context.openBeside("libcudnn_graph.so.9").path().resolveSibling("");
+        for (String name : Stream.concat(Stream.of(OPS, CNN), ENGINES.stream()).toList()) {
+            open(context, name, name);
+        }
+        String suffix = cudaMajor == 12 ? "-cu12" : "";
+        String cublas = "libcublasLt.so." + cudaMajor;
+        String nvrtc = "libnvrtc.so." + cudaMajor;
+        openFromToolkit(context, folder, cublas, "nvidia-cublas" + suffix);
+        openFromToolkit(context, folder, nvrtc, "nvidia-cuda-nvrtc" + suffix)
+                .ifPresent(file -> openBuiltins(context, file, cudaMajor));
+        this.forPlans = List.of(cublas, nvrtc);
+    }
+
+    List<Finding> missing() {
+        return List.copyOf(missing.values());
+    }
+
+    boolean allowPlans() {
+        return forPlans.stream().noneMatch(missing::containsKey);
+    }
+
+    void requireForPlans(String function) {
+        forPlans.forEach(library -> require(library, function));
+    }
+
+    void require(String library, String function) {
+        Finding lack = missing.get(library);
+        if (lack != null) {
+            throw new UnsupportedFunctionException(
+                    function, new Finding(lack.code(), function + " is unavailable: " + lack.message(), lack.fix()));
+        }
+    }
+
+    private void open(BackendContext context, String name, String file) {
+        try {
+            // cuDNN never lets go of what it has found.
+            context.openBeside(file).keepMapped();
+        } catch (BackendUnavailableException e) {
+            missing.put(name, e.findings().getFirst());
+        }
+    }
+
+    /** Looks where cuDNN itself would, and then in the toolkit. Returns the file, if it was opened by its path. */
+    private Optional<Path> openFromToolkit(BackendContext context, Path folder, String name, String wheel) {
+        Optional<String> chosen = context.setting("toolkit");
+        Optional<Path> file = chosen.isPresent()
+                ? find(name, toolkitFolders(chosen.stream()))
+                : find(
+                        name,
+                        Stream.concat(Stream.of(folder), WHEEL_FOLDERS.stream().map(folder::resolve)));
+        if (file.isEmpty() && chosen.isEmpty()) {
+            if (linkerFinds(name)) {
+                return Optional.empty();
+            }
+            Stream<String> variables =
+                    Stream.of("CUDA_HOME", "CUDA_PATH").flatMap(each -> Stream.ofNullable(System.getenv(each)));
+            file = find(name, toolkitFolders(Stream.concat(variables, Stream.of("/usr/local/cuda"))));
+        }
+        if (file.isPresent()) {
+            open(context, name, file.get().toString());
+        } else {
+            String where = chosen.map(root -> "in backplane.cudnn.toolkit, " + root)
+                    .orElse("beside it, in a wheel next to it, on the dynamic linker's path or in a CUDA toolkit");
+            missing.put(
+                    name,
+                    new Finding(
+                            Finding.Code.MISSING_DEPENDENCY,
+                            "the cuDNN in %s needs %s to plan, which is not %s".formatted(folder, name, where),
+                            "install it (pip install %s), or set backplane.cudnn.toolkit to the absolute path of its folder"
+                                    .formatted(wheel)));
+        }
+        return file;
+    }
+
+    /** NVRTC opens these by name, and some wheels have no run path. Without them only some engines fail, with a status. */
+    private void openBuiltins(BackendContext context, Path nvrtc, int major) {
+        File[] files = nvrtc.resolveSibling("")
+                .toFile()
+                .listFiles((_, name) -> name.matches("libnvrtc-builtins\\.so\\." + major + "\\.\\d+"));
+        for (File file : requireNonNullElse(files, new File[0])) {
+            open(context, file.getName(), file.getPath());
+        }
+    }
+
+    private static Stream<Path> toolkitFolders(Stream<String> roots) {
+        return roots.filter(root -> root.startsWith("/"))
+                .flatMap(root -> Stream.of("", "lib64", "lib").map(below -> Path.of(root, below)));
+    }
+
+    private static Optional<Path> find(String name, Stream<Path> folders) {
+        return folders.map(folder -> folder.resolve(name).normalize())
+                .filter(Files::exists)
+                .findFirst();
+    }
+
+    /** Makes the same call that cuDNN would make later. */
+    @SuppressWarnings("restricted")
+    private static boolean linkerFinds(String name) {
+        try {
+            SymbolLookup.libraryLookup(name, Arena.global());
+            return true;
+        } catch (IllegalArgumentException notFound) {
+            return false;
+        }
+    }
+}

@@ -1,0 +1,85 @@
+package org.backplane.nvidia.cudnn;
+
+import org.backplane.api.BackendUnavailableException;
+import org.backplane.api.Finding;
+import org.backplane.api.LibraryVersion;
+import org.backplane.nvidia.dnn.Cudnn;
+import org.backplane.nvidia.dnn.CudnnVersion;
+import org.backplane.nvidia.dnn.DataType;
+import org.backplane.nvidia.dnn.DescriptorType;
+import org.backplane.nvidia.dnn.MatrixProduct;
+import org.backplane.nvidia.dnn.TensorLayout;
+import org.backplane.spi.BackendContext;
+import org.backplane.spi.BackendProvider;
+import org.backplane.spi.CallThreads;
+import org.backplane.spi.Declaration;
+import org.backplane.spi.Library;
+import org.osgi.service.component.annotations.Component;
+
+/** Declares the {@code cudnn} backend. It does not need {@code cuda}: that comes with the caller's devices. */
+@Component
+public final class CudnnProvider implements BackendProvider {
+    static final String INSTALL = "install cuDNN 9 (pip install nvidia-cudnn-cu13)";
+
+    private static final int MAJOR = 9;
+    private static final int OLDEST_CUDA = 12;
+
+    /** Finishing a plan may run NVRTC, which needs more stack than a Java thread has. */
+    private static final long STACK_BYTES = 64L << 20;
+
+    @Override
+    public Declaration declare() {
+        // Release 8 is looked for only so that it can be explained.
+        return Declaration.of("cudnn", Cudnn.class)
+                .withLibrary(Library.named("libcudnn.so.9", "libcudnn.so.8")
+                        .withVariables("CUDNN_PATH", "CUDNN_HOME", "CUDA_HOME", "CUDA_PATH")
+                        .withWheelFolders("nvidia/cudnn/lib")
+                        .withInstallFolders("/usr/local/cuda", "/usr/local/cuda-*", "/opt/cuda")
+                        .withLifetime(Library.Lifetime.ONCE_PER_PROCESS)
+                        .withInstallHint(INSTALL));
+    }
+
+    @Override
+    public void open(BackendContext context) {
+        IdentityBinding identity = context.bind(IdentityBinding.class);
+        if (identity.hasGraphLibrary()) {
+            context.openBeside("libcudnn_graph.so.9").keepMapped();
+        }
+        CudnnVersion version = new CudnnVersion(identity.cudnnGetVersion());
+        if (version.major() != MAJOR) {
+            throw mismatch("this cuDNN is " + version + ", and the backend needs " + MAJOR);
+        }
+        // No descriptor can be finished without it.
+        context.openBeside("libcudnn_engines_runtime_compiled.so.9").keepMapped();
+
+        CudnnBinding binding = context.bind(CudnnBinding.class);
+        long built = binding.cudnnGetCudartVersion();
+        LibraryVersion cuda = LibraryVersion.of((int) (built / 1000), (int) (built % 1000 / 10));
+        if (cuda.major() < OLDEST_CUDA) {
+            throw mismatch(
+                    "this cuDNN is built for CUDA " + cuda + ", and the backend needs " + OLDEST_CUDA + " or newer");
+        }
+
+        Calls calls = new Calls(
+                binding,
+                version,
+                new Companions(context, cuda.major()),
+                context.threads(CallThreads.UNLIMITED, STACK_BYTES));
+        Cudnn cudnn = new CheckedCudnn(calls, cuda, context);
+        if (cudnn.supportsCudaGraphs()) {
+            context.feature("cuda-graphs");
+        }
+        if (cudnn.supports(DescriptorType.EXECUTION_PLAN)) {
+            context.feature("plans");
+        }
+        context.provide(Cudnn.class, cudnn);
+        context.check(() -> {
+            TensorLayout matrix = TensorLayout.of(DataType.FLOAT, 2, 2);
+            cudnn.describe(new MatrixProduct(matrix, matrix)).close();
+        });
+    }
+
+    private static BackendUnavailableException mismatch(String message) {
+        return new BackendUnavailableException(Finding.Code.VERSION_MISMATCH, message, INSTALL);
+    }
+}

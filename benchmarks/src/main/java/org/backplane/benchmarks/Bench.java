@@ -1,38 +1,28 @@
 package org.backplane.benchmarks;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.joining;
 
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
-import java.util.TreeMap;
 import org.backplane.command.Result;
 import org.backplane.testkit.CCompiler;
 import org.openjdk.jmh.profile.GCProfiler;
+import org.openjdk.jmh.results.IterationResult;
 import org.openjdk.jmh.results.RunResult;
 import org.openjdk.jmh.runner.Runner;
 import org.openjdk.jmh.runner.RunnerException;
+import org.openjdk.jmh.runner.options.ChainedOptionsBuilder;
 import org.openjdk.jmh.runner.options.Options;
 import org.openjdk.jmh.runner.options.OptionsBuilder;
 import org.openjdk.jmh.runner.options.VerboseMode;
 
-/** Compiles the library and runs JMH: as the arguments say, or with none the run that the documented ratios come from. */
+/** Compiles the library and runs JMH: as the arguments say, or with none the run that the documented figures come from. */
 public final class Bench {
-    private record Goal(String benchmark, String rival, double most) {
-        String verdict(double ratio) {
-            return "%.2f x %s (at most %.2f: %s)".formatted(ratio, rival, most, ratio <= most ? "met" : "MISSED");
-        }
-    }
+    private record Goal(String benchmark, String rival, double most) {}
 
-    private static final List<Goal> GOALS = List.of(
-            new Goal("backplane", "rawFfm", 1.35),
-            new Goal("backplaneUpdated", "rawFfm", 1.35),
-            new Goal("backplaneLeaf", "jni", 0.75),
-            new Goal("backplaneLeafUpdated", "jni", 0.75));
-
-    private static final int ROUNDS = 5;
+    private static final List<Goal> GOALS =
+            List.of(new Goal("backplane", "rawFfm", 1.35), new Goal("backplaneLeaf", "jni", 0.75));
 
     private Bench() {}
 
@@ -43,67 +33,63 @@ public final class Bench {
             org.openjdk.jmh.Main.main(arguments);
             return;
         }
-        System.out.println(report(1, measure(1)));
-        System.out.println(report(2, measure(2)));
+        for (int threads = 1; threads <= 2; threads++) {
+            System.out.println(ratios(threads) + "\n");
+            System.out.println(times(threads) + "\n");
+        }
     }
 
-    /**
-     * Runs one fork of every benchmark in each round. JMH would run all forks of one benchmark in a row, and then a
-     * minute in which a shared host is busy falls on one side of a ratio.
-     */
-    private static Map<String, List<RunResult>> measure(int threads) throws RunnerException {
-        Map<String, List<RunResult>> results = new TreeMap<>();
-        for (int round = 1; round <= ROUNDS; round++) {
-            System.err.println(threads + " thread(s), round " + round + " of " + ROUNDS);
-            Options options = new OptionsBuilder()
-                    .include(CallBenchmark.class.getName())
-                    .threads(threads)
-                    .forks(1)
-                    .addProfiler(GCProfiler.class)
-                    .shouldFailOnError(true)
-                    .verbosity(VerboseMode.SILENT)
-                    .build();
-            for (RunResult result : new Runner(options).run()) {
-                results.computeIfAbsent(result.getPrimaryResult().getLabel(), _ -> new ArrayList<>())
-                        .add(result);
+    private static ChainedOptionsBuilder options(Class<?> benchmarks, int threads) {
+        return new OptionsBuilder()
+                .include(benchmarks.getName())
+                .threads(threads)
+                .shouldFailOnError(true)
+                .verbosity(VerboseMode.SILENT);
+    }
+
+    private static String ratios(int threads) throws RunnerException {
+        List<List<String>> rows = new ArrayList<>();
+        rows.add(List.of(threads + " thread(s), in turns", "bundle", "median", "range", "goal"));
+        for (RunResult run :
+                new Runner(options(PairedCallBenchmark.class, threads).build()).run()) {
+            for (Goal goal : GOALS) {
+                double[] ratios = run.getBenchmarkResults().stream()
+                        .flatMap(fork -> fork.getIterationResults().stream())
+                        .mapToDouble(
+                                iteration -> counter(iteration, goal.benchmark()) / counter(iteration, goal.rival()))
+                        .sorted()
+                        .toArray();
+                double median = (ratios[(ratios.length - 1) / 2] + ratios[ratios.length / 2]) / 2;
+                rows.add(List.of(
+                        goal.benchmark() + " / " + goal.rival(),
+                        run.getPrimaryResult().getLabel(),
+                        "%.2f".formatted(median),
+                        "%.2f-%.2f".formatted(ratios[0], ratios[ratios.length - 1]),
+                        "at most %.2f: %s".formatted(goal.most(), median <= goal.most() ? "met" : "MISSED")));
             }
         }
-        return results;
+        return Result.table(rows);
     }
 
-    private static String report(int threads, Map<String, List<RunResult>> results) {
+    private static double counter(IterationResult iteration, String name) {
+        return requireNonNull(iteration.getSecondaryResults().get(name)).getScore();
+    }
+
+    private static String times(int threads) throws RunnerException {
         List<List<String>> rows = new ArrayList<>();
-        rows.add(List.of(threads + " thread(s)", "median ns", "range", "bytes", "ratio"));
-        results.forEach((name, forks) -> {
-            double[] times = times(forks);
-            double bytes = forks.stream()
-                    .mapToDouble(
-                            fork -> requireNonNull(fork.getSecondaryResults().get("gc.alloc.rate.norm"))
-                                    .getScore())
-                    .max()
-                    .orElseThrow();
-            String verdict = GOALS.stream()
-                    .filter(goal -> goal.benchmark().equals(name))
-                    .map(goal -> goal.verdict(median(times) / median(times(requireNonNull(results.get(goal.rival()))))))
-                    .collect(joining());
+        rows.add(List.of(threads + " thread(s), a fork each", "ns", "bytes"));
+        Options options = options(CallBenchmark.class, threads)
+                .forks(1)
+                .addProfiler(GCProfiler.class)
+                .build();
+        for (RunResult run : new Runner(options).run()) {
             rows.add(List.of(
-                    name,
-                    "%.1f".formatted(median(times)),
-                    "%.1f-%.1f".formatted(times[0], times[times.length - 1]),
-                    "%.2f".formatted(bytes),
-                    verdict));
-        });
-        return Result.table(rows) + "\n";
-    }
-
-    private static double[] times(List<RunResult> forks) {
-        return forks.stream()
-                .mapToDouble(fork -> fork.getPrimaryResult().getScore())
-                .sorted()
-                .toArray();
-    }
-
-    private static double median(double[] sorted) {
-        return (sorted[(sorted.length - 1) / 2] + sorted[sorted.length / 2]) / 2;
+                    run.getPrimaryResult().getLabel(),
+                    "%.1f".formatted(run.getPrimaryResult().getScore()),
+                    "%.2f"
+                            .formatted(requireNonNull(run.getSecondaryResults().get("gc.alloc.rate.norm"))
+                                    .getScore())));
+        }
+        return Result.table(rows);
     }
 }

@@ -12,7 +12,8 @@ public interface Buffer extends AutoCloseable {
     long byteSize();
 
     /**
-     * Returns a part of this buffer, which shares its memory and is closed with it.
+     * Returns a part of this buffer, which shares its memory. Close it like any other; it ends at the latest with the
+     * buffer that the memory was allocated as.
      *
      * @throws IndexOutOfBoundsException if the range is not inside this buffer
      */
@@ -24,7 +25,10 @@ public interface Buffer extends AutoCloseable {
      */
     long unsafeAddress();
 
-    /** Waits for the queued work that uses it, and frees it. A graph that uses it keeps the memory until it is closed. */
+    /**
+     * Waits for each stream that has used it and was not synchronized since, and frees it. A graph that uses it keeps
+     * the memory until that is closed.
+     */
     @Override
     void close();
 }

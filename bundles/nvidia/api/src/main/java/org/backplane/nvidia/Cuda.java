@@ -45,7 +45,8 @@ public interface Cuda {
     Optional<String> errorString(int status);
 
     /**
-     * Loads PTX, a cubin or a fatbin on a device. Its kernels are native code, and trusted as such.
+     * Loads PTX, a cubin or a fatbin on a device. Its kernels are native code, and trusted as such. A fatbin's
+     * need a driver for CUDA 12.4 or newer.
      *
      * @throws IllegalArgumentException if a cubin or fatbin is cut short
      * @throws NativeCallException with the driver's log, if it refuses the code

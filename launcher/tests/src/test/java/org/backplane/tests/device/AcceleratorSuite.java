@@ -183,6 +183,21 @@ public abstract class AcceleratorSuite {
     }
 
     @Test
+    protected void aSynchronizedStreamsLaterWorkDelaysNoRelease() throws Exception {
+        try (Stream stream = device().newStream();
+                Buffer memory = device().allocate(4)) {
+            // Adopted, since a vendor's own free may wait for the whole device.
+            Buffer buffer = device().unsafeAdoptBuffer(memory.unsafeAddress(), 4);
+            stream.fill(buffer, (byte) 1);
+            stream.synchronize();
+            try (var _ = stall(stream)) {
+                buffer.close();
+                assertThat(stream.isIdle()).isFalse();
+            }
+        }
+    }
+
+    @Test
     protected void aBufferOutlivesTheStreamThatUsedIt() throws Exception {
         try (Buffer buffer = device().allocate(4);
                 Stream reader = device().newStream()) {

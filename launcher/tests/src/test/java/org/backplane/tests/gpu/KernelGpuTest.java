@@ -234,6 +234,8 @@ class KernelGpuTest extends WithKernels {
                 }
                 assertThatThrownBy(() -> kernels.compile("changing", "saxpy", Program.of("nonsense")))
                         .isInstanceOf(CompileException.class);
+                assertThatThrownBy(() -> kernels.compile("changing", "&v", Program.of("__device__ int v;"), device))
+                        .hasMessageContaining("no kernel named");
                 load.awaitCalls(2);
             }
             vectors.assertLaunched(launches.get());

@@ -1,14 +1,17 @@
 package org.backplane.device.spi;
 
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.ReadWriteLock;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
 import org.backplane.api.BackplaneException;
 import org.jspecify.annotations.Nullable;
 
-/** A stream as the resources that it used see it: something to wait for, which is safe also once it is destroyed. */
+/** The waits for one stream, which are numbered, and are safe also once the stream is destroyed. It is thread-safe. */
 final class Backlog {
     private final ReadWriteLock lock = new ReentrantReadWriteLock();
+    private final AtomicLong begun = new AtomicLong();
+    private final AtomicLong finished = new AtomicLong();
     private final AtomicReference<@Nullable BackplaneException> unreported = new AtomicReference<>();
     private volatile @Nullable Runnable synchronize;
 
@@ -16,18 +19,36 @@ final class Backlog {
         this.synchronize = synchronize;
     }
 
-    /** Waits for the stream. A vendor may report a failure only once, so that is kept for {@link #report}. */
+    /** Returns the number of the next wait to begin, which covers all that is queued now. */
+    long nextWait() {
+        return begun.get() + 1;
+    }
+
+    boolean hasFinished(long wait) {
+        return finished.get() >= wait;
+    }
+
+    /** Waits for the stream, and throws its failure. */
     void await() {
         lock.readLock().lock();
         try {
+            long number = begun.incrementAndGet();
             Runnable wait = synchronize;
             if (wait != null) {
                 wait.run();
             }
-        } catch (BackplaneException e) {
-            unreported.compareAndSet(null, e);
+            finished.accumulateAndGet(number, Math::max);
         } finally {
             lock.readLock().unlock();
+        }
+    }
+
+    /** Waits for a resource's sake. A vendor may report a failure only once, so that is kept for {@link #report}. */
+    void awaitQuietly() {
+        try {
+            await();
+        } catch (BackplaneException e) {
+            unreported.compareAndSet(null, e);
         }
     }
 
@@ -40,7 +61,7 @@ final class Backlog {
 
     /** Waits for the stream and for those who wait for it. The stream can be destroyed then. */
     void end() {
-        await();
+        awaitQuietly();
         lock.writeLock().lock();
         try {
             synchronize = null;

@@ -100,7 +100,7 @@ final class DeviceBuffer implements PinnedBuffer, StreamResource {
     public Buffer slice(long offset, long size) {
         long start = address(offset, size);
         return slices.own(
-                Buffer.class, parts -> new DeviceBuffer(site, parts, memory, start, size, pendingWork, () -> {}));
+                Buffer.class, _ -> new DeviceBuffer(site, slices, memory, start, size, pendingWork, () -> {}));
     }
 
     @Override

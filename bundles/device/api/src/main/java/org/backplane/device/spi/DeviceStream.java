@@ -3,7 +3,7 @@ package org.backplane.device.spi;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.atomic.AtomicReference;
+import java.util.concurrent.atomic.AtomicReferenceArray;
 import org.backplane.device.Buffer;
 import org.backplane.device.Device;
 import org.backplane.device.Event;
@@ -24,12 +24,15 @@ final class DeviceStream implements Stream {
     /** The most that a copy to or from a segment moves at once. */
     private static final long CHUNK = 4 << 20;
 
+    /** How many threads can queue work here at once with no allocation. */
+    private static final int SPARES = 8;
+
     private final Site site;
     private final long handle;
     private final boolean owned;
     private final @Nullable Recording recording;
     private final Backlog backlog;
-    private final AtomicReference<@Nullable Submission> spare = new AtomicReference<>();
+    private final AtomicReferenceArray<@Nullable Submission> spares = new AtomicReferenceArray<>(SPARES);
 
     DeviceStream(Site site, long handle, boolean owned, @Nullable Recording recording) {
         this.site = site;
@@ -44,15 +47,27 @@ final class DeviceStream implements Stream {
     }
 
     Submission begin() {
-        Submission submission = spare.getAndSet(null);
-        return submission == null ? new Submission(this) : submission;
+        for (int i = 0; i < SPARES; i++) {
+            Submission spare = spares.get(i);
+            if (spare != null && spares.compareAndSet(i, spare, null)) {
+                return spare;
+            }
+        }
+        return new Submission(this);
     }
 
+    /** Two threads may choose one place, which only drops a spare. */
     void recycle(Submission submission) {
-        spare.setRelease(submission);
+        for (int i = 0; i < SPARES; i++) {
+            if (spares.get(i) == null) {
+                spares.setRelease(i, submission);
+                return;
+            }
+        }
     }
 
-    void uses(Hold<? extends StreamResource> resource) {
+    /** Notes that the work which has just been queued uses a resource. */
+    void used(Hold<? extends StreamResource> resource) {
         if (recording == null) {
             resource.get().pendingWork().add(backlog);
         } else {
@@ -109,8 +124,11 @@ final class DeviceStream implements Stream {
     }
 
     private void copyAndWait(Memory toMemory, long to, Memory fromMemory, long from, long bytes) {
-        site.runBlocking(() -> site.driver().copy(handle, toMemory, to, fromMemory, from, bytes));
-        synchronize();
+        // In one step, so that no failure to start a thread can free the staging area under the copy.
+        site.runBlocking(() -> {
+            site.driver().copy(handle, toMemory, to, fromMemory, from, bytes);
+            synchronize();
+        });
     }
 
     @Override

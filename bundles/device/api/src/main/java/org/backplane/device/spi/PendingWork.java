@@ -2,36 +2,52 @@ package org.backplane.device.spi;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
 
 /**
  * The streams that may still be using one resource. It is thread-safe.
  *
  * <p>Queuing work costs no event and no allocation, since only the stream is noted. The price is paid on release, which
- * waits for all that those streams hold by then.
+ * waits for all that such a stream holds by then, unless it was synchronized since.
  */
 public final class PendingWork {
-    private final AtomicReference<List<Backlog>> streams = new AtomicReference<>(List.of());
+    /** A stream, and the number of the first wait for it that covers the resource's latest use. */
+    private record Use(Backlog stream, AtomicLong coveredBy) {}
+
+    private final AtomicReference<Use[]> uses = new AtomicReference<>(new Use[0]);
 
     public PendingWork() {}
 
+    /** Notes work that has just been queued. */
     void add(Backlog stream) {
-        if (!streams.get().contains(stream)) {
-            addNew(stream);
+        long wait = stream.nextWait();
+        for (Use use : uses.get()) {
+            if (use.stream().equals(stream)) {
+                if (use.coveredBy().get() < wait) {
+                    use.coveredBy().accumulateAndGet(wait, Math::max);
+                }
+                return;
+            }
         }
+        addNew(new Use(stream, new AtomicLong(wait)));
     }
 
-    private void addNew(Backlog stream) {
-        streams.updateAndGet(known -> {
-            List<Backlog> open = new ArrayList<>(known);
-            open.removeIf(each -> each.hasEnded() || each.equals(stream));
-            open.add(stream);
-            return open;
+    private void addNew(Use use) {
+        uses.updateAndGet(known -> {
+            List<Use> open = new ArrayList<>(List.of(known));
+            open.removeIf(each -> each.stream().hasEnded());
+            open.add(use);
+            return open.toArray(Use[]::new);
         });
     }
 
     /** Waits until that work has ended, well or badly. A failure is left for the stream to report. */
     public void await() {
-        streams.getAndSet(List.of()).forEach(Backlog::await);
+        for (Use use : uses.get()) {
+            if (!use.stream().hasFinished(use.coveredBy().get())) {
+                use.stream().awaitQuietly();
+            }
+        }
     }
 }

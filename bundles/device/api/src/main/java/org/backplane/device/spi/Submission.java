@@ -8,6 +8,7 @@ import org.backplane.device.Buffer;
 import org.backplane.device.Device;
 import org.backplane.device.Stream;
 import org.backplane.spi.Hold;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The queuing of one piece of work on a stream. It checks the caller's stream and buffers, keeps them from being
@@ -28,7 +29,8 @@ public final class Submission implements AutoCloseable {
     private static final int LEAST_SCRATCH = 512;
 
     private final DeviceStream stream;
-    private final List<Hold<?>> holds = new ArrayList<>();
+    private final List<Hold<? extends StreamResource>> resources = new ArrayList<>();
+    private @Nullable Hold<DeviceStream> streamHold;
     private MemorySegment scratch = MemorySegment.NULL;
 
     Submission(DeviceStream stream) {
@@ -52,7 +54,7 @@ public final class Submission implements AutoCloseable {
                             .formatted(device, backend));
         }
         Submission submission = hold.get().begin();
-        submission.holds.add(hold);
+        submission.streamHold = hold;
         return submission;
     }
 
@@ -101,8 +103,7 @@ public final class Submission implements AutoCloseable {
     /** Returns the implementation of a live object that the work uses. It throws as {@link Hold#on} does. */
     public <T extends StreamResource> T use(AutoCloseable liveObject, Class<T> implementation) {
         Hold<T> hold = Hold.on(liveObject, implementation);
-        holds.add(hold);
-        stream.uses(hold);
+        resources.add(hold);
         return hold.get();
     }
 
@@ -116,9 +117,16 @@ public final class Submission implements AutoCloseable {
 
     @Override
     public void close() {
-        while (!holds.isEmpty()) {
-            holds.removeLast().close();
+        while (!resources.isEmpty()) {
+            try (Hold<? extends StreamResource> resource = resources.removeLast()) {
+                stream.used(resource);
+            }
         }
+        Hold<DeviceStream> last = streamHold;
+        streamHold = null;
         stream.recycle(this);
+        if (last != null) {
+            last.close();
+        }
     }
 }

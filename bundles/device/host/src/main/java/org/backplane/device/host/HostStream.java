@@ -25,8 +25,7 @@ final class HostStream {
     private final AtomicReference<@Nullable Throwable> failure = new AtomicReference<>();
 
     void enqueue(Runnable task) {
-        queued.incrementAndGet();
-        thread.execute(() -> {
+        Runnable counted = () -> {
             try {
                 task.run();
             } catch (Throwable e) {
@@ -34,7 +33,17 @@ final class HostStream {
             } finally {
                 queued.decrementAndGet();
             }
-        });
+        };
+        queued.incrementAndGet();
+        try {
+            thread.execute(counted);
+        } catch (OutOfMemoryError noThread) {
+            // The caller will free what the task uses, so it must not run once there is a thread again.
+            if (thread.remove(counted)) {
+                queued.decrementAndGet();
+                throw noThread;
+            }
+        }
     }
 
     boolean isIdle() {

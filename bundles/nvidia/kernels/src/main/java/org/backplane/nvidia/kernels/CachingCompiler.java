@@ -48,7 +48,7 @@ final class CachingCompiler {
     }
 
     /** Returns a cubin's target where NVRTC knows the device, and otherwise the newest PTX that the device can run. */
-    String target(int device) {
+    String target(int device, LibraryVersion driver) {
         List<Integer> known = nvrtc.architectures();
         int newest = known.stream()
                 .filter(each -> each <= device)
@@ -58,6 +58,14 @@ final class CachingCompiler {
                         "NVRTC %s compiles for sm_%d and newer, and the device is sm_%d"
                                 .formatted(nvrtc.version(), known.getFirst(), device),
                         "use NVRTC 12 (pip install nvidia-cuda-nvrtc-cu12)"));
+        // A driver runs the cubins of its major version, and compiles PTX that is no newer than itself.
+        LibraryVersion version = nvrtc.version();
+        if (newest == device ? version.major() > driver.major() : version.compareTo(driver) > 0) {
+            throw new BackendUnavailableException(
+                    Finding.Code.VERSION_MISMATCH,
+                    "a driver for CUDA %s cannot load what NVRTC %s makes for sm_%d".formatted(driver, version, device),
+                    "use NVRTC " + driver + ", or upgrade the driver");
+        }
         return (newest == device ? "sm_" : "compute_") + newest;
     }
 

@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
+import java.util.StringJoiner;
 import org.backplane.api.BackendUnavailableException;
 import org.backplane.api.Finding;
 import org.backplane.spi.UserText;
@@ -60,17 +61,28 @@ final class CudaHeaders {
     }
 
     /** CUDA 13 has the C++ library in a folder of its own, and the wheels of 12 have it and the compiler's part apart. */
-    static String[] options(Path folder) {
+    private static List<Path> withCompanions(Path folder) {
         return List.of(".", "cccl", "../../cuda_cccl/include", "../../cuda_nvcc/include").stream()
                 .map(each -> folder.resolve(each).normalize())
                 .filter(Files::isDirectory)
+                .toList();
+    }
+
+    static String[] options(Path folder) {
+        return withCompanions(folder).stream()
                 .map(each -> "--include-path=" + each)
                 .toArray(String[]::new);
     }
 
-    /** Returns what changes when these headers are installed again. Nobody edits them, so one file speaks for all. */
+    /** Returns what changes when one of their packages is installed again. Nobody edits them, so a file speaks for each. */
     static String identity(Path folder) {
-        File marker = folder.resolve(MARKER).toFile();
-        return marker + " " + marker.length() + " " + marker.lastModified();
+        StringJoiner identity = new StringJoiner("\n");
+        for (Path each : withCompanions(folder)) {
+            for (String name : List.of(MARKER, "crt/host_config.h", "cuda/std/version")) {
+                File file = each.resolve(name).toFile();
+                identity.add(file + " " + file.length() + " " + file.lastModified());
+            }
+        }
+        return identity.toString();
     }
 }

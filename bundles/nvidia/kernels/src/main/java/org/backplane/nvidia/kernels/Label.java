@@ -5,16 +5,17 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentMap;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
-import java.util.function.Supplier;
+import java.util.function.Function;
 import org.backplane.nvidia.CacheConfig;
 import org.backplane.nvidia.Cuda;
 import org.backplane.nvidia.KernelManager;
+import org.backplane.nvidia.Program;
 import org.jspecify.annotations.Nullable;
 
 /** The kernels of one label, one for each architecture. It is thread-safe. */
 final class Label implements AutoCloseable {
     /** A kernel, and the digest of what it was compiled from where that can be known. */
-    private record Entry(LazyKernel kernel, Optional<String> sources) {}
+    private record Entry(LazyKernel kernel, Program program, Optional<String> sources) {}
 
     private final Cuda cuda;
     private final ConcurrentMap<Integer, Entry> entries = new ConcurrentHashMap<>();
@@ -39,22 +40,37 @@ final class Label implements AutoCloseable {
     }
 
     /** Builds a kernel unless the label has it, and returns whether the compiler ran. */
-    boolean put(int architecture, Optional<String> sources, String kernelName, Supplier<KernelManager.Build> compiler) {
+    boolean put(
+            int architecture,
+            Program program,
+            String kernelName,
+            Function<Optional<String>, KernelManager.Build> compiler) {
+        Entry before = entries.get(architecture);
+        Optional<String> sources = Sources.digest(program);
         Entry old;
         KernelManager.Build build;
         changing.lock();
         try {
             old = entries.get(architecture);
-            if (old != null && sources.isPresent() && old.sources().equals(sources)) {
+            // Where the sources cannot be known, only a compile that ended during this call is as good as a new one.
+            if (old != null
+                    && old.program().equals(program)
+                    && old.sources().equals(sources)
+                    && (sources.isPresent() || !old.equals(before))) {
                 return false;
             }
-            build = compiler.get();
+            build = compiler.apply(sources);
             LazyKernel kernel =
                     new LazyKernel(cuda, build.program().code(), build.program().loweredName(kernelName));
             if (cacheConfig != null) {
                 kernel.setCacheConfig(cacheConfig);
             }
-            entries.put(architecture, new Entry(kernel, sources));
+            if (old != null) {
+                kernel.loadBeside(old.kernel());
+            }
+            // A header may have been edited during the compile.
+            boolean unchanged = Sources.digest(program).equals(sources);
+            entries.put(architecture, new Entry(kernel, program, unchanged ? sources : Optional.empty()));
         } finally {
             changing.unlock();
         }

@@ -57,6 +57,16 @@ final class LazyKernel implements Kernel {
         }
     }
 
+    /** Loads it wherever the other is loaded, so that code which the driver refuses never replaces a working kernel. */
+    void loadBeside(LazyKernel other) {
+        try {
+            other.functions.keySet().forEach(this::function);
+        } catch (RuntimeException e) {
+            close();
+            throw e;
+        }
+    }
+
     private CudaFunction load(Device device) {
         CudaModule module = cuda.load(device, code);
         try {

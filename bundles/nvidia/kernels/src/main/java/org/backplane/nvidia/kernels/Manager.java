@@ -2,7 +2,8 @@ package org.backplane.nvidia.kernels;
 
 import static java.util.Objects.requireNonNull;
 
-import java.util.Optional;
+import java.util.HashSet;
+import java.util.Set;
 import org.backplane.device.Device;
 import org.backplane.device.Stream;
 import org.backplane.nvidia.CacheConfig;
@@ -41,8 +42,11 @@ final class Manager implements KernelManager {
     public boolean compile(String label, String kernelName, Program program) {
         compiler.requireEnabled();
         boolean ran = false;
+        Set<Integer> done = new HashSet<>();
         for (Device device : cuda.devices()) {
-            ran |= compile(label, kernelName, program, device);
+            if (done.add(labels.architecture(device))) {
+                ran |= compile(label, kernelName, program, device);
+            }
         }
         return ran;
     }
@@ -56,13 +60,13 @@ final class Manager implements KernelManager {
         }
         Program named = program.withNameExpressions(kernelName);
         int architecture = labels.architecture(device);
-        Optional<String> sources = Sources.digest(named);
         return labels.named(label)
                 .put(
                         architecture,
-                        sources,
+                        named,
                         kernelName,
-                        () -> compiler.build(named.withArchitecture(compiler.target(architecture)), sources));
+                        sources -> compiler.build(
+                                named.withArchitecture(compiler.target(architecture, cuda.driverVersion())), sources));
     }
 
     @Override

@@ -27,8 +27,11 @@ import org.backplane.nvidia.Program;
  * may see a change where there is none and never the reverse.
  */
 final class Sources {
-    private static final Pattern DIRECTIVE = Pattern.compile(
-            "(?:#[ \\t]*+include(?:_next)?\\b|__has_include[ \\t]*+\\()[ \\t]*+(?:[<\"]([^>\"\\n]++)[>\"])?");
+    private static final Pattern DIRECTIVE =
+            Pattern.compile("(?:#[ \\t]*+include(?:_next)?|__has_include[ \\t]*+\\()[ \\t]*+[<\"]([^>\"\\n]++)[>\"]");
+    private static final Pattern BY_MACRO = Pattern.compile(
+            "(?:^\uFEFF?[ \\t]*+#[ \\t]*+include(?:_next)?\\b|(?<!define )__has_include[ \\t]*+\\()[ \\t]*+[^<\"]",
+            Pattern.MULTILINE);
     private static final Pattern FOLDER_OPTION = Pattern.compile("(?:-I|--include-path)[= ]?(.*)");
     private static final Pattern FILE_OPTION = Pattern.compile("(?:-include|--pre-include)[= ]?(.*)");
     private static final int MOST_FILES = 2000;
@@ -65,10 +68,10 @@ final class Sources {
             include(name, Path.of(""));
         }
         for (Text text = unread.poll(); text != null; text = unread.poll()) {
+            if (BY_MACRO.matcher(text.content()).find()) {
+                return Optional.empty();
+            }
             for (Matcher directive = DIRECTIVE.matcher(text.content()); directive.find(); ) {
-                if (directive.group(1) == null) {
-                    return Optional.empty();
-                }
                 include(directive.group(1), text.folder());
             }
         }

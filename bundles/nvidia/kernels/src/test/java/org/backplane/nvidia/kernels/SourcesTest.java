@@ -44,5 +44,7 @@ class SourcesTest {
     @Test
     void givesUpWhereAMacroNamesTheFile() {
         assertThat(Sources.digest(Program.of("#include CONFIG"))).isEmpty();
+        assertThat(Sources.digest(Program.of("// #include the header\n#define __has_include(x) 0")))
+                .isPresent();
     }
 }

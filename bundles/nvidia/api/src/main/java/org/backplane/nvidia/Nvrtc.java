@@ -1,5 +1,6 @@
 package org.backplane.nvidia;
 
+import java.nio.file.Path;
 import java.util.List;
 import org.backplane.api.Contract;
 import org.backplane.api.LibraryVersion;
@@ -9,6 +10,15 @@ import org.osgi.annotation.versioning.ProviderType;
 @Contract
 @ProviderType
 public interface Nvrtc {
+    /**
+     * Where a compiler was loaded from.
+     *
+     * @param identity differs for any two compilers that may give different code, also patch releases of one version
+     */
+    record Install(Path folder, String identity) {}
+
+    Install install();
+
     /** Returns the compiler's version, such as {@code 13.0}. */
     LibraryVersion version();
 

@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -16,6 +17,7 @@ import org.backplane.nvidia.KernelManager;
 import org.backplane.nvidia.Nvrtc;
 import org.backplane.nvidia.Program;
 import org.backplane.testkit.Container;
+import org.backplane.tests.support.Launch;
 import org.backplane.tests.support.Needs;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -85,6 +87,23 @@ class KernelCacheTest {
         }
         assertThat(kernels.build(COMPLETE).cached()).isFalse();
         assertThat(kernels.build(COMPLETE).cached()).isTrue();
+    }
+
+    @Test
+    void theCommandSharesTheCacheBetweenProcessesUnlessTheVariableDisablesIt() throws Exception {
+        Files.writeString(folder.resolve("k.cu"), "__global__ void k() {}");
+        Launch launch = new Launch(folder).with("BACKPLANE_NVRTC_LIBRARY", Needs.wheel("nvidia-cuda-nvrtc"));
+        List<Boolean> cached = new ArrayList<>();
+        for (int disabled : List.of(0, 0, 1)) {
+            launch.with("NVTE_DISABLE_NVRTC", disabled);
+            cached.add(launch.run("-c", "rtc:compile --json k.cu k")
+                    .json()
+                    .getFirst()
+                    .get("cached")
+                    .asBoolean());
+        }
+
+        assertThat(cached).containsExactly(false, true, false);
     }
 
     @Test

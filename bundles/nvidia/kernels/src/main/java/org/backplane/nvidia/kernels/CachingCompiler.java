@@ -4,8 +4,6 @@ import java.nio.file.Path;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
-import org.backplane.api.BackendResolver;
-import org.backplane.api.BackendStatus;
 import org.backplane.api.BackendUnavailableException;
 import org.backplane.api.Finding;
 import org.backplane.api.LibraryVersion;
@@ -18,13 +16,13 @@ import org.backplane.nvidia.Program;
 /** NVRTC with the CUDA headers, behind the disk cache. It is thread-safe. */
 final class CachingCompiler {
     private final Nvrtc nvrtc;
-    private final BackendResolver resolver;
+
     private final KernelSettings settings;
     private final Optional<DiskCache> cache;
 
-    CachingCompiler(Nvrtc nvrtc, BackendResolver resolver, KernelSettings settings, Optional<DiskCache> cache) {
+    CachingCompiler(Nvrtc nvrtc, KernelSettings settings, Optional<DiskCache> cache) {
         this.nvrtc = nvrtc;
-        this.resolver = resolver;
+
         this.settings = settings;
         this.cache = cache;
     }
@@ -71,15 +69,12 @@ final class CachingCompiler {
 
     /** Builds a program. With no digest of its sources it is compiled each time, and never stored. */
     KernelManager.Build build(Program program, Optional<String> sources) {
-        LibraryVersion version = nvrtc.version();
-        Optional<Path> library = library();
-        Optional<Path> headers = CudaHeaders.find(settings, library);
+        Nvrtc.Install install = nvrtc.install();
+        Optional<Path> headers = CudaHeaders.find(settings, install.folder());
         Optional<String> key = sources.map(digest -> new Digest()
                 .add(digest)
                 .add(program.architecture().orElse(""))
-                .add(version.text())
-                // Patch releases report one version.
-                .add(library.map(file -> Long.toString(file.toFile().length())).orElse(""))
+                .add(install.identity())
                 .add(headers.map(CudaHeaders::identity).orElse(""))
                 .hex());
         Optional<CompiledProgram> stored = cache.flatMap(disk -> key.flatMap(disk::find));
@@ -88,18 +83,10 @@ final class CachingCompiler {
         }
         CompiledProgram compiled = compile(program, headers);
         // A swap of NVRTC or an edit of a header during the compile would leave this under the wrong key.
-        if (compiled.compilerVersion().equals(version)
-                && Sources.digest(program).equals(sources)) {
+        if (nvrtc.install().equals(install) && Sources.digest(program).equals(sources)) {
             cache.ifPresent(disk -> key.ifPresent(name -> disk.store(name, compiled)));
         }
         return new KernelManager.Build(compiled, false);
-    }
-
-    private Optional<Path> library() {
-        return resolver.backends().stream()
-                .filter(backend -> backend.selected() && backend.contracts().contains(Nvrtc.class.getName()))
-                .findFirst()
-                .flatMap(BackendStatus::path);
     }
 
     private CompiledProgram compile(Program program, Optional<Path> headers) {

@@ -28,7 +28,7 @@ final class CudaHeaders {
     private CudaHeaders() {}
 
     /** Looks where the user says, then in NVRTC's own install, whose headers suit it, and then in other toolkits. */
-    static Optional<Path> find(KernelSettings settings, Optional<Path> compiler) {
+    static Optional<Path> find(KernelSettings settings, Path compiler) {
         if (settings.include().isPresent()) {
             Path named = settings.include().get();
             return Optional.of(in(named)
@@ -38,8 +38,7 @@ final class CudaHeaders {
                             "set it to the folder of that file")));
         }
         List<Path> places = new ArrayList<>(variables(settings, "NVTE_CUDA_INCLUDE_DIR"));
-        compiler.ifPresent(library -> NEAR_COMPILER.forEach(
-                near -> places.add(library.resolveSibling(near).normalize())));
+        NEAR_COMPILER.forEach(near -> places.add(compiler.resolve(near).normalize()));
         places.addAll(variables(settings, "CUDA_HOME", "CUDA_PATH", "CUDA_DIR"));
         places.addAll(List.of(Path.of("/usr/local/cuda"), Path.of("/opt/cuda")));
         return places.stream().flatMap(place -> in(place).stream()).findFirst();

@@ -1,7 +1,6 @@
 package org.backplane.nvidia.kernels;
 
 import java.util.Optional;
-import org.backplane.api.BackendResolver;
 import org.backplane.api.BackendUnavailableException;
 import org.backplane.nvidia.Cuda;
 import org.backplane.nvidia.KernelManager;
@@ -21,7 +20,7 @@ import org.osgi.service.component.annotations.Reference;
  */
 @Component
 public final class KernelsProvider implements BackendProvider {
-    private final BackendResolver resolver;
+
     private final Cuda cuda;
     private final Nvrtc nvrtc;
 
@@ -29,8 +28,8 @@ public final class KernelsProvider implements BackendProvider {
     private final Labels labels;
 
     @Activate
-    public KernelsProvider(@Reference BackendResolver resolver, @Reference Cuda cuda, @Reference Nvrtc nvrtc) {
-        this.resolver = resolver;
+    public KernelsProvider(@Reference Cuda cuda, @Reference Nvrtc nvrtc) {
+
         this.cuda = cuda;
         this.nvrtc = nvrtc;
         this.labels = new Labels(cuda);
@@ -43,13 +42,16 @@ public final class KernelsProvider implements BackendProvider {
 
     @Override
     public Declaration declare() {
-        return Declaration.of("kernels", KernelManager.class);
+        return Declaration.of("kernels", KernelManager.class)
+                .withSetting("compile", "Whether kernels may be compiled; true by default")
+                .withSetting("include", "The folder of the CUDA headers; searched for by default")
+                .withSetting("cache.size", "The limit of the disk cache, 256M by default; 0 turns it off");
     }
 
     @Override
     public void open(BackendContext context) {
         KernelSettings settings = KernelSettings.of(context::setting, System::getenv);
-        CachingCompiler compiler = new CachingCompiler(nvrtc, resolver, settings, diskCache(context, settings));
+        CachingCompiler compiler = new CachingCompiler(nvrtc, settings, diskCache(context, settings));
         context.provide(KernelManager.class, new Manager(context, cuda, compiler, labels));
     }
 

@@ -43,14 +43,14 @@ class KernelSettingsTest {
         for (String place : List.of("named", "nvidia/cuda_runtime/include", "toolkit/include")) {
             Files.createFile(Files.createDirectories(folder.resolve(place)).resolve("cuda_runtime.h"));
         }
-        Optional<Path> compiler = Optional.of(folder.resolve("nvidia/cuda_nvrtc/lib/libnvrtc.so.12"));
+        Path compiler = folder.resolve("nvidia/cuda_nvrtc/lib");
         Map<String, String> environment = Map.of("CUDA_HOME", folder + "/toolkit");
 
         assertThat(CudaHeaders.find(of(Map.of("include", folder + "/named"), environment), compiler))
                 .contains(folder.resolve("named"));
         assertThat(CudaHeaders.find(of(Map.of(), environment), compiler))
                 .contains(folder.resolve("nvidia/cuda_runtime/include"));
-        assertThat(CudaHeaders.find(of(Map.of(), environment), Optional.empty()))
+        assertThat(CudaHeaders.find(of(Map.of(), environment), folder.resolve("elsewhere/alone/lib")))
                 .contains(folder.resolve("toolkit/include"));
         assertThatThrownBy(() -> CudaHeaders.find(of(Map.of("include", folder.toString()), environment), compiler))
                 .hasMessageContaining("has no cuda_runtime.h");

@@ -27,10 +27,12 @@ final class CheckedNvrtc implements Nvrtc {
 
     private final NvrtcBinding nvrtc;
     private final LibraryVersion version;
+    private final Install install;
     private final CallThreads threads;
     private final List<Integer> architectures;
 
-    CheckedNvrtc(NvrtcBinding nvrtc, LibraryVersion version, CallThreads threads) {
+    CheckedNvrtc(NvrtcBinding nvrtc, LibraryVersion version, Install install, CallThreads threads) {
+        this.install = install;
         this.nvrtc = nvrtc;
         this.version = version;
         this.threads = threads;
@@ -39,6 +41,11 @@ final class CheckedNvrtc implements Nvrtc {
         int[] supported = new int[count[0]];
         check("nvrtcGetSupportedArchs", nvrtc.nvrtcGetSupportedArchs(supported));
         this.architectures = IntStream.of(supported).sorted().boxed().toList();
+    }
+
+    @Override
+    public Install install() {
+        return install;
     }
 
     @Override

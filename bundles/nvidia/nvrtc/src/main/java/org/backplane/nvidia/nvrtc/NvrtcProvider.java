@@ -1,5 +1,10 @@
 package org.backplane.nvidia.nvrtc;
 
+import static java.util.Objects.requireNonNull;
+
+import java.nio.file.Path;
+import java.util.List;
+import java.util.StringJoiner;
 import org.backplane.api.BackendUnavailableException;
 import org.backplane.api.Finding;
 import org.backplane.api.LibraryVersion;
@@ -41,12 +46,21 @@ public final class NvrtcProvider implements BackendProvider {
         LibraryVersion version = versionOf(binding);
         context.version(version);
         // The first compile opens this by its bare name, and some wheels have no run path that would find it.
-        context.openBeside("libnvrtc-builtins.so." + version);
+        Path builtins = context.openBeside("libnvrtc-builtins.so." + version).path();
         CallThreads threads = context.threads(Runtime.getRuntime().availableProcessors(), STACK_BYTES);
-        Nvrtc nvrtc = new CheckedNvrtc(binding, version, threads);
+        Nvrtc nvrtc = new CheckedNvrtc(binding, version, installOf(builtins, version), threads);
         nvrtc.architectures().forEach(architecture -> context.feature("sm_" + architecture));
         context.provide(Nvrtc.class, nvrtc);
         context.check(() -> nvrtc.compile(Program.of("__global__ void check() {}")));
+    }
+
+    /** It reads the files as they are loaded, since an upgrade may replace them under a running JVM. */
+    private static Nvrtc.Install installOf(Path builtins, LibraryVersion version) {
+        StringJoiner identity = new StringJoiner(" ").add(version.text());
+        for (Path each : List.of(builtins, builtins.resolveSibling("libnvrtc.so." + version.major()))) {
+            identity.add(each.toFile().length() + "@" + each.toFile().lastModified());
+        }
+        return new Nvrtc.Install(requireNonNull(builtins.getParent()), identity.toString());
     }
 
     private static LibraryVersion versionOf(NvrtcBinding binding) {

@@ -32,7 +32,12 @@ static _Atomic int communicators;
 static __thread bool grouping;
 static __thread ncclComm_t grouped;
 
+static _Atomic bool rank_lost;
+
 int standin_communicators(void) { return communicators; }
+
+/* The next communicator that is asked reports a lost rank. Its queued work goes on waiting, as NCCL's kernels do. */
+int standin_lose_rank(void) { return rank_lost = true; }
 
 ncclResult_t ncclGetVersion(int *version) {
     *version = NCCL_VERSION_CODE;
@@ -76,6 +81,8 @@ ncclResult_t ncclCommGetAsyncError(ncclComm_t comm, ncclResult_t *state) {
         comm->pending = NULL;
     }
     *state = comm->polls_left > 0 ? ncclInProgress : ranks_broken(comm->group) ? ncclRemoteError : ncclSuccess;
+    if (rank_lost) *state = ncclRemoteError;
+    rank_lost = false;
     return ncclSuccess;
 }
 

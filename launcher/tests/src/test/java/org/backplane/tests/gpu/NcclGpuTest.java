@@ -31,6 +31,7 @@ import org.backplane.testkit.Container;
 import org.backplane.tests.collective.CollectivesSuite;
 import org.backplane.tests.collective.NcclWheel;
 import org.backplane.tests.collective.Rank;
+import org.backplane.tests.support.Background;
 import org.backplane.tests.support.CudaDriver;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -92,16 +93,20 @@ class NcclGpuTest extends CollectivesSuite {
     void stop() throws Throwable {
         closeRanks();
         if (standIn != null) {
-            MemorySegment count = SymbolLookup.libraryLookup(standIn, Arena.global())
-                    .find("standin_communicators")
-                    .orElseThrow();
-            assertThat((int) Linker.nativeLinker()
-                            .downcallHandle(count, FunctionDescriptor.of(JAVA_INT))
-                            .invokeExact())
+            assertThat(callStandIn("standin_communicators"))
                     .as("communicators left")
                     .isZero();
         }
         CudaDriver.stop(container);
+    }
+
+    private int callStandIn(String function) throws Throwable {
+        MemorySegment address = SymbolLookup.libraryLookup(standIn, Arena.global())
+                .find(function)
+                .orElseThrow();
+        return (int) Linker.nativeLinker()
+                .downcallHandle(address, FunctionDescriptor.of(JAVA_INT))
+                .invokeExact();
     }
 
     @Override
@@ -123,6 +128,21 @@ class NcclGpuTest extends CollectivesSuite {
             assertThat(root.backend()).isEqualTo("nccl");
             assertThat(alone.asyncError()).isEmpty();
         }
+    }
+
+    @Test
+    void aCloseEndsWhenARankIsLostMeanwhile() throws Throwable {
+        assumeTrue(standIn != null, "needs the stand-in");
+        List<Rank> ranks = Rank.join(collectives, devices);
+        Rank first = ranks.getFirst();
+        first.communicator.barrier(first.stream);
+        Background<?> closing = Background.run(first::close).inside("Backlog");
+
+        callStandIn("standin_lose_rank");
+        closing.result();
+
+        assertThat(ranks.getLast().communicator.asyncError()).get().asString().contains("a remote rank was lost");
+        ranks.forEach(Rank::close);
     }
 
     @Test

@@ -5,6 +5,8 @@ import static org.backplane.nvidia.nccl.NcclBinding.ncclSuccess;
 import static org.backplane.nvidia.nccl.NcclBinding.ncclUint8;
 
 import java.util.Optional;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
 import org.backplane.api.BackplaneException;
@@ -25,6 +27,7 @@ final class NcclRank implements RankDriver {
     private static final long EAGER_NANOS = 200_000;
 
     private static final long PAUSE_NANOS = 50_000;
+    private static final long WATCH_MILLIS = 100;
 
     private final NcclBinding nccl;
     private final int size;
@@ -55,15 +58,12 @@ final class NcclRank implements RankDriver {
 
     @Override
     public void enqueue(Submission work, Operation operation) {
-        lock.lock();
-        try {
+        locked(() -> {
             if (comm == 0) {
                 throw aborted();
             }
             launch(work, operation);
-        } finally {
-            lock.unlock();
-        }
+        });
     }
 
     private void launch(Submission work, Operation operation) {
@@ -163,15 +163,7 @@ final class NcclRank implements RankDriver {
     @Override
     public boolean abort() {
         aborting = true;
-        return device.call(() -> {
-            lock.lock();
-            try {
-                abortNow();
-                return true;
-            } finally {
-                lock.unlock();
-            }
-        });
+        return device.call(() -> locked(this::abortNow));
     }
 
     private void abortNow() {
@@ -185,17 +177,35 @@ final class NcclRank implements RankDriver {
     @Override
     public void destroy(PendingWork work) {
         try (token) {
-            if (asyncError().isPresent()) {
-                abort(); // Its kernels would wait for the lost rank for ever.
+            CountDownLatch done = new CountDownLatch(1);
+            Thread.ofVirtual().name("Backplane nccl close").start(() -> abortOnFailure(done));
+            try {
+                work.await();
+            } finally {
+                done.countDown();
             }
-            work.await();
-            device.call(this::finish);
+            device.call(() -> locked(this::finish));
         }
     }
 
-    private boolean finish() {
-        if (comm == 0) {
-            return false;
+    /** Kernels wait for a lost rank for ever, and nobody else can abort a communicator that is being closed. */
+    private void abortOnFailure(CountDownLatch done) {
+        try {
+            while (!done.await(WATCH_MILLIS, TimeUnit.MILLISECONDS)) {
+                if (asyncError().isPresent()) {
+                    abort();
+                    return;
+                }
+            }
+        } catch (InterruptedException _) {
+            // No other code has this thread.
+        }
+    }
+
+    private void finish() {
+        if (comm == 0 || asyncError().isPresent()) {
+            abortNow();
+            return;
         }
         try {
             settle("ncclCommFinalize", nccl.ncclCommFinalize(comm));
@@ -203,8 +213,19 @@ final class NcclRank implements RankDriver {
             abortNow();
             throw e;
         }
-        nccl.check("ncclCommDestroy", nccl.ncclCommDestroy(comm));
-        return true;
+        long ended = comm;
+        comm = 0;
+        nccl.check("ncclCommDestroy", nccl.ncclCommDestroy(ended));
+    }
+
+    private boolean locked(Runnable work) {
+        lock.lock();
+        try {
+            work.run();
+            return true;
+        } finally {
+            lock.unlock();
+        }
     }
 
     private static int codeOf(Reduction reduction) {

@@ -1,0 +1,106 @@
+package org.backplane.ascend.hccl;
+
+import java.util.HashMap;
+import java.util.Map;
+import org.backplane.api.NativeCallException;
+import org.backplane.ascend.HcclFunction;
+import org.backplane.ascend.HcclResources.Workspace;
+import org.backplane.device.Buffer;
+import org.backplane.device.PinnedBuffer;
+import org.backplane.device.spi.Addresses;
+import org.backplane.device.spi.Holds;
+
+/** The memory that a communicator lends to callers, and that callers lend to it. */
+final class Memories {
+    private record Range(long address, long bytes) {}
+
+    private final Comm comm;
+    private final Chip chip;
+
+    /** Callers get slices of these, so that closing them all ends every view. */
+    private final Map<Range, Buffer> lent = new HashMap<>();
+
+    private final Map<String, Long> registered = new HashMap<>();
+    private final Holds kept = new Holds();
+
+    Memories(Comm comm, Chip chip) {
+        this.comm = comm;
+        this.chip = chip;
+    }
+
+    private Buffer view(long address, long bytes) {
+        return lent.computeIfAbsent(
+                        new Range(address, bytes), _ -> comm.device().unsafeAdoptBuffer(address, bytes))
+                .slice(0, bytes);
+    }
+
+    Buffer stagingBuffer() {
+        long[] address = new long[1];
+        long[] bytes = new long[1];
+        comm.call("HcclGetHcclBuffer", hcomm -> hcomm.HcclGetHcclBuffer(comm.handle(), address, bytes));
+        return view(address[0], bytes[0]);
+    }
+
+    Buffer remoteStagingBuffer(int peer) {
+        String function = HcclFunction.GET_REMOTE_IPC_HCCL_BUF.symbol();
+        comm.hcomm().require(function);
+        if (chip.newPath()) {
+            // There the entry point calls itself until the stack overflows.
+            throw new NativeCallException(
+                    function, HcclBinding.HCCL_E_NOT_SUPPORT, chip.name() + " lacks it: use a channel's remote memory");
+        }
+        long[] address = new long[1];
+        long[] bytes = new long[1];
+        comm.call(function, hcomm -> hcomm.HcclGetRemoteIpcHcclBuf(comm.handle(), peer, address, bytes));
+        return view(address[0], bytes[0]);
+    }
+
+    Workspace workspace(String tag, long bytes) {
+        long[] address = new long[1];
+        byte[] created = new byte[1];
+        comm.call(
+                HcclFunction.DEV_MEM_ACQUIRE.symbol(),
+                hcomm -> hcomm.HcclDevMemAcquire(comm.handle(), tag, new long[] {bytes}, address, created));
+        return new Workspace(view(address[0], bytes), created[0] != 0);
+    }
+
+    void register(String tag, Buffer buffer) {
+        String function = HcclFunction.COMM_MEM_REG.symbol();
+        comm.hcomm().require(function);
+        if (registered.containsKey(tag)) {
+            throw new IllegalArgumentException("memory is registered as '" + tag + "' already: choose another tag");
+        }
+        try (Holds holds = new Holds()) {
+            long bytes = buffer.byteSize();
+            long address = Addresses.of(buffer, bytes, comm.device(), holds);
+            if (bytes == 0) {
+                throw new IllegalArgumentException("an empty buffer cannot be registered: pass one of 1 byte or more");
+            }
+            int type = buffer instanceof PinnedBuffer
+                    ? HcommBinding.COMM_MEM_TYPE_HOST
+                    : HcommBinding.COMM_MEM_TYPE_DEVICE;
+            HcommBinding.CommMem memory = new HcommBinding.CommMem(type, address, bytes);
+            long[] handle = new long[1];
+            comm.call(function, hcomm -> hcomm.HcclCommMemReg(comm.handle(), tag, memory, handle));
+            kept.addAll(holds);
+            registered.put(tag, handle[0]);
+        }
+    }
+
+    long handleOf(String tag) {
+        Long handle = registered.get(tag);
+        if (handle == null) {
+            throw new IllegalArgumentException("no memory is registered as '" + tag + "': call registerMemory first");
+        }
+        return handle;
+    }
+
+    /** Waits for the work that uses the library's memory, and refuses more. */
+    void closeViews() {
+        lent.values().forEach(Buffer::close);
+    }
+
+    void releaseRegistered() {
+        kept.close();
+    }
+}

@@ -1,0 +1,182 @@
+package org.backplane.ascend.runtime;
+
+import static java.util.Objects.requireNonNullElse;
+
+import java.time.Duration;
+import java.util.function.IntSupplier;
+import java.util.function.Supplier;
+import java.util.function.ToIntFunction;
+import org.backplane.device.DeviceProperties;
+import org.backplane.device.spi.DeviceDriver;
+import org.backplane.spi.CallThreads;
+import org.jspecify.annotations.Nullable;
+
+/** One Ascend card. */
+final class AclDriver implements DeviceDriver {
+    private record MemoryInfo(long free, long total) {}
+
+    private final AclBinding acl;
+    private final int index;
+    private final CallThreads threads;
+    private final DeviceContext context;
+
+    AclDriver(AclBinding acl, int index, CallThreads threads) {
+        this.acl = acl;
+        this.index = index;
+        this.threads = threads;
+        this.context = new DeviceContext(acl, index, threads);
+    }
+
+    @Override
+    public <T extends @Nullable Object> T whileCurrent(Supplier<T> work) {
+        return context.whileCurrent(work);
+    }
+
+    private void call(String function, IntSupplier call) {
+        whileCurrent(() -> {
+            acl.check(function, call.getAsInt());
+            return true;
+        });
+    }
+
+    private long make(String function, ToIntFunction<long[]> call) {
+        long[] made = new long[1];
+        call(function, () -> call.applyAsInt(made));
+        return made[0];
+    }
+
+    @Override
+    public DeviceProperties properties() {
+        String chip = requireNonNullElse(whileCurrent(acl::aclrtGetSocName), "unknown");
+        long[] cores = new long[1];
+        if (acl.hasDeviceInfo()) {
+            call(
+                    "aclrtGetDeviceInfo",
+                    () -> acl.aclrtGetDeviceInfo(index, AclBinding.ACL_DEV_ATTR_AICORE_CORE_NUM, cores));
+        }
+        return new DeviceProperties(chip, chip, (int) cores[0], memory().total());
+    }
+
+    @Override
+    public long freeMemory() {
+        return memory().free();
+    }
+
+    private MemoryInfo memory() {
+        long[] free = new long[1];
+        long[] total = new long[1];
+        call("aclrtGetMemInfo", () -> acl.aclrtGetMemInfo(AclBinding.ACL_HBM_MEM, free, total));
+        return new MemoryInfo(free[0], total[0]);
+    }
+
+    @Override
+    public long allocate(Memory memory, long bytes) {
+        return switch (memory) {
+            case DEVICE ->
+                make("aclrtMalloc", made -> acl.aclrtMalloc(made, bytes, AclBinding.ACL_MEM_MALLOC_HUGE_FIRST));
+            case HOST -> make("aclrtMallocHost", made -> acl.aclrtMallocHost(made, bytes));
+        };
+    }
+
+    @Override
+    public void free(Memory memory, long address) {
+        switch (memory) {
+            case DEVICE -> call("aclrtFree", () -> acl.aclrtFree(address));
+            case HOST -> call("aclrtFreeHost", () -> acl.aclrtFreeHost(address));
+        }
+    }
+
+    @Override
+    public long createStream() {
+        return make("aclrtCreateStream", acl::aclrtCreateStream);
+    }
+
+    @Override
+    public void destroyStream(long stream) {
+        call("aclrtDestroyStream", () -> acl.aclrtDestroyStream(stream));
+    }
+
+    @Override
+    public void synchronizeStream(long stream) {
+        call("aclrtSynchronizeStream", () -> acl.aclrtSynchronizeStream(stream));
+    }
+
+    @Override
+    public boolean isStreamIdle(long stream) {
+        int[] status = new int[1];
+        call("aclrtStreamQuery", () -> acl.aclrtStreamQuery(stream, status));
+        return status[0] == AclBinding.ACL_STREAM_STATUS_COMPLETE;
+    }
+
+    @Override
+    public void copy(long stream, Memory toMemory, long to, Memory fromMemory, long from, long bytes) {
+        if (toMemory == Memory.HOST && fromMemory == Memory.HOST) {
+            copyWithinHost(stream, to, from, bytes);
+            return;
+        }
+        int kind = kindOf(toMemory, fromMemory);
+        call("aclrtMemcpyAsync", () -> acl.aclrtMemcpyAsync(to, bytes, from, bytes, kind, stream));
+    }
+
+    private static int kindOf(Memory to, Memory from) {
+        if (to == Memory.HOST) {
+            return AclBinding.ACL_MEMCPY_DEVICE_TO_HOST;
+        }
+        return from == Memory.HOST ? AclBinding.ACL_MEMCPY_HOST_TO_DEVICE : AclBinding.ACL_MEMCPY_DEVICE_TO_DEVICE;
+    }
+
+    /** A card cannot queue this kind. Waiting for the stream first keeps the order. */
+    private void copyWithinHost(long stream, long to, long from, long bytes) {
+        threads.callIfVirtual(() -> {
+            synchronizeStream(stream);
+            call("aclrtMemcpy", () -> acl.aclrtMemcpy(to, bytes, from, bytes, AclBinding.ACL_MEMCPY_HOST_TO_HOST));
+            return true;
+        });
+    }
+
+    @Override
+    public void fill(long stream, Memory memory, long address, byte value, long bytes) {
+        call("aclrtMemsetAsync", () -> acl.aclrtMemsetAsync(address, bytes, Byte.toUnsignedInt(value), bytes, stream));
+    }
+
+    /** Only this form of event can be recorded again without a reset. */
+    @Override
+    public long createEvent() {
+        int flags = AclBinding.ACL_EVENT_SYNC | AclBinding.ACL_EVENT_TIME_LINE;
+        return make("aclrtCreateEventExWithFlag", made -> acl.aclrtCreateEventExWithFlag(made, flags));
+    }
+
+    @Override
+    public void destroyEvent(long event) {
+        call("aclrtDestroyEvent", () -> acl.aclrtDestroyEvent(event));
+    }
+
+    @Override
+    public void recordEvent(long stream, long event) {
+        call("aclrtRecordEvent", () -> acl.aclrtRecordEvent(event, stream));
+    }
+
+    @Override
+    public void waitForEvent(long stream, long event) {
+        call("aclrtStreamWaitEvent", () -> acl.aclrtStreamWaitEvent(stream, event));
+    }
+
+    @Override
+    public boolean isEventComplete(long event) {
+        int[] status = new int[1];
+        call("aclrtQueryEventStatus", () -> acl.aclrtQueryEventStatus(event, status));
+        return status[0] == AclBinding.ACL_EVENT_RECORDED_STATUS_COMPLETE;
+    }
+
+    @Override
+    public void synchronizeEvent(long event) {
+        call("aclrtSynchronizeEvent", () -> acl.aclrtSynchronizeEvent(event));
+    }
+
+    @Override
+    public Duration elapsed(long startEvent, long endEvent) {
+        float[] millis = new float[1];
+        call("aclrtEventElapsedTime", () -> acl.aclrtEventElapsedTime(millis, startEvent, endEvent));
+        return Duration.ofNanos(Math.round(millis[0] * 1e6));
+    }
+}

@@ -23,14 +23,18 @@ import org.backplane.transfer.TransferAgents;
 /** Java and Python take turns to write to one agent in a third process. */
 public final class TransferBenchmark {
     private static final int RUNS = 9;
-    private static final int WARM_UP_RUNS = 2;
+    private static final Duration WARM_UP = Duration.ofSeconds(3);
+
+    /** The host's speed drifts within a run, so each is made of several short turns. */
+    private static final int TURNS_PER_RUN = 5;
+
     private static final long BYTES = 2L * 10_000 * 4096;
     private static final Duration PATIENCE = Duration.ofMinutes(1);
     private static final List<Workload> WORKLOADS = List.of(
-            new Workload("8 B", 1, 8, 5000),
-            new Workload("1 MiB", 1, 1 << 20, 1000),
-            new Workload("1,000 x 4 KiB", 1000, 4096, 20),
-            new Workload("10,000 x 4 KiB", 10_000, 4096, 2));
+            new Workload("8 B", 1, 8, 1000),
+            new Workload("1 MiB", 1, 1 << 20, 100),
+            new Workload("1,000 x 4 KiB", 1000, 4096, 4),
+            new Workload("10,000 x 4 KiB", 10_000, 4096, 1));
 
     private TransferBenchmark() {}
 
@@ -62,11 +66,16 @@ public final class TransferBenchmark {
                     agent.unsafeLoadNative(Base64.getDecoder().decode(metadata)).region("0");
             try (Python rival = new Python(transport.name(), size, metadata, Long.toString(remote.address()))) {
                 for (Workload workload : WORKLOADS) {
+                    for (long start = System.nanoTime(); System.nanoTime() - start < WARM_UP.toNanos(); ) {
+                        secondsPerTransfer(agent, workload, local, remote);
+                    }
+                    rival.secondsPerTransfer(workload);
                     double[] java = new double[RUNS];
                     double[] python = new double[RUNS];
-                    for (int run = -WARM_UP_RUNS; run < RUNS; run++) {
-                        java[Math.max(run, 0)] = secondsPerTransfer(agent, workload, local, remote);
-                        python[Math.max(run, 0)] = rival.secondsPerTransfer(workload);
+                    for (int turn = 0; turn < RUNS * TURNS_PER_RUN; turn++) {
+                        int run = turn / TURNS_PER_RUN;
+                        java[run] += secondsPerTransfer(agent, workload, local, remote) / TURNS_PER_RUN;
+                        python[run] += rival.secondsPerTransfer(workload) / TURNS_PER_RUN;
                     }
                     report(transport, workload, java, python);
                 }

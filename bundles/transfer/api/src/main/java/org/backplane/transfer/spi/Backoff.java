@@ -6,8 +6,11 @@ import java.util.concurrent.locks.LockSupport;
 
 /** Paces one wait for an engine, which can only be polled. */
 final class Backoff {
+    /** Even a yield slows a small transfer over TCP by half, and those end within this time. */
+    private static final long SPIN_NANOS = TimeUnit.MICROSECONDS.toNanos(200);
+
     /** A sleep takes at least 60 µs, which would add noticeably to any wait shorter than this. */
-    private static final long SPIN_NANOS = Duration.ofMillis(2).toNanos();
+    private static final long YIELD_NANOS = Duration.ofMillis(2).toNanos();
 
     private static final long LONGEST_PAUSE_NANOS = Duration.ofMillis(10).toNanos();
 
@@ -36,6 +39,8 @@ final class Backoff {
             return false;
         }
         if (waited < SPIN_NANOS) {
+            Thread.onSpinWait();
+        } else if (waited < YIELD_NANOS) {
             Thread.yield();
         } else {
             LockSupport.parkNanos(Math.min(pauseAfter(waited), allowed - waited));

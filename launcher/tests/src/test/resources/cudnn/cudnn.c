@@ -12,6 +12,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #ifndef VERSION
 #define VERSION CUDNN_VERSION
@@ -45,6 +46,7 @@ struct attribute {
 typedef struct descriptor {
     int type, attributes;
     bool finalized, dead;
+    cudnnHandle_t handle; /* Of a plan, from the first attempt to finalize it. */
     struct attribute set[MOST];
 } *descriptor;
 
@@ -146,6 +148,7 @@ cudnnStatus_t cudnnBackendCreateDescriptor(cudnnBackendDescriptorType_t type, cu
 cudnnStatus_t cudnnBackendDestroyDescriptor(cudnnBackendDescriptor_t given) {
     descriptor owner = given;
     TRUST(!owner->dead);
+    if (owner->handle) TRUST(is_current(owner->handle));
     owner->dead = true;
     live--;
     return CUDNN_STATUS_SUCCESS;
@@ -180,11 +183,18 @@ cudnnStatus_t cudnnBackendFinalize(cudnnBackendDescriptor_t given) {
     descriptor owner = alive(given);
     REQUIRE(!owner->finalized, CUDNN_STATUS_BAD_PARAM);
     if (owner->type == CUDNN_BACKEND_EXECUTION_PLAN_DESCRIPTOR) {
-        TRUST(is_current((cudnnHandle_t)ONE(owner, EXECUTION_PLAN_HANDLE)));
+        owner->handle = (cudnnHandle_t)ONE(owner, EXECUTION_PLAN_HANDLE);
+        TRUST(is_current(owner->handle));
         int64_t engine = ONE(engine_of(owner), ENGINE_GLOBAL_INDEX), type = ONE(tensor_of(operation_of(owner), 0), TENSOR_DATA_TYPE);
         REQUIRE(engine != NEVER_FINALIZES, CUDNN_STATUS_NOT_SUPPORTED);
         REQUIRE(type == CUDNN_DATA_FLOAT || type == CUDNN_DATA_HALF, CUDNN_STATUS_NOT_SUPPORTED_DATA_TYPE);
         *slot(owner, CUDNN_ATTR_EXECUTION_PLAN_WORKSPACE_SIZE) = (struct attribute){CUDNN_ATTR_EXECUTION_PLAN_WORKSPACE_SIZE, 1, {WORKSPACE}};
+    }
+    if (owner->type == CUDNN_BACKEND_ENGINEHEUR_DESCRIPTOR && ONE(owner, ENGINEHEUR_MODE) == CUDNN_HEUR_MODE_B) {
+        static atomic_int inside;
+        violations += inside++ > 0;
+        usleep(5000);
+        inside--;
     }
     owner->finalized = true;
     return CUDNN_STATUS_SUCCESS;

@@ -143,6 +143,33 @@ class CudnnTest {
         }
     }
 
+    /** cuDNN keeps the old value, and its host code would then read an address on the device. */
+    @Test
+    void doesNotFinishAfterAFailureToReplaceAValue() {
+        try (Descriptor tensor = unfinishedTensor(1, TensorLayout.of(FLOAT, 1, 1))) {
+            tensor.set(Attributes.TENSOR_IS_BY_VALUE, true);
+            assertThatThrownBy(() -> tensor.setAll(Attributes.TENSOR_IS_BY_VALUE, List.of(false, false)))
+                    .isInstanceOf(NativeCallException.class);
+
+            assertThatThrownBy(tensor::finish).hasMessageContaining("set [CUDNN_ATTR_TENSOR_IS_BY_VALUE]");
+            tensor.set(Attributes.TENSOR_IS_BY_VALUE, false);
+            tensor.finish();
+        }
+    }
+
+    @Test
+    void keepsTheOrderOfChannelsForAnImageOfOnePixel() {
+        TensorLayout pixel = TensorLayout.of(FLOAT, 2, 4, 1, 1);
+        TensorLayout filter = TensorLayout.of(FLOAT, 6, 4, 3, 3);
+        TensorLayout result = TensorLayout.of(FLOAT, 2, 6, 3, 3);
+
+        assertThat(Convolution.of(pixel, filter).withPadding(2).result()).isEqualTo(result);
+        assertThat(Convolution.of(pixel.channelsLast(), filter.channelsLast())
+                        .withPadding(2)
+                        .result())
+                .isEqualTo(result.channelsLast());
+    }
+
     @Test
     void failuresCarryTheLastErrorOfTheirOwnThread() throws Exception {
         Attribute<Float> mistyped = Attribute.unsafeOf(
@@ -233,6 +260,10 @@ class CudnnTest {
         }
         assertThatThrownBy(() -> cudnn.newFilter(FLOAT, FilterDescriptor.Format.NCHW, 4, -3, 3, 3))
                 .hasMessageContainingAll("CUDNN_STATUS_BAD_PARAM", "[4, -3, 3, 3]");
+        int huge = 1 << 16;
+        assertThatThrownBy(() ->
+                        cudnn.newFilter(DataType.INT8X32, FilterDescriptor.Format.NCHW_VECT_C, huge, huge, huge, huge))
+                .hasMessageContaining("too large");
     }
 
     /** The property is that this JVM survives. */
@@ -251,13 +282,18 @@ class CudnnTest {
     }
 
     private static Descriptor tensor(long id, TensorLayout layout) {
+        Descriptor tensor = unfinishedTensor(id, layout);
+        tensor.finish();
+        return tensor;
+    }
+
+    private static Descriptor unfinishedTensor(long id, TensorLayout layout) {
         Descriptor tensor = cudnn.newDescriptor(DescriptorType.TENSOR);
         tensor.set(Attributes.TENSOR_DATA_TYPE, layout.type());
         tensor.setAll(Attributes.TENSOR_DIMENSIONS, layout.dimensions());
         tensor.setAll(Attributes.TENSOR_STRIDES, layout.strides());
         tensor.set(Attributes.TENSOR_UNIQUE_ID, id);
         tensor.set(Attributes.TENSOR_BYTE_ALIGNMENT, 16);
-        tensor.finish();
         return tensor;
     }
 }

@@ -4,11 +4,16 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.backplane.tests.cudnn.CudnnLibraries.assertRefused;
 
 import java.nio.file.Path;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
 import org.backplane.api.Finding;
 import org.backplane.nvidia.Cuda;
 import org.backplane.nvidia.Graph;
+import org.backplane.nvidia.dnn.Attributes;
 import org.backplane.nvidia.dnn.Cudnn;
 import org.backplane.nvidia.dnn.CudnnHandle;
 import org.backplane.nvidia.dnn.DataType;
@@ -52,10 +57,32 @@ class OlderCudnnTest {
                     "9.4.0");
             assertThat(cudnn.supportsCudaGraphs()).isFalse();
             assertGraphsAreRefused(cudnn, container.service(Cuda.class));
+            assertHeuristicsOfModeBTakeTurns(cudnn);
             assertRefused(() -> container.resolver().swap("cudnn", eight), Finding.Code.NEEDS_RESTART, "9.4");
         } finally {
             CudaDriver.stop(container);
         }
+    }
+
+    private static void assertHeuristicsOfModeBTakeTurns(Cudnn cudnn) throws Exception {
+        TensorLayout matrix = TensorLayout.of(DataType.FLOAT, 8, 8);
+        try (Descriptor product = cudnn.describe(new MatrixProduct(matrix, matrix));
+                Descriptor graph = cudnn.newDescriptor(DescriptorType.OPERATIONGRAPH);
+                ExecutorService threads = Executors.newCachedThreadPool()) {
+            graph.set(Attributes.OPERATIONGRAPH_OPS, product);
+            graph.finish();
+            Runnable ask = () -> {
+                try (Descriptor heuristics = cudnn.newDescriptor(DescriptorType.ENGINEHEUR)) {
+                    heuristics.set(Attributes.ENGINEHEUR_OPERATION_GRAPH, graph);
+                    heuristics.set(Attributes.ENGINEHEUR_MODE, 1);
+                    heuristics.finish();
+                }
+            };
+            for (Future<Object> each : threads.invokeAll(Collections.nCopies(8, Executors.callable(ask)))) {
+                each.get();
+            }
+        }
+        assertThat(CudnnLibraries.count("standin_cudnn_violations")).isZero();
     }
 
     private static void assertGraphsAreRefused(Cudnn cudnn, Cuda cuda) {

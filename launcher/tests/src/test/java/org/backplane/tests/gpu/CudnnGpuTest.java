@@ -193,6 +193,8 @@ class CudnnGpuTest {
         handle.populate(graph, plan, first);
         ExecutableGraph old = keep(graph.instantiate());
         assertThatThrownBy(() -> handle.populate(graph, plan, second)).hasMessageContaining("only an empty graph");
+        Descriptor twin = keep(cudnn.plan(handle, PRODUCT, PlanOption.CUDA_GRAPH));
+        assertThatThrownBy(() -> handle.update(graph, twin, second)).hasMessageContaining("not one that this plan");
         handle.update(graph, plan, second);
         plan.close();
         handle.close();
@@ -304,6 +306,9 @@ class CudnnGpuTest {
                 .hasMessageContaining("needs 18432 bytes");
         assertThatThrownBy(() -> handle.reorderFilter(stream, filter, from, from))
                 .hasMessageContaining("overlap");
+        FilterDescriptor ragged = keep(cudnn.newFilter(filter.type(), filter.format(), 32, 5, 3, 3));
+        assertThatThrownBy(() -> handle.reorderFilter(stream, ragged, from, biasTo))
+                .hasMessageContaining("of 32");
     }
 
     @Test

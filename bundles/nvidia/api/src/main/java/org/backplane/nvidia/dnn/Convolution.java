@@ -75,7 +75,10 @@ public record Convolution(
             dimensions.add(room / stride.get(i) + 1);
         }
         TensorLayout packed = TensorLayout.packed(input.type(), dimensions);
-        return input.strides().get(1) == 1 ? packed.channelsLast() : packed;
+        // An image of one pixel has a channel stride of 1 in either order.
+        boolean channelsLast =
+                input.strides().get(1) == 1 && !input.equals(TensorLayout.packed(input.type(), input.dimensions()));
+        return channelsLast ? packed.channelsLast() : packed;
     }
 
     private List<Long> spread(long[] values) {

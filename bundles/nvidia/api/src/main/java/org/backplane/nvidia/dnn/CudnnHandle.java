@@ -39,11 +39,15 @@ public interface CudnnHandle extends AutoCloseable {
     /**
      * Gives other buffers to a graph that this plan has populated. Graphs that are instantiated already do not change.
      *
+     * @throws IllegalArgumentException if it is another graph, a copy of that one, or has other nodes by now
      * @throws UnsupportedFunctionException before cuDNN 9.5
      */
     void update(Graph graph, Descriptor plan, VariantPack pack);
 
-    /** Queues the reordering that some engines need of an {@link DataType#INT8X32} filter. */
+    /**
+     * Queues the reordering that some engines need of an {@link DataType#INT8X32} filter. Its output and input channels
+     * must be multiples of 32.
+     */
     void reorderFilter(Stream stream, FilterDescriptor descriptor, Buffer filter, Buffer reordered);
 
     /** Reorders a filter, and with it a bias of one {@code float} for each output channel. */

@@ -33,6 +33,9 @@ final class CheckedDescriptor implements Descriptor, StreamResource {
     /** What a finished descriptor and its descendants refer to. */
     private record Contents(@Nullable CheckedHandle handle, Set<TensorNeed> tensors) {}
 
+    /** NVIDIA's own frontend never finishes two heuristics of mode B at once. */
+    private static final Object MODE_B = new Object();
+
     private final RawDescriptor raw;
     private final Owner generation;
 
@@ -40,7 +43,7 @@ final class CheckedDescriptor implements Descriptor, StreamResource {
     private final PendingWork pendingWork = new PendingWork();
     private final List<Hold<?>> holds = new ArrayList<>();
 
-    /** By attribute number, with implementations in place of live objects. */
+    /** By attribute number, with implementations in place of live objects. Empty after a failure to replace it. */
     private final Map<Integer, List<?>> values = new HashMap<>();
 
     /** Its live object, and each descriptor that was read from it and may point into it. */
@@ -49,6 +52,9 @@ final class CheckedDescriptor implements Descriptor, StreamResource {
     private final @Nullable CheckedDescriptor source;
     private volatile @Nullable Contents contents;
     private volatile long workspaceBytes;
+
+    /** Noted before finishing, which may leave something on the device even if it fails. */
+    private volatile @Nullable CheckedHandle finishedOn;
 
     /** Makes a new descriptor, or with a source one for that to fill in. */
     CheckedDescriptor(RawDescriptor raw, Owner generation, @Nullable CheckedDescriptor source) {
@@ -80,8 +86,8 @@ final class CheckedDescriptor implements Descriptor, StreamResource {
             requireUnfinished();
             List<Object> resolved =
                     copy.stream().map(value -> resolve(attribute, value)).toList();
-            // A failure may leave it half set.
-            values.remove(attribute.number());
+            // After a failure cuDNN may have the old value, the new one or a mixture.
+            values.replace(attribute.number(), List.of());
             Runnable set = () -> raw.set(
                     attribute, resolved.stream().map(CheckedDescriptor::forC).toList());
             if (resolved.getFirst() instanceof CheckedHandle handle) {
@@ -134,16 +140,16 @@ final class CheckedDescriptor implements Descriptor, StreamResource {
         lock.lock();
         try {
             requireUnfinished();
-            List<Attribute<?>> unset = Attributes.of(type()).stream()
-                    .filter(each -> each.isRequired() && !values.containsKey(each.number()))
-                    .toList();
+            List<Attribute<?>> unset =
+                    Attributes.of(type()).stream().filter(this::mustBeSet).toList();
             if (!unset.isEmpty() || values.isEmpty()) {
                 throw new IllegalStateException("this %s cannot be finished yet: set %s"
                         .formatted(type(), unset.isEmpty() ? "its attributes" : unset));
             }
             Contents gathered = gather();
+            finishedOn = gathered.handle();
             workspaceBytes = blocking(gathered, () -> {
-                raw.finish();
+                finishRaw();
                 return type() == DescriptorType.EXECUTION_PLAN
                         ? raw.read(Attributes.EXECUTION_PLAN_WORKSPACE_SIZE, 1).getFirst()
                         : 0;
@@ -151,6 +157,21 @@ final class CheckedDescriptor implements Descriptor, StreamResource {
             contents = gathered;
         } finally {
             lock.unlock();
+        }
+    }
+
+    private boolean mustBeSet(Attribute<?> attribute) {
+        List<?> set = values.get(attribute.number());
+        return set == null ? attribute.isRequired() : set.isEmpty();
+    }
+
+    private void finishRaw() {
+        if (List.of(CudnnBinding.CUDNN_HEUR_MODE_B).equals(values.get(Attributes.ENGINEHEUR_MODE.number()))) {
+            synchronized (MODE_B) {
+                raw.finish();
+            }
+        } else {
+            raw.finish();
         }
     }
 
@@ -297,7 +318,7 @@ final class CheckedDescriptor implements Descriptor, StreamResource {
         }
         pendingWork.await();
         Contents known = contents;
-        CheckedHandle handle = known == null ? null : known.handle();
+        CheckedHandle handle = known == null ? finishedOn : known.handle();
         try {
             if (handle == null) {
                 raw.close();

@@ -1,7 +1,11 @@
 package org.backplane.nvidia.cudnn;
 
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.WeakHashMap;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Supplier;
 import org.backplane.api.BackendRetiredException;
@@ -13,8 +17,8 @@ import org.backplane.device.spi.Holds;
 import org.backplane.device.spi.Submission;
 import org.backplane.nvidia.Cuda;
 import org.backplane.nvidia.Graph;
+import org.backplane.nvidia.GraphNode;
 import org.backplane.nvidia.dnn.CudnnHandle;
-import org.backplane.nvidia.dnn.DataType;
 import org.backplane.nvidia.dnn.Descriptor;
 import org.backplane.nvidia.dnn.FilterDescriptor;
 import org.backplane.nvidia.dnn.VariantPack;
@@ -30,12 +34,20 @@ final class CheckedHandle implements CudnnHandle {
         int call(long handle, long plan, long pack, long graph);
     }
 
+    /** What a plan has put into a graph. The graph keeps the plan, so no other can get its address. */
+    private record Population(long plan, Set<GraphNode> nodes) {
+        Population(long plan, Graph graph) {
+            this(plan, Set.copyOf(graph.nodes()));
+        }
+    }
+
     private final Calls calls;
     private final CudnnBinding cudnn;
     private final Device device;
     private final Stream own;
     private final long handle;
     private final ReentrantLock turn = new ReentrantLock();
+    private final Map<Graph, Population> populated = Collections.synchronizedMap(new WeakHashMap<>());
 
     private CheckedHandle(Calls calls, Device device, Stream own, long handle) {
         this.calls = calls;
@@ -139,6 +151,13 @@ final class CheckedHandle implements CudnnHandle {
         if (graph.nodes().isEmpty()) {
             throw new IllegalArgumentException("the graph is empty: populate it first");
         }
+        // cuDNN writes into the nodes that it expects, and does not promise to notice others.
+        try (Hold<CheckedDescriptor> hold = Hold.on(plan, CheckedDescriptor.class)) {
+            if (!new Population(hold.get().planFor(this), graph).equals(populated.get(graph))) {
+                throw new IllegalArgumentException(
+                        "the graph is not one that this plan populated, or has other nodes by now: populate a new one");
+            }
+        }
         edit("cudnnBackendUpdateCudaGraph", cudnn::cudnnBackendUpdateCudaGraph, graph, plan, pack);
     }
 
@@ -160,6 +179,7 @@ final class CheckedHandle implements CudnnHandle {
                         target -> run(
                                 () -> calls.check(function, call.call(handle, address, buffers.address(), target))));
             }
+            populated.put(graph, new Population(address, graph));
         }
     }
 
@@ -185,10 +205,7 @@ final class CheckedHandle implements CudnnHandle {
         try (Hold<CheckedFilter> hold = Hold.on(descriptor, CheckedFilter.class);
                 Submission work = Submission.on(stream, device)) {
             CheckedFilter shape = hold.get();
-            if (shape.type() != DataType.INT8X32) {
-                throw new IllegalArgumentException(
-                        "only a filter of type INT8X32 is reordered, and this is " + shape.type());
-            }
+            shape.requireReorderable();
             long[] data = apart(work, List.of(filter, reordered), shape.byteSize());
             long[] bias = biases.isEmpty()
                     ? new long[2]

@@ -24,6 +24,7 @@ interface CudnnBinding {
     int CUDNN_CROSS_CORRELATION = 1;
     int CUDNN_DEFAULT_REORDER = 0;
 
+    int CUDNN_HEUR_MODE_B = 1;
     int CUDNN_HEUR_MODE_FALLBACK = 2;
     int CUDNN_HEUR_MODE_A = 3;
 

@@ -26,12 +26,10 @@ public final class MooncakeProvider implements BackendProvider {
     public Declaration declare() {
         return Declaration.of(NAME, TransferAgents.class)
                 .withRanking(10)
-                .withLibrary(
-                        Library.named(LIBRARY)
-                                .withLifetime(Library.Lifetime.ONCE_PER_PROCESS)
-                                .withInstallHint(
-                                        "build Mooncake's transfer engine from source with -DBUILD_SHARED_LIBS=ON"
-                                                + " (its CUDA and non-CUDA wheels lack the C API), and set backplane.mooncake.library"));
+                .withLibrary(Library.named(LIBRARY)
+                        .withLifetime(Library.Lifetime.ONCE_PER_PROCESS)
+                        .withInstallHint("build Mooncake's transfer engine from source with -DBUILD_SHARED_LIBS=ON"
+                                + " (its CUDA and non-CUDA wheels lack the C API)"));
     }
 
     @Override

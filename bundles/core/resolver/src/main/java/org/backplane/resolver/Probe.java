@@ -15,6 +15,7 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.backplane.api.BackendUnavailableException;
@@ -35,13 +36,13 @@ final class Probe {
     private static final int LAST_CHARACTERS = 600;
 
     private final CacheFolder cache;
-    private final Duration timeout;
+    private final Supplier<Duration> timeout;
     /** For each thread that runs a probe, when it has cleaned up. */
     private final Map<Thread, CompletableFuture<Boolean>> running = new ConcurrentHashMap<>();
 
     private volatile boolean stopped;
 
-    Probe(CacheFolder cache, Duration timeout) {
+    Probe(CacheFolder cache, Supplier<Duration> timeout) {
         this.cache = cache;
         this.timeout = timeout;
     }
@@ -57,6 +58,9 @@ final class Probe {
     Verdict run(ProbeRequest request, Collection<Bundle> bundles) throws InterruptedException {
         CompletableFuture<Boolean> cleanedUp = new CompletableFuture<>();
         running.put(Thread.currentThread(), cleanedUp);
+        ProbeRequest.Step step = request.steps().getLast();
+        Trace.Span span = Trace.probe(
+                step.provider().isEmpty() ? "" : step.name(), step.libraries().getLast());
         try (CacheFolder.Scratch scratch = cache.scratch("probes")) {
             try {
                 BundleFiles.writeClassPath(bundles, scratch.folder().resolve(CLASS_PATH));
@@ -64,8 +68,9 @@ final class Probe {
                         scratch.folder().resolve(ProbeChild.REQUEST).toFile()))) {
                     request.write(out);
                 }
-                return watch(
-                        scratch.folder(), request.steps().getLast().libraries().getLast());
+                Verdict verdict = watch(scratch.folder(), step.libraries().getLast());
+                span.end(Trace.outcome(verdict.findings(), "passed"));
+                return verdict;
             } catch (IOException e) {
                 throw new BackendUnavailableException(
                         Finding.Code.NOT_PERMITTED,
@@ -90,7 +95,8 @@ final class Probe {
         ChildProcess child = new ChildProcess(folder, CLASS_PATH, ProbeChild.class);
         boolean ended;
         try (child) {
-            ended = awaitEnd(child, JVM_START, () -> Files.exists(report)) || awaitEnd(child, timeout, () -> false);
+            ended = awaitEnd(child, JVM_START, () -> Files.exists(report))
+                    || awaitEnd(child, timeout.get(), () -> false);
         }
         Verdict verdict = Verdict.at(Verdict.Stage.STARTING);
         if (Files.exists(report)) {
@@ -119,7 +125,9 @@ final class Probe {
     private Finding explain(ChildProcess child, boolean ended, Verdict.Stage stage, Path library) throws IOException {
         String output = child.output();
         String said = lastWords(output);
-        String how = ended ? howItEnded(child.exitStatus(), output) : "did not finish in " + timeout.toMillis() + " ms";
+        String how = ended
+                ? howItEnded(child.exitStatus(), output)
+                : "did not finish in " + timeout.get().toMillis() + " ms";
         if (stage == Verdict.Stage.STARTING) {
             throw new IOException("its JVM " + how + said);
         }

@@ -76,7 +76,7 @@ final class Vetting {
         this.settings = settings;
         this.loader = loader;
         this.core = core;
-        this.probe = new Probe(cache, settings.loadTimeout());
+        this.probe = new Probe(cache, settings::loadTimeout);
         this.verdicts = new VerdictCache(cache);
     }
 

@@ -89,7 +89,7 @@ class MonitoringTest extends Operated {
         Map<String, CompletableFuture<RecordedEvent>> events = new HashMap<>();
         Path unseen = Files.copy(second, folder.toRealPath().resolve("libcalculator.so"));
         try (RecordingStream recording = new RecordingStream()) {
-            for (String name : List.of("Load", "Swap", "Drain", "FailOver")) {
+            for (String name : List.of("Load", "Probe", "Swap", "Drain", "FailOver")) {
                 CompletableFuture<RecordedEvent> first = new CompletableFuture<>();
                 events.put(name, first);
                 recording.onEvent("org.backplane." + name, first::complete);
@@ -103,6 +103,8 @@ class MonitoringTest extends Operated {
             assertThat(fields(events.get("Load").get(), "backend", "generation", "outcome"))
                     .containsExactly("calc", 2L, "loaded " + unseen);
             assertThat(events.get("Load").get().getDuration()).isPositive();
+            assertThat(fields(events.get("Probe").get(), "backend", "library", "outcome"))
+                    .containsExactly("calc", unseen.toString(), "passed");
             assertThat(fields(events.get("Swap").get(), "backend", "from", "to"))
                     .containsExactly("calc", first.toString(), unseen.toString());
             assertThat(fields(events.get("Drain").get(), "backend", "outcome")).containsExactly("calc", "unloaded");

@@ -2,6 +2,7 @@ package org.backplane.tests.deploy;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.Proxy;
 import java.nio.file.Path;
 import java.util.Map;
@@ -84,7 +85,7 @@ abstract class Operated {
         install(Declaration.of("spare", Calculator.class));
     }
 
-    private static <T> T proxy(Class<T> type, java.lang.reflect.InvocationHandler calls) {
+    private static <T> T proxy(Class<T> type, InvocationHandler calls) {
         return type.cast(Proxy.newProxyInstance(
                 type.getClassLoader(),
                 new Class<?>[] {type},

@@ -55,7 +55,10 @@
     <module>examples/all-reduce</module>
     <module>examples/kv-cache</module>
     <module>examples/kernel-consumer</module>
+    <module>bom</module>
+    <module>features</module>
     <module>launcher/main</module>
+    <module>launcher/dist</module>
     <module>launcher/testkit</module>
     <module>launcher/tests</module>
     <module>benchmarks</module>
@@ -66,6 +69,7 @@
     <maven.compiler.release>22</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <project.build.outputTimestamp>2026-12-25T00:00:00Z</project.build.outputTimestamp>
+    <felix.scr.version>2.2.18</felix.scr.version>
     <karaf.version>4.4.10</karaf.version>
     <jmh.version>1.37</jmh.version>
     <errorprone.flags>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/jmh_generated/.*</errorprone.flags>
@@ -81,7 +85,7 @@
       <dependency>
         <groupId>org.apache.felix</groupId>
         <artifactId>org.apache.felix.scr</artifactId>
-        <version>2.2.18</version>
+        <version>${felix.scr.version}</version>
       </dependency>
       <dependency>
         <groupId>org.apache.felix</groupId>
@@ -298,6 +302,19 @@
         </plugin>
       </plugins>
     </pluginManagement>
+    <plugins>
+      <plugin>
+        <artifactId>maven-source-plugin</artifactId>
+        <version>3.4.0</version>
+        <executions>
+          <execution>
+            <goals>
+              <goal>jar-no-fork</goal>
+            </goals>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
   </build>
 
   <profiles>

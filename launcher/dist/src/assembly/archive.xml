@@ -1,0 +1,44 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<assembly xmlns="http://maven.apache.org/ASSEMBLY/2.2.0">
+  <id>archive</id>
+  <formats>
+    <format>tar.gz</format>
+  </formats>
+  <fileSets>
+    <fileSet>
+      <directory>${project.basedir}/../main/target/backplane/bin</directory>
+      <outputDirectory>bin</outputDirectory>
+      <fileMode>0755</fileMode>
+    </fileSet>
+    <fileSet>
+      <directory>${project.basedir}/../main/target/backplane</directory>
+      <outputDirectory/>
+      <includes>
+        <include>lib/**</include>
+        <include>bundles/**</include>
+      </includes>
+      <fileMode>0644</fileMode>
+    </fileSet>
+    <!-- From the source, since ./backplane lets a developer edit the built ones. -->
+    <fileSet>
+      <directory>${project.basedir}/../main/src/main/home</directory>
+      <outputDirectory/>
+      <fileMode>0644</fileMode>
+    </fileSet>
+    <fileSet>
+      <directory>${project.basedir}/../..</directory>
+      <outputDirectory/>
+      <includes>
+        <include>LICENSE</include>
+        <include>README.md</include>
+        <include>docs/**</include>
+      </includes>
+      <fileMode>0644</fileMode>
+    </fileSet>
+    <fileSet>
+      <directory>${project.build.directory}/reports/apidocs</directory>
+      <outputDirectory>docs/api</outputDirectory>
+      <fileMode>0644</fileMode>
+    </fileSet>
+  </fileSets>
+</assembly>

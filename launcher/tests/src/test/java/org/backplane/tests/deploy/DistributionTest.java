@@ -1,0 +1,115 @@
+package org.backplane.tests.deploy;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+import java.util.stream.Stream;
+import org.backplane.runtime.Platform;
+import org.backplane.tests.support.Launch;
+import org.backplane.tests.support.Needs;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** The archive, unpacked outside the checkout under a path with a space and a comma. */
+class DistributionTest {
+    private static final String ZLIB = "backplane-example-checksum-zlib.jar";
+
+    @TempDir
+    Path folder;
+
+    private Path home;
+    private Launch launch;
+    private Process process;
+
+    @BeforeEach
+    void unpack() throws Exception {
+        Needs.require(Platform.current().isPresent(), "needs Linux");
+        home = Built.unpack(Built.file("launcher/dist/target/backplane-%s.tar.gz"), folder.resolve("my apps, 模型"));
+        launch = new Launch(folder);
+    }
+
+    @AfterEach
+    void stop() throws Exception {
+        if (process != null) {
+            process.destroyForcibly().waitFor();
+        }
+        Built.run(new ProcessBuilder("chmod", "-R", "u+w", home.toString()));
+    }
+
+    private ProcessBuilder backplane(String... arguments) {
+        return launch.builder(Stream.concat(Stream.of(home + "/bin/backplane"), Stream.of(arguments))
+                .toList());
+    }
+
+    private Dialogue start(String... arguments) throws IOException {
+        process = backplane(arguments).redirectErrorStream(true).start();
+        return new Dialogue(process.getOutputStream(), process.getInputStream());
+    }
+
+    private List<Path> files() throws IOException {
+        try (Stream<Path> files = Files.walk(home)) {
+            return files.sorted().toList();
+        }
+    }
+
+    @Test
+    void theDemoRunsFromAReadOnlyFolderAndWritesNothingThere() throws Exception {
+        Built.run(new ProcessBuilder("chmod", "-R", "a-w", home.toString()));
+        List<Path> before = files();
+
+        assertThat(Built.run(backplane("demo"))).containsPattern("without the Java fallback: .* 0 failures");
+        assertThat(files())
+                .isEqualTo(before)
+                .contains(home.resolve("docs/api/org/backplane/api/BackendResolver.html"), home.resolve("LICENSE"));
+    }
+
+    @Test
+    void aServerFollowsItsConfigurationStopsOnSigtermAndKeepsChoices() throws Exception {
+        Dialogue server = start("server", "-c", "backend:prefer java-checksum");
+        process.getOutputStream().close();
+        server.await("Backplane is running");
+
+        Files.writeString(
+                home.resolve("etc/org.backplane.cfg"), "\uFEFF# saved on Windows\r\nBackplane.zlib.library = /模型\r\n");
+        server.await("zlib keeps its library: /模型 does not exist");
+
+        process.toHandle().destroy();
+        server.await("Backplane has stopped");
+        assertThat(process.waitFor()).isZero();
+        assertThat(launch.temporary()).isEmptyDirectory();
+
+        Files.writeString(home.resolve("etc/org.backplane.cfg"), "backplane.host.enabled = no");
+        server = start("server", "-c", "backend:info --json host; checksum:crc32 a");
+        assertThat(server.await("Backplane is running")).contains("\"state\":\"DISABLED\"", "e8b7be43 (java)");
+    }
+
+    @Test
+    void aBackendBundleIsLoadedReplacedAndRetiredAndHalfOfOneIsWaitedFor() throws Exception {
+        byte[] jar = Files.readAllBytes(home.resolve("bundles").resolve(ZLIB));
+        Files.delete(home.resolve("bundles").resolve(ZLIB));
+        Path deployed = home.resolve("deploy").resolve(ZLIB);
+        Dialogue shell = start("-Dbackplane.log.level=info");
+        shell.type("checksum:crc32 a\n").await("(java)");
+
+        Files.write(deployed, jar);
+        shell.await("serves as generation 1, from");
+        shell.type("checksum:crc32 a\n").await("(zlib)");
+
+        Files.write(deployed, Arrays.copyOf(jar, jar.length / 2));
+        shell.await("is not a whole jar");
+        shell.type("checksum:crc32 a\n").await("(zlib)");
+
+        Files.write(deployed, jar);
+        shell.await("serves as generation 2, from");
+
+        Files.delete(deployed);
+        shell.await("is withdrawn");
+        shell.type("checksum:crc32 a\n").await("(java)");
+    }
+}

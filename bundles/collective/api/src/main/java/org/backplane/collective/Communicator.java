@@ -90,7 +90,11 @@ public interface Communicator extends AutoCloseable {
      */
     boolean abort();
 
-    /** Waits for this rank's queued work, and leaves the group. */
+    /**
+     * Waits for this rank's queued work, and leaves the group.
+     *
+     * @throws BackplaneException if it had to give that work up, as a rank was lost. It is closed all the same.
+     */
     @Override
     void close();
 }

@@ -3,6 +3,7 @@ package org.backplane.tests.gpu;
 import static java.lang.foreign.ValueLayout.ADDRESS;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.lang.foreign.Arena;
@@ -131,7 +132,7 @@ class NcclGpuTest extends CollectivesSuite {
     }
 
     @Test
-    void aCloseEndsWhenARankIsLostMeanwhile() throws Throwable {
+    void aCloseEndsAndThrowsWhenARankIsLostMeanwhile() throws Throwable {
         assumeTrue(standIn != null, "needs the stand-in");
         List<Rank> ranks = Rank.join(collectives, devices);
         Rank first = ranks.getFirst();
@@ -139,7 +140,10 @@ class NcclGpuTest extends CollectivesSuite {
         Background<?> closing = Background.run(first::close).inside("Backlog");
 
         callStandIn("standin_lose_rank");
-        closing.result();
+        assertThatThrownBy(closing::result)
+                .hasMessageContaining("results are undefined")
+                .cause()
+                .hasMessageContaining("a remote rank was lost");
 
         assertThat(ranks.getLast().communicator.asyncError()).get().asString().contains("a remote rank was lost");
         ranks.forEach(Rank::close);

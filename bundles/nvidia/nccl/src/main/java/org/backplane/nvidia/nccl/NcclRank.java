@@ -1,5 +1,6 @@
 package org.backplane.nvidia.nccl;
 
+import static java.util.Objects.requireNonNull;
 import static org.backplane.nvidia.nccl.NcclBinding.ncclInProgress;
 import static org.backplane.nvidia.nccl.NcclBinding.ncclSuccess;
 import static org.backplane.nvidia.nccl.NcclBinding.ncclUint8;
@@ -42,6 +43,9 @@ final class NcclRank implements RankDriver {
     private long comm;
     private volatile boolean aborting;
     private volatile @Nullable BackplaneException failure;
+
+    /** Whether a close gave up queued work, because of {@link #failure}. */
+    private volatile boolean cutShort;
 
     NcclRank(NcclBinding nccl, long comm, int size, Device device) {
         this.nccl = nccl;
@@ -186,6 +190,12 @@ final class NcclRank implements RankDriver {
             }
             device.call(() -> locked(this::finish));
         }
+        if (cutShort) {
+            // The streams go on as if the work had succeeded, and asyncError can no longer be called.
+            throw new BackplaneException(
+                    "this communicator of nccl failed while its close waited for queued work, whose results are undefined: run that again on a new one",
+                    requireNonNull(failure));
+        }
     }
 
     /** Kernels wait for a lost rank for ever, and nobody else can abort a communicator that is being closed. */
@@ -193,6 +203,7 @@ final class NcclRank implements RankDriver {
         try {
             while (!done.await(WATCH_MILLIS, TimeUnit.MILLISECONDS)) {
                 if (asyncError().isPresent()) {
+                    cutShort = !aborting;
                     abort();
                     return;
                 }

@@ -101,7 +101,7 @@ public interface HcclResources extends AutoCloseable {
     List<CommThread> exportThreads(List<CommThread> threads, CommEngine engine);
 
     /**
-     * Registers a whole buffer, so that channels can offer it to peers ({@code HcclCommMemReg}). A {@code PinnedBuffer}
+     * Registers a whole buffer, so that channels can offer it to peers ({@code HcclCommMemReg}). A pinned buffer
      * counts as host memory, and any other as the device's. The library cannot unregister it, so the memory is kept until
      * the communicator is closed, even if the buffer is closed first.
      */

@@ -11,6 +11,9 @@ public interface Buffer extends AutoCloseable {
 
     long byteSize();
 
+    /** Returns whether it is page-locked host memory: a {@link PinnedBuffer}, or a slice of one. */
+    boolean isPinned();
+
     /**
      * Returns a part of this buffer, which shares its memory. Close it like any other; it ends at the latest with the
      * buffer that the memory was allocated as.

@@ -82,6 +82,34 @@ abstract class ResourcesSuite {
     }
 
     @Test
+    void aWorkspaceIsNotFreedUnderARunningCopy() throws Exception {
+        Buffer workspace = resources.workspace("state", 3).buffer();
+        first.stream.fill(workspace, (byte) 7);
+        Background<long[]> reading;
+        try (var _ = CannStandIn.stall(first.stream)) {
+            reading = Background.call(() -> first.read(workspace, INT8)).inside("Backlog");
+            first.communicator.close();
+            assertThat(CannStandIn.call("standin_communicators")).isEqualTo(2);
+        }
+
+        assertThat(reading.result()).containsExactly(7, 7, 7);
+        CannStandIn.awaitCommunicators(1);
+    }
+
+    @Test
+    void aRegisteredWorkspaceLastsUntilTheOtherCommunicatorEnds() throws Exception {
+        Buffer workspace = resources.workspace("state", 8).buffer();
+        resources.registerMemory("own", workspace.slice(4, 4));
+        try (Rank other = cann.join(1).getFirst()) {
+            cann.hccl.resources(other.communicator).registerMemory("borrowed", workspace);
+            first.communicator.close();
+            assertThat(CannStandIn.call("standin_communicators")).isEqualTo(3);
+        }
+
+        CannStandIn.awaitCommunicators(1);
+    }
+
+    @Test
     void tagsAreCheckedInBytes() {
         assertThat(resources.workspace("界".repeat(85), 1).created()).isTrue();
         refused("256 bytes", () -> resources.workspace("界".repeat(85) + "x", 1));
@@ -154,7 +182,7 @@ abstract class ResourcesSuite {
         try (Buffer weights = second.buffer(INT8, 4, 5, 6);
                 Buffer pinned = device.allocatePinned(8)) {
             theirs.registerMemory("weights", weights);
-            theirs.registerMemory("pinned", pinned);
+            theirs.registerMemory("pinned", pinned.slice(2, 4));
             refused("already", () -> theirs.registerMemory("weights", pinned));
             refused("belongs to ascend:1", () -> resources.registerMemory("weights", weights));
             refused("empty", () -> theirs.registerMemory("none", weights.slice(0, 0)));

@@ -260,6 +260,7 @@ public abstract class CollectivesSuite {
             refused("overlap", () -> comm.allToAll(large, large, 1, INT32, stream));
             try (Buffer pinned = comm.device().allocatePinned(4)) {
                 refused("pinned", () -> comm.broadcast(pinned, 1, INT32, 0, stream));
+                refused("pinned", () -> comm.broadcast(pinned.slice(0, 4), 1, INT32, 0, stream));
             }
             assertThatThrownBy(() -> comm.broadcast(closed, 1, INT32, 0, stream))
                     .hasMessageContaining("is closed");

@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Random;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.backplane.api.BackplaneException;
 import org.backplane.device.Accelerator;
@@ -194,6 +195,32 @@ public abstract class AcceleratorSuite {
                 buffer.close();
                 assertThat(stream.isIdle()).isFalse();
             }
+        }
+    }
+
+    @Test
+    protected void aFinishedCopyOfASegmentDelaysNoRelease() throws Exception {
+        try (Stream stream = device().newStream();
+                Buffer memory = device().allocate(4)) {
+            MemorySegment data = MemorySegment.ofArray(new byte[4]);
+            List<Consumer<Buffer>> copies = List.of(to -> stream.copy(data, to), from -> stream.copy(from, data));
+            for (Consumer<Buffer> copy : copies) {
+                Buffer buffer = device().unsafeAdoptBuffer(memory.unsafeAddress(), 4);
+                copy.accept(buffer);
+                try (var _ = stall(stream)) {
+                    buffer.close();
+                    assertThat(stream.isIdle()).isFalse();
+                }
+            }
+        }
+    }
+
+    @Test
+    protected void aSliceIsPinnedIfItsMemoryIs() {
+        try (Buffer pinned = device().allocatePinned(4);
+                Buffer plain = device().allocate(4)) {
+            assertThat(List.of(pinned, pinned.slice(1, 2).slice(0, 1))).allMatch(Buffer::isPinned);
+            assertThat(List.of(plain, plain.slice(1, 2))).noneMatch(Buffer::isPinned);
         }
     }
 

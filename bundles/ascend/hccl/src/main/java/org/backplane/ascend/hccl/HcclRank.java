@@ -2,6 +2,7 @@ package org.backplane.ascend.hccl;
 
 import java.lang.System.Logger.Level;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Supplier;
 import org.backplane.api.BackplaneException;
@@ -123,12 +124,21 @@ final class HcclRank implements RankDriver {
     public void destroy(PendingWork work) {
         if (tasks.isHandlerThread()) {
             // The queued work waits for this handler, and HcclCommDestroy for this thread.
-            startThread("close", () -> destroyUnseen(work));
+            closeElsewhere(() -> destroy(work));
             return;
         }
         work.await();
-        memories.closeViews();
+        CompletableFuture<?> unused = memories.closeViews();
         tasks.silence();
+        if (unused.isDone()) {
+            free();
+        } else {
+            // HcclCommDestroy frees that memory. Waiting here could be for a holder that this thread closes next.
+            var _ = unused.thenRun(() -> closeElsewhere(this::free));
+        }
+    }
+
+    private void free() {
         comm.device().call(() -> {
             Comm.destroy(comm.hccl(), comm.handle());
             return true;
@@ -138,12 +148,14 @@ final class HcclRank implements RankDriver {
         memories.releaseRegistered();
     }
 
-    private void destroyUnseen(PendingWork work) {
-        try {
-            destroy(work);
-        } catch (RuntimeException e) {
-            Log.get().log(Level.WARNING, "closing a Communicator of hccl from its own task handler failed", e);
-        }
+    private static void closeElsewhere(Runnable rest) {
+        startThread("close", () -> {
+            try {
+                rest.run();
+            } catch (RuntimeException e) {
+                Log.get().log(Level.WARNING, "closing a Communicator of hccl failed", e);
+            }
+        });
     }
 
     private static int codeOf(Reduction reduction) {

@@ -2,23 +2,29 @@ package org.backplane.ascend.hccl;
 
 import java.util.HashMap;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import org.backplane.api.NativeCallException;
 import org.backplane.ascend.HcclFunction;
 import org.backplane.ascend.HcclResources.Workspace;
 import org.backplane.device.Buffer;
-import org.backplane.device.PinnedBuffer;
 import org.backplane.device.spi.Addresses;
 import org.backplane.device.spi.Holds;
 
 /** The memory that a communicator lends to callers, and that callers lend to it. */
 final class Memories {
-    private record Range(long address, long bytes) {}
+    private record Range(long address, long bytes) {
+        boolean contains(long other) {
+            return other >= address && other - address < bytes;
+        }
+    }
+
+    private record Loan(Buffer buffer, CompletableFuture<Boolean> returned) {}
 
     private final Comm comm;
     private final Chip chip;
 
     /** Callers get slices of these, so that closing them all ends every view. */
-    private final Map<Range, Buffer> lent = new HashMap<>();
+    private final Map<Range, Loan> lent = new HashMap<>();
 
     private final Map<String, Long> registered = new HashMap<>();
     private final Holds kept = new Holds();
@@ -29,9 +35,16 @@ final class Memories {
     }
 
     private Buffer view(long address, long bytes) {
-        return lent.computeIfAbsent(
-                        new Range(address, bytes), _ -> comm.device().unsafeAdoptBuffer(address, bytes))
+        return lent.computeIfAbsent(new Range(address, bytes), this::lend)
+                .buffer()
                 .slice(0, bytes);
+    }
+
+    private Loan lend(Range range) {
+        CompletableFuture<Boolean> returned = new CompletableFuture<>();
+        return new Loan(
+                Addresses.unsafeLend(comm.device(), range.address(), range.bytes(), () -> returned.complete(true)),
+                returned);
     }
 
     Buffer stagingBuffer() {
@@ -76,13 +89,15 @@ final class Memories {
             if (bytes == 0) {
                 throw new IllegalArgumentException("an empty buffer cannot be registered: pass one of 1 byte or more");
             }
-            int type = buffer instanceof PinnedBuffer
-                    ? HcommBinding.COMM_MEM_TYPE_HOST
-                    : HcommBinding.COMM_MEM_TYPE_DEVICE;
+            int type = buffer.isPinned() ? HcommBinding.COMM_MEM_TYPE_HOST : HcommBinding.COMM_MEM_TYPE_DEVICE;
             HcommBinding.CommMem memory = new HcommBinding.CommMem(type, address, bytes);
             long[] handle = new long[1];
             comm.call(function, hcomm -> hcomm.HcclCommMemReg(comm.handle(), tag, memory, handle));
-            kept.addAll(holds);
+            // The communicator's own memory lasts as long anyway, and a hold on it would put off the end for ever.
+            if (type == HcommBinding.COMM_MEM_TYPE_HOST
+                    || lent.keySet().stream().noneMatch(own -> own.contains(address))) {
+                kept.addAll(holds);
+            }
             registered.put(tag, handle[0]);
         }
     }
@@ -95,9 +110,14 @@ final class Memories {
         return handle;
     }
 
-    /** Waits for the work that uses the library's memory, and refuses more. */
-    void closeViews() {
-        lent.values().forEach(Buffer::close);
+    /**
+     * Waits for the queued work that uses the library's memory, and refuses more. The result completes when nothing holds
+     * that memory any more, as a running copy or another communicator may.
+     */
+    CompletableFuture<?> closeViews() {
+        lent.values().forEach(loan -> loan.buffer().close());
+        return CompletableFuture.allOf(
+                lent.values().stream().map(Loan::returned).toArray(CompletableFuture<?>[]::new));
     }
 
     void releaseRegistered() {

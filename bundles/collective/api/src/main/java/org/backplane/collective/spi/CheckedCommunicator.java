@@ -15,7 +15,6 @@ import org.backplane.collective.Reduction;
 import org.backplane.collective.spi.Operation.Kind;
 import org.backplane.device.Buffer;
 import org.backplane.device.Device;
-import org.backplane.device.PinnedBuffer;
 import org.backplane.device.Stream;
 import org.backplane.device.spi.PendingWork;
 import org.backplane.device.spi.StreamResource;
@@ -197,7 +196,7 @@ public final class CheckedCommunicator implements Communicator, StreamResource {
 
     private long address(Submission work, Buffer buffer, long bytes, DataType type) {
         long address = work.address(buffer, bytes);
-        if (buffer instanceof PinnedBuffer) {
+        if (buffer.isPinned()) {
             throw new IllegalArgumentException(
                     "collectives work on device memory, and this buffer is pinned host memory: copy it to one of "
                             + device);

@@ -4,7 +4,7 @@ import org.backplane.device.Buffer;
 import org.backplane.device.Device;
 import org.backplane.spi.Hold;
 
-/** Checks of a caller's buffers for work that is not queued at once, such as a node of a graph. */
+/** Buffers and raw addresses outside a {@link Submission}, as for a node of a graph. */
 public final class Addresses {
     private Addresses() {}
 
@@ -21,6 +21,20 @@ public final class Addresses {
             holds.add(hold);
             return address;
         }
+    }
+
+    /**
+     * Unsafe: as {@link Device#unsafeAdoptBuffer}, for a backend that will free the memory. Closing the buffer is not
+     * enough for that, since it returns at once while a call or a graph holds the buffer.
+     *
+     * @param unused runs when the buffer is closed and nothing uses it any more, on the thread that let go last
+     */
+    public static Buffer unsafeLend(Device device, long address, long bytes, Runnable unused) {
+        Buffer buffer = device.unsafeAdoptBuffer(address, bytes);
+        try (Hold<DeviceBuffer> hold = Hold.on(buffer, DeviceBuffer.class)) {
+            hold.get().afterRelease(unused);
+        }
+        return buffer;
     }
 
     /** Throws {@link IllegalArgumentException} if two ranges of this size overlap. */

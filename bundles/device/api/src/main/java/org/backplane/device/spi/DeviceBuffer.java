@@ -26,6 +26,7 @@ final class DeviceBuffer implements PinnedBuffer, StreamResource {
     private final PendingWork pendingWork;
     private final Runnable release;
     private @Nullable Arena view;
+    private volatile Runnable afterRelease = () -> {};
 
     private DeviceBuffer(
             Site site,
@@ -64,6 +65,10 @@ final class DeviceBuffer implements PinnedBuffer, StreamResource {
         return memory;
     }
 
+    void afterRelease(Runnable action) {
+        afterRelease = action;
+    }
+
     void requireReachableFrom(Device user) {
         Site.requireBackend(device(), user, "buffer");
         if (memory == Memory.DEVICE) {
@@ -97,6 +102,11 @@ final class DeviceBuffer implements PinnedBuffer, StreamResource {
     }
 
     @Override
+    public boolean isPinned() {
+        return memory == Memory.HOST;
+    }
+
+    @Override
     public Buffer slice(long offset, long size) {
         long start = address(offset, size);
         return slices.own(
@@ -127,6 +137,7 @@ final class DeviceBuffer implements PinnedBuffer, StreamResource {
             closeView(open);
         }
         release.run();
+        afterRelease.run();
     }
 
     private static void closeView(Arena view) {

@@ -80,13 +80,16 @@ final class DeviceStream implements Stream {
         return site.device();
     }
 
+    // A copy of a segment is done on return. A Submission would note it after its wait, so that closing the buffer
+    // would wait for the stream's later work.
     @Override
     public void copy(MemorySegment from, Buffer to) {
         requireRunning("copy a segment");
         long bytes = from.byteSize();
-        try (Submission work = begin();
+        try (Hold<DeviceBuffer> hold = Hold.on(to, DeviceBuffer.class);
                 Arena arena = Arena.ofConfined()) {
-            DeviceBuffer target = work.use(to);
+            DeviceBuffer target = hold.get();
+            target.requireReachableFrom(device());
             long address = target.address(0, bytes);
             MemorySegment stage = stage(arena, bytes);
             for (long done = 0; done < bytes; done += CHUNK) {
@@ -100,9 +103,10 @@ final class DeviceStream implements Stream {
     @Override
     public void copy(Buffer from, MemorySegment to) {
         requireRunning("copy to a segment");
-        try (Submission work = begin();
+        try (Hold<DeviceBuffer> hold = Hold.on(from, DeviceBuffer.class);
                 Arena arena = Arena.ofConfined()) {
-            DeviceBuffer source = work.use(from);
+            DeviceBuffer source = hold.get();
+            source.requireReachableFrom(device());
             long bytes = source.byteSize();
             if (bytes > to.byteSize()) {
                 throw new IndexOutOfBoundsException(

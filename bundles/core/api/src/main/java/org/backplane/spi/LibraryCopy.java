@@ -9,10 +9,7 @@ import org.backplane.api.Finding;
 import org.osgi.annotation.versioning.ProviderType;
 
 /**
- * A private copy of a library: read it, probe it, open it and close it, in that order and on one thread at a time.
- *
- * <p>Unless it brings libraries of its own, its C++ unique symbols are made weak, so that it can be unloaded.
- */
+ * A private copy of a library: read it, probe it, open it and close it, in that order and on one thread at a time. */
 @ProviderType
 public interface LibraryCopy extends AutoCloseable {
     /**
@@ -33,6 +30,12 @@ public interface LibraryCopy extends AutoCloseable {
 
     /** Returns the symbols that the file itself defines. */
     Map<String, Export> exports();
+
+    /**
+     * Does what {@code -fno-gnu-unique} would have, so that it can be unloaded, and its next version has static
+     * variables of its own. It does nothing to a library that brings others, which may share those variables.
+     */
+    void weakenUniqueSymbols();
 
     /**
      * Loads and unloads it in a child process, or recalls that for the same contents, and returns the warnings.

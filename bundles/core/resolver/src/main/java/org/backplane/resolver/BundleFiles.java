@@ -38,15 +38,29 @@ final class BundleFiles {
 
     /** Returns the libraries that a bundle and its fragments carry for this platform, by name. */
     static Map<String, URL> libraries(Bundle bundle) {
-        Enumeration<URL> entries = bundle.findEntries(Platform.require().bundleFolder(), "*", false);
         Map<String, URL> files = new TreeMap<>();
-        for (URL entry : entries == null ? List.<URL>of() : Collections.list(entries)) {
+        for (URL entry : entries(bundle, Platform.require().bundleFolder())) {
             String name = entry.getPath().substring(entry.getPath().lastIndexOf('/') + 1);
             if (!name.isEmpty()) {
                 files.putIfAbsent(name, entry);
             }
         }
         return files;
+    }
+
+    /** {@code Bundle.findEntries} would try to resolve the bundle, and could make another thread's update fail for that. */
+    private static List<URL> entries(Bundle bundle, String folder) {
+        BundleWiring wiring = bundle.adapt(BundleWiring.class);
+        List<URL> withFragments = wiring == null ? null : wiring.findEntries(folder, "*", 0);
+        if (withFragments != null) {
+            return withFragments;
+        }
+        Enumeration<String> paths = bundle.getEntryPaths(folder);
+        return paths == null
+                ? List.of()
+                : Collections.list(paths).stream()
+                        .flatMap(path -> Stream.ofNullable(bundle.getEntry(path)))
+                        .toList();
     }
 
     /** Copies them all, so that each generation has files of its own and {@code $ORIGIN} finds the siblings. */

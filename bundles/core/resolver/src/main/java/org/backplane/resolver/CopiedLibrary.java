@@ -26,7 +26,8 @@ final class CopiedLibrary implements LibraryCopy {
     private final NativeLoader loader;
     private final Consumer<CacheFolder.Scratch> retire;
     private final SymbolTable table;
-    private final Inspection inspection;
+    private final boolean alone;
+    private Inspection inspection;
     private final Set<String> imports = new HashSet<>();
     private final Deque<NativeLibrary> opened = new ArrayDeque<>();
     private boolean passed;
@@ -49,8 +50,20 @@ final class CopiedLibrary implements LibraryCopy {
                 .toList();
         brought.forEach(
                 file -> imports.addAll(SymbolTable.read(file, file.toString()).imports()));
-        // A library may share its unique symbols with one that it brings, so they must then stay unique.
-        this.inspection = brought.isEmpty() && table.weakenUniqueSymbols() ? vetting.inspect(copy.file()) : first;
+        this.alone = brought.isEmpty();
+        this.inspection = first;
+    }
+
+    @Override
+    public void weakenUniqueSymbols() {
+        try {
+            if (alone && opened.isEmpty() && table.weakenUniqueSymbols()) {
+                inspection = vetting.inspect(copy.file());
+                passed = false;
+            }
+        } catch (IOException e) {
+            throw CacheFolder.unusable(copy.scratch().folder(), e);
+        }
     }
 
     @Override

@@ -1,9 +1,9 @@
 package org.backplane.shell;
 
-import java.util.ArrayList;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import java.util.ArrayList;
 import java.util.List;
 import org.backplane.command.Arguments;
 import org.backplane.command.Command;

@@ -155,10 +155,7 @@ public final class SymbolTable {
         }
     }
 
-    /**
-     * Does what {@code -fno-gnu-unique} would have, and returns whether anything changed. Otherwise the library could
-     * never be unloaded, and its next version would run on this one's static variables.
-     */
+    /** Makes its C++ unique symbols weak, and returns whether it had any. */
     public boolean weakenUniqueSymbols() throws IOException {
         List<Symbol> unique = symbols.stream()
                 .filter(symbol -> symbol.defined() && symbol.binding() == STB_GNU_UNIQUE)

@@ -54,7 +54,9 @@ public class ElfFuzzTest {
 
     private static String outcome(byte[] input) throws IOException {
         try {
-            ElfParser.parse(new Counting(input, input.length), Platform.require(), true);
+            ElfParser parser = ElfParser.of(new Counting(input, input.length), Platform.require());
+            parser.parse(true);
+            parser.symbols();
             return "parsed";
         } catch (Fault fault) {
             return fault.code().name();

@@ -1,0 +1,29 @@
+package org.backplane.module;
+
+import java.util.List;
+import org.backplane.api.Finding;
+import org.backplane.api.GenerationStatus;
+
+/**
+ * A snapshot of a named module.
+ *
+ * @param source the file, or the place in a bundle, that the latest generation came from
+ * @param parts as {@link KernelModule#parts()}
+ * @param functions the root's functions
+ * @param findings its warnings, and why the latest swap was refused if it was
+ * @param generations oldest first; of those that have ended, only the latest few are kept
+ */
+public record ModuleStatus(
+        String name,
+        String source,
+        List<ModulePart> parts,
+        List<FunctionInfo> functions,
+        List<Finding> findings,
+        List<GenerationStatus> generations) {
+    public ModuleStatus {
+        parts = List.copyOf(parts);
+        functions = List.copyOf(functions);
+        findings = List.copyOf(findings);
+        generations = List.copyOf(generations);
+    }
+}

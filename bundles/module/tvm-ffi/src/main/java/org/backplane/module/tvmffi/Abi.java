@@ -1,0 +1,74 @@
+package org.backplane.module.tvmffi;
+
+/** The numbers of tvm/ffi/c_api.h and dlpack.h. Offsets in an object count from its header. */
+final class Abi {
+    static final int NONE = 0;
+    static final int INT = 1;
+    static final int BOOL = 2;
+    static final int FLOAT = 3;
+    static final int POINTER = 4;
+    static final int DATA_TYPE = 5;
+    static final int DEVICE = 6;
+    static final int TENSOR_POINTER = 7;
+    static final int RAW_STRING = 8;
+    static final int BYTES_POINTER = 9;
+    static final int MOVED_OBJECT = 10;
+    static final int SMALL_STRING = 11;
+    static final int SMALL_BYTES = 12;
+    static final int FIRST_OBJECT = 64;
+    static final int STRING = 65;
+    static final int BYTES = 66;
+    static final int FUNCTION = 68;
+    static final int SHAPE = 69;
+    static final int TENSOR = 70;
+    static final int ARRAY = 71;
+    static final int MAP = 72;
+    static final int MODULE = 73;
+    static final int HOST_OBJECT = 74;
+    static final int LIST = 75;
+    static final int DICT = 76;
+
+    // TVMFFIAny: the type index, the length of a small string, and the payload
+    static final int ANY_SIZE = 16;
+    static final int SMALL_LENGTH = 4;
+    static final int PAYLOAD = 8;
+    static final int LONGEST_SMALL = 7;
+
+    // TVMFFIObject: the weak and the strong count in one word, the type index, and the deleter
+    static final long ONE_WEAK = 1L << 32;
+    static final int TYPE_INDEX = 8;
+    static final int DELETER = 16;
+    /** Where what an object holds begins: a {@code DLTensor}, a function pointer, or a pointer and a size. */
+    static final int CELL = 24;
+
+    /** A pointer and a size, as in {@code TVMFFIByteArray}. */
+    static final int SPAN_SIZE = 16;
+
+    // DLTensor
+    static final int TENSOR_DEVICE = 8;
+    static final int TENSOR_RANK = 16;
+    static final int TENSOR_TYPE = 20;
+    static final int TENSOR_SHAPE = 24;
+    static final int TENSOR_STRIDES = 32;
+    static final int TENSOR_OFFSET = 40;
+    static final int TENSOR_SIZE = 48;
+
+    /** What a safe call returns when an error is raised. */
+    static final int FAILED = -1;
+
+    static final String FUNCTION_PREFIX = "__tvm_ffi_";
+    static final String METADATA_PREFIX = "_metadata_";
+    static final String DOC_PREFIX = "_doc_";
+    static final String LIBRARY_BIN = "_library_bin";
+    static final String LIBRARY_CONTEXT = "_library_ctx";
+
+    private Abi() {}
+
+    /** Returns whether a function name would lead to one of the ABI's own symbols. */
+    static boolean isReserved(String name) {
+        return name.startsWith(METADATA_PREFIX)
+                || name.startsWith(DOC_PREFIX)
+                || name.equals(LIBRARY_BIN)
+                || name.equals(LIBRARY_CONTEXT);
+    }
+}

@@ -1,0 +1,121 @@
+package org.backplane.module.tvmffi;
+
+import java.lang.foreign.MemorySegment;
+import java.util.concurrent.CompletableFuture;
+import org.backplane.module.KernelException;
+import org.backplane.module.Tensor;
+import org.backplane.module.TensorAllocator;
+import org.backplane.module.TensorDevice;
+import org.backplane.module.TensorLayout;
+import org.jspecify.annotations.Nullable;
+
+/** Serves {@code TVMFFIEnvTensorAlloc}, with a {@code DLManagedTensorVersioned} whose deleter is no Java code. */
+final class Allocator {
+    static final long ALIGNMENT = 64;
+
+    // DLManagedTensorVersioned: the version, a context, the deleter, flags and the DLTensor
+    private static final long VERSION = 1;
+    private static final int DELETER = 16;
+    private static final int DL_TENSOR = 32;
+    private static final int SIZE = DL_TENSOR + Abi.TENSOR_SIZE;
+
+    private final Engine engine;
+    private volatile @Nullable TensorAllocator custom;
+
+    Allocator(Engine engine) {
+        this.engine = engine;
+    }
+
+    void use(@Nullable TensorAllocator allocator) {
+        custom = allocator;
+    }
+
+    void install(RuntimeApi api) {
+        // The runtime's own setError does the same as raising here.
+        set(
+                api,
+                engine.libc
+                        .allocateTensor(
+                                (prototype, result, _, _) -> engine.errors.guard(() -> allocate(prototype, result)))
+                        .pointer()
+                        .address());
+    }
+
+    void uninstall(RuntimeApi api) {
+        set(api, 0);
+    }
+
+    /** It also becomes the calling thread's own allocator, for good. So a thread that then ends makes the call. */
+    private static void set(RuntimeApi api, long allocator) {
+        CompletableFuture.runAsync(
+                        () -> api.setAllocator(allocator, 1, 0),
+                        task -> Thread.ofPlatform().start(task))
+                .join();
+    }
+
+    private int allocate(long prototype, long result) {
+        TensorLayout layout = TensorLayout.contiguous(Tensors.typeOf(prototype), Tensors.shapeOf(prototype));
+        TensorDevice device = Tensors.deviceOf(prototype);
+        TensorAllocator allocator = custom;
+        Memory.putLong(
+                result, allocator == null ? onTheHeap(prototype, layout, device) : from(allocator, layout, device));
+        return 0;
+    }
+
+    /** One block has the struct, the shape, the strides and the data, so that {@code free} is its deleter. */
+    private long onTheHeap(long prototype, TensorLayout layout, TensorDevice device) {
+        if (!device.equals(TensorDevice.CPU)) {
+            throw new KernelException("RuntimeError", "no allocator serves " + device + ": call Modules.setAllocator");
+        }
+        long axes = (long) Long.BYTES * layout.shape().rank();
+        long dataAt = aligned(SIZE + 2 * axes);
+        long managed = block(dataAt + layout.byteSize(), engine.free, prototype);
+        Memory.at(managed + SIZE, axes)
+                .copyFrom(MemorySegment.ofArray(layout.shape().toArray()));
+        Memory.at(managed + SIZE + axes, axes)
+                .copyFrom(MemorySegment.ofArray(layout.strides().toArray()));
+        Memory.putLong(managed + DL_TENSOR, managed + dataAt);
+        Memory.putLong(managed + DL_TENSOR + Abi.TENSOR_SHAPE, managed + SIZE);
+        Memory.putLong(managed + DL_TENSOR + Abi.TENSOR_STRIDES, managed + SIZE + axes);
+        Memory.putLong(managed + DL_TENSOR + Abi.TENSOR_OFFSET, 0);
+        return managed;
+    }
+
+    private long from(TensorAllocator allocator, TensorLayout layout, TensorDevice device) {
+        Tensor tensor = allocator.allocate(layout.type(), layout.shape(), device);
+        if (!tensor.type().equals(layout.type())
+                || !tensor.shape().equals(layout.shape())
+                || !tensor.device().equals(device)
+                || !tensor.layout().isContiguous()
+                || !tensor.data().scope().isAlive()) {
+            throw new IllegalStateException(
+                    "the allocator returned %s, and the kernel needs an open, contiguous %s%s on %s"
+                            .formatted(tensor, layout.type(), layout.shape(), device));
+        }
+        // time() overwrites the word at its argument, so as the deleter it leaves a mark in the version.
+        long managed = block(SIZE, engine.libcAddress("time"), tensor.unsafeAddress() + Abi.CELL);
+        engine.tensors.lend(
+                managed,
+                tensor,
+                managed + DL_TENSOR,
+                () -> Memory.getVolatile(managed) != VERSION,
+                () -> engine.libc.free(managed));
+        return managed;
+    }
+
+    private long block(long size, long deleter, long dlTensor) {
+        long managed = size < 0 ? 0 : engine.libc.alignedAlloc(ALIGNMENT, aligned(size));
+        if (managed == 0) {
+            throw new KernelException("MemoryError", "there is no memory for a tensor of " + size + " bytes");
+        }
+        Memory.at(managed, SIZE).fill((byte) 0);
+        Memory.putLong(managed, VERSION);
+        Memory.putLong(managed + DELETER, deleter);
+        Memory.at(managed + DL_TENSOR, Abi.TENSOR_SIZE).copyFrom(Memory.at(dlTensor, Abi.TENSOR_SIZE));
+        return managed;
+    }
+
+    static long aligned(long size) {
+        return Math.ceilDiv(size, ALIGNMENT) * ALIGNMENT;
+    }
+}

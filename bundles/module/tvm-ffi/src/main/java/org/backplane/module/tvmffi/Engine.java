@@ -1,0 +1,137 @@
+package org.backplane.module.tvmffi;
+
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.backplane.api.BackendStatus;
+import org.backplane.api.BackendUnavailableException;
+import org.backplane.api.Finding;
+import org.backplane.runtime.Gate;
+import org.backplane.runtime.GeneratedClass;
+import org.backplane.runtime.Handle;
+import org.backplane.runtime.Linkage;
+import org.backplane.runtime.UpcallStub;
+import org.backplane.spi.NativeLibrary;
+import org.jspecify.annotations.Nullable;
+
+/** All that modules share. It is made when the first one is needed. */
+final class Engine {
+    final Host host;
+    final Libc libc;
+    /** The address of {@code free}, which is the deleter of what Java makes in one block. */
+    final long free;
+
+    final Errors errors;
+    final Loans loans = new Loans();
+    final Tensors tensors;
+    final JavaObjects javaObjects;
+    final Allocator allocator;
+    final ContextSymbols symbols;
+    /** Owns what comes from the runtime and from no module. */
+    final Home home;
+
+    private final NativeLibrary libcLibrary;
+    private final Set<UpcallStub<?>> upcalls = ConcurrentHashMap.newKeySet();
+    private volatile @Nullable FfiRuntime runtime;
+    private volatile boolean reachableForGood;
+
+    Engine(Host host) {
+        this.host = host;
+        this.libcLibrary = host.loader().open("libc.so.6");
+        this.libc = bind(Libc.class, libcLibrary);
+        this.free = libcAddress("free");
+        this.home = new Home(this, Handle.root("the TVM-FFI runtime", new Gate(), () -> {}), false);
+        this.errors = new Errors(this);
+        this.tensors = new Tensors(this);
+        this.javaObjects = new JavaObjects(this);
+        this.allocator = new Allocator(this);
+        this.symbols = new ContextSymbols(this);
+    }
+
+    /** Both libraries that are bound here stay mapped for good, so the bindings need no generation. */
+    private <T> T bind(Class<T> binding, NativeLibrary library) {
+        return GeneratedClass.BINDING.create(binding, new Linkage(library, upcalls));
+    }
+
+    long libcAddress(String function) {
+        return libcLibrary.unsafeAddress(function);
+    }
+
+    /** Returns the runtime if it has been used. This never waits, so it may run between a call and its error. */
+    @Nullable
+    FfiRuntime attachedRuntime() {
+        return runtime;
+    }
+
+    /** Returns the runtime, if its backend is available once it has started. */
+    Optional<FfiRuntime> findRuntime() {
+        return host.awaitRuntime()
+                .filter(status -> status.state() == BackendStatus.State.AVAILABLE)
+                .map(_ -> attach());
+    }
+
+    /** Returns the runtime for something that needs it, such as "an array". */
+    FfiRuntime runtime(String user) {
+        FfiRuntime attached = runtime;
+        return attached != null ? attached : findRuntime().orElseThrow(() -> noRuntime(user));
+    }
+
+    BackendUnavailableException noRuntime(String user) {
+        Optional<Finding> cause =
+                host.awaitRuntime().flatMap(status -> status.findings().stream().findFirst());
+        return new BackendUnavailableException(
+                cause.map(Finding::code)
+                        .filter(code -> code != Finding.Code.NOT_FOUND)
+                        .orElse(Finding.Code.MISSING_DEPENDENCY),
+                user + " needs the TVM-FFI runtime " + RuntimeProvider.LIBRARY + ", which is unavailable"
+                        + cause.map(finding -> ": " + finding.message()).orElse(""),
+                cause.map(Finding::fix)
+                        .map(fix ->
+                                fix.contains(RuntimeProvider.INSTALL) ? fix : fix + "; or " + RuntimeProvider.INSTALL)
+                        .orElse("run backend:enable " + RuntimeProvider.NAME + ", or " + RuntimeProvider.INSTALL));
+    }
+
+    private synchronized FfiRuntime attach() {
+        FfiRuntime attached = runtime;
+        if (attached == null) {
+            NativeLibrary library = host.loader()
+                    .attach(RuntimeProvider.LIBRARY)
+                    .orElseThrow(() -> new BackendUnavailableException(
+                            Finding.Code.MISSING_DEPENDENCY,
+                            "the TVM-FFI runtime is loaded under another soname than " + RuntimeProvider.LIBRARY,
+                            RuntimeProvider.INSTALL));
+            attached = new FfiRuntime(this, library, bind(RuntimeApi.class, library));
+            allocator.install(attached.api());
+            runtime = attached;
+        }
+        return attached;
+    }
+
+    /** Says that a library which is never unloaded has function pointers into this engine. */
+    void keepReachable() {
+        reachableForGood = true;
+    }
+
+    /**
+     * Ends it. Its function pointers go on working if native code may still call them, at the price of this bundle's
+     * classes staying loaded.
+     *
+     * @param quiet whether every module has ended
+     */
+    void close(boolean quiet) {
+        FfiRuntime attached = runtime;
+        if (attached != null) {
+            attached.globals().removeAll();
+            allocator.uninstall(attached.api());
+        }
+
+        loans.sweep();
+        if (quiet && !reachableForGood && javaObjects.isEmpty()) {
+            upcalls.forEach(UpcallStub::close);
+            libcLibrary.close();
+            if (attached != null) {
+                attached.library().close();
+            }
+        }
+    }
+}

@@ -1,0 +1,251 @@
+package org.backplane.module.tvmffi;
+
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static java.util.Objects.requireNonNull;
+
+import java.lang.System.Logger.Level;
+import java.lang.foreign.MemorySegment;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.IntStream;
+import org.backplane.api.BackendUnavailableException;
+import org.backplane.api.Finding;
+import org.backplane.module.ModuleLoader;
+import org.backplane.module.ModulePart;
+import org.backplane.runtime.Log;
+import org.jspecify.annotations.Nullable;
+import org.osgi.framework.BundleContext;
+import org.osgi.framework.ServiceReference;
+
+/** The modules of one generation, and who imports whom. It is filled once, and is thread-safe from then on. */
+final class ImportTree {
+    private static final String LOADER_PREFIX = "ffi.Module.load_from_bytes.";
+
+    private final Home home;
+    private final Engine engine;
+    private final String source;
+    private final List<Part> parts = new ArrayList<>();
+    private final List<List<Integer>> imports = new ArrayList<>();
+    /** The global functions that the library has looked up. It keeps them as borrowed pointers. */
+    private final Map<String, Long> globals = new HashMap<>();
+
+    private long context;
+    /** The runtime's own tree, where that has loaded the library. */
+    private @Nullable RuntimePart delegate;
+
+    ImportTree(Home home, String source) {
+        this.home = home;
+        this.engine = home.engine();
+        this.source = source;
+    }
+
+    void load(MemorySegment libraryBin) {
+        List<LibraryBin.Entry> entries = parse(libraryBin);
+        if (entries.stream().anyMatch(LibraryBin.Entry::isLibrary)) {
+            throw new BackendUnavailableException(
+                    Finding.Code.NOT_A_LIBRARY,
+                    source + " has the module " + LibraryBin.LIBRARY + ", which stands for the library that embeds it",
+                    "load that library's file instead");
+        }
+        entries.forEach(entry -> add(entry, load(entry)));
+    }
+
+    void load(KernelLibrary library) {
+        List<LibraryBin.Entry> entries = library.libraryBin()
+                .map(this::parse)
+                .orElse(List.of(new LibraryBin.Entry(LibraryBin.LIBRARY, MemorySegment.NULL, List.of())));
+        // Only the runtime can give a module of its own the library as an import, or serve a look-up that is linked to
+        // it.
+        boolean delegated = library.looksUpDirectly()
+                || entries.stream()
+                        .anyMatch(entry -> !entry.isLibrary()
+                                && !entry.imports().isEmpty()
+                                && engine.host.loaderOf(entry.kind()).isEmpty());
+        library.fill(engine.symbols.all(delegated));
+        if (delegated) {
+            delegate(library, entries);
+            return;
+        }
+        for (LibraryBin.Entry entry : entries) {
+            add(entry, entry.isLibrary() ? new LibraryPart(home, library) : load(entry));
+            if (entry.isLibrary()) {
+                context = engine.symbols.openContext(name -> lookUp(entry.imports(), name));
+                library.fill(Map.of(Abi.FUNCTION_PREFIX + Abi.LIBRARY_CONTEXT, context));
+            }
+        }
+    }
+
+    private void delegate(KernelLibrary library, List<LibraryBin.Entry> entries) {
+        for (LibraryBin.Entry entry : entries) {
+            if (!entry.isLibrary()) {
+                Counts.release(runtimeLoader(entry.kind(), true).self());
+            }
+        }
+        FfiRuntime runtime = engine.runtime(source);
+        RuntimePart root = RuntimePart.load(
+                home,
+                runtime,
+                runtime.builtIn("ffi.ModuleLoadFromFile"),
+                entries.getFirst().kind(),
+                library.pathForRuntime());
+        delegate = root;
+        for (LibraryBin.Entry entry : entries) {
+            add(entry, entry.isLibrary() ? new LibraryPart(home, library) : root.share(entry.kind(), !parts.isEmpty()));
+        }
+    }
+
+    private List<LibraryBin.Entry> parse(MemorySegment bytes) {
+        try {
+            return LibraryBin.parse(bytes);
+        } catch (LibraryBin.Malformed e) {
+            throw new BackendUnavailableException(
+                    Finding.Code.NOT_A_LIBRARY,
+                    "the library_bin of " + source + " is malformed: " + e.getMessage(),
+                    "export the module again");
+        }
+    }
+
+    private void add(LibraryBin.Entry entry, Part part) {
+        parts.add(part);
+        imports.add(entry.imports());
+    }
+
+    private Part load(LibraryBin.Entry entry) {
+        Optional<ServiceReference<ModuleLoader>> service = engine.host.loaderOf(entry.kind());
+        byte[] blob = entry.blob().toArray(JAVA_BYTE);
+        if (service.isPresent()) {
+            return loadInJava(service.get(), entry.kind(), blob);
+        }
+        Target loader = runtimeLoader(entry.kind(), false);
+        try {
+            if (!entry.imports().isEmpty()) {
+                throw new BackendUnavailableException(
+                        Finding.Code.NOT_A_LIBRARY,
+                        source + " has a module of the kind " + entry.kind()
+                                + " with imports, which the runtime links only in a library",
+                        "load the library's file instead");
+            }
+            return RuntimePart.load(home, engine.runtime(source), loader, entry.kind(), blob);
+        } finally {
+            Counts.release(loader.self());
+        }
+    }
+
+    private Part loadInJava(ServiceReference<ModuleLoader> service, String kind, byte[] blob) {
+        BundleContext bundle = engine.host.context();
+        Runnable release = () -> {
+            try {
+                bundle.ungetService(service);
+            } catch (IllegalStateException stopped) {
+                // The framework has released it then.
+            }
+        };
+        try {
+            ModuleLoader loader = requireNonNull(bundle.getService(service), "it has gone");
+            return new JavaPart(home, kind, requireNonNull(loader.load(blob), "it returned null"), release);
+        } catch (Exception e) {
+            release.run();
+            BackendUnavailableException refusal = new BackendUnavailableException(
+                    Finding.Code.CHECK_FAILED,
+                    "the loader of the kind " + kind + " failed on " + source + ": " + e,
+                    "export the module again, or update that loader");
+            refusal.initCause(e);
+            throw refusal;
+        }
+    }
+
+    /** Returns a new reference to the runtime's loader of a kind. */
+    private Target runtimeLoader(String kind, boolean delegated) {
+        long function = engine.findRuntime()
+                .map(runtime -> runtime.globals().retain(LOADER_PREFIX + kind))
+                .orElse(0L);
+        if (function != 0) {
+            return Target.ofObject(home, function, Metadata.none(LOADER_PREFIX + kind));
+        }
+        String viaRuntime = "load a library that registers " + LOADER_PREFIX + kind;
+        if (delegated && engine.host.loaderOf(kind).isPresent()) {
+            throw new BackendUnavailableException(
+                    Finding.Code.MISSING_DEPENDENCY,
+                    "only the runtime can link the modules of " + source
+                            + ", and it cannot use the Java loader of the kind " + kind,
+                    viaRuntime + ", or build the kernel to call through __" + ContextSymbols.LOOK_UP);
+        }
+        throw new BackendUnavailableException(
+                Finding.Code.MISSING_DEPENDENCY,
+                source + " has a module of the kind " + kind + ", and there is no loader for that",
+                "register a ModuleLoader service with " + ModuleLoader.KIND + "=" + kind + ", or " + viaRuntime);
+    }
+
+    List<ModulePart> describe() {
+        return IntStream.range(0, parts.size())
+                .mapToObj(i -> new ModulePart(
+                        i,
+                        parts.get(i).kind(),
+                        parts.get(i).propertyMask(),
+                        parts.get(i).functions(),
+                        imports.get(i)))
+                .toList();
+    }
+
+    Optional<Target> find(String name, boolean queryImports) {
+        if (Abi.isReserved(name)) {
+            throw new IllegalArgumentException(
+                    "'" + name + "' is reserved by the TVM-FFI ABI, and is not a function to call");
+        }
+        return queryImports ? search(List.of(0), name) : parts.getFirst().find(name);
+    }
+
+    /** Searches depth first, with no recursion and each shared module once. */
+    private Optional<Target> search(List<Integer> roots, String name) {
+        BitSet seen = new BitSet();
+        for (Deque<Integer> next = new ArrayDeque<>(roots); !next.isEmpty(); ) {
+            int index = next.pop();
+            if (!seen.get(index)) {
+                seen.set(index);
+                Optional<Target> found = parts.get(index).find(name);
+                if (found.isPresent()) {
+                    return found;
+                }
+                imports.get(index).reversed().forEach(next::push);
+            }
+        }
+        return Optional.empty();
+    }
+
+    /** What the library's kernels get for a name: a borrowed object from its imports or the global table, or 0. */
+    private long lookUp(List<Integer> roots, String name) {
+        Optional<Target> imported = Abi.isReserved(name) ? Optional.empty() : search(roots, name);
+        FfiRuntime runtime = engine.attachedRuntime();
+        if (imported.isPresent() || runtime == null) {
+            return imported.map(Target::self).orElse(0L);
+        }
+        synchronized (globals) {
+            if (globals.getOrDefault(name, 0L) == 0) {
+                globals.put(name, runtime.globals().retain(name));
+            }
+            return globals.getOrDefault(name, 0L);
+        }
+    }
+
+    void close() {
+        engine.symbols.closeContext(context);
+        globals.values().stream().filter(function -> function != 0).forEach(Counts::release);
+        if (delegate != null) {
+            parts.add(delegate);
+        }
+        for (Part part : parts) {
+            try {
+                part.close();
+            } catch (RuntimeException e) {
+                Log.get().log(Level.WARNING, "closing a module of the kind " + part.kind() + " failed", e);
+            }
+        }
+        parts.clear();
+    }
+}

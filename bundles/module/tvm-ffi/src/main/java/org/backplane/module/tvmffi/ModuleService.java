@@ -1,0 +1,148 @@
+package org.backplane.module.tvmffi;
+
+import static java.util.Objects.requireNonNull;
+
+import java.lang.foreign.MemorySegment;
+import java.nio.file.Path;
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
+import java.util.SortedMap;
+import java.util.function.Supplier;
+import org.backplane.module.KernelFunction;
+import org.backplane.module.KernelModule;
+import org.backplane.module.ModuleStatus;
+import org.backplane.module.Modules;
+import org.backplane.module.PackedFunction;
+import org.backplane.module.TensorAllocator;
+import org.backplane.module.TensorDevice;
+import org.jspecify.annotations.Nullable;
+
+/** The implementation of the contract. */
+final class ModuleService implements Modules {
+    private final Host host;
+    private final ModuleTable table;
+    private final KernelBundles bundles;
+
+    ModuleService(Host host) {
+        this.host = host;
+        this.table = new ModuleTable(host);
+        this.bundles = new KernelBundles(host, table);
+    }
+
+    void close() throws InterruptedException {
+        bundles.close();
+        table.close();
+    }
+
+    @Override
+    public ModuleStatus load(String name, Path library) {
+        bundles.awaitDeployed();
+        Path file = library.toAbsolutePath();
+        return table.load(
+                name, file.toString(), Optional.of(file), () -> host.copies().of(file));
+    }
+
+    @Override
+    public ModuleStatus unload(String name) {
+        bundles.awaitDeployed();
+        return table.unload(name, "it was unloaded").orElseThrow(() -> table.unknown(name));
+    }
+
+    @Override
+    public List<ModuleStatus> list() {
+        bundles.awaitDeployed();
+        return table.list();
+    }
+
+    @Override
+    public ModuleStatus status(String name) {
+        return named(name).status();
+    }
+
+    @Override
+    public KernelModule module(String name) {
+        return new ModuleHandle.Following(named(name));
+    }
+
+    private NamedModule named(String name) {
+        bundles.awaitDeployed();
+        return table.find(name).orElseThrow(() -> bundles.failureOf(name).orElseGet(() -> table.unknown(name)));
+    }
+
+    @Override
+    public KernelModule open(Path library) {
+        Path file = library.toAbsolutePath();
+        return table.anonymous(ModuleGeneration.of(
+                table.engine(),
+                "the module from " + file,
+                file.toString(),
+                host.copies().of(file)));
+    }
+
+    @Override
+    public KernelModule parse(byte[] libraryBin) {
+        return table.anonymous(ModuleGeneration.of(table.engine(), libraryBin));
+    }
+
+    private Globals globals() {
+        return table.engine().runtime("the global table").globals();
+    }
+
+    @Override
+    public Optional<KernelFunction> findGlobal(String name) {
+        return globals().find(name);
+    }
+
+    @Override
+    public List<String> globalNames() {
+        return globals().names();
+    }
+
+    @Override
+    public void registerGlobal(String name, PackedFunction function) {
+        globals().register(requireNonNull(name, "name"), requireNonNull(function, "function"));
+    }
+
+    @Override
+    public boolean removeGlobal(String name) {
+        return globals().remove(name);
+    }
+
+    @Override
+    public void unsafeRegisterContextSymbol(String name, MemorySegment address) {
+        table.engine().symbols.register(name, address);
+    }
+
+    @Override
+    public SortedMap<String, Long> contextSymbols() {
+        return Collections.unmodifiableSortedMap(table.engine().symbols.all(false));
+    }
+
+    @Override
+    public long currentStream(TensorDevice device) {
+        return table.engine().runtime("a stream").api().getStream(device.type(), device.id());
+    }
+
+    @Override
+    public <T> T unsafeWithStream(TensorDevice device, long stream, Supplier<T> action) {
+        Engine engine = table.engine();
+        RuntimeApi api = engine.runtime("a stream").api();
+        return engine.javaObjects.onOneThread(() -> {
+            long before = api.getStream(device.type(), device.id());
+            engine.errors.check(api.setStream(device.type(), device.id(), stream, 0), "TVMFFIEnvSetStream");
+            try {
+                return action.get();
+            } finally {
+                api.setStream(device.type(), device.id(), before, 0);
+            }
+        });
+    }
+
+    @Override
+    public void setAllocator(@Nullable TensorAllocator allocator) {
+        Engine engine = table.engine();
+        engine.runtime("the tensor allocator");
+        engine.allocator.use(allocator);
+    }
+}

@@ -1,0 +1,197 @@
+package org.backplane.module.tvmffi;
+
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.function.Supplier;
+import org.backplane.api.BackendRetiredException;
+import org.backplane.api.BackendUnavailableException;
+import org.backplane.module.KernelModule;
+import org.backplane.module.ModuleStatus;
+import org.backplane.spi.LibraryCopy;
+import org.backplane.spi.UserText;
+import org.jspecify.annotations.Nullable;
+import org.osgi.framework.Bundle;
+import org.osgi.framework.FrameworkUtil;
+import org.osgi.framework.PrototypeServiceFactory;
+import org.osgi.framework.ServiceRegistration;
+
+/** Every loaded module, and the service of each that has a name. Libraries are probed side by side, under no lock. */
+final class ModuleTable {
+    private static final int LONGEST_NAME = 200;
+    private static final String STOPPED = "the backend modules was stopped or disabled";
+
+    /** Gives each consumer a handle of its own, so that what it has bound ends when it releases the service. */
+    private record Handles(NamedModule module) implements PrototypeServiceFactory<KernelModule> {
+        @Override
+        public KernelModule getService(Bundle consumer, ServiceRegistration<KernelModule> registration) {
+            return new ModuleHandle.Following(module);
+        }
+
+        @Override
+        public void ungetService(Bundle consumer, ServiceRegistration<KernelModule> registration, KernelModule handle) {
+            handle.close();
+        }
+    }
+
+    private record Entry(NamedModule module, CompletableFuture<ServiceRegistration<KernelModule>> service) {}
+
+    private final Host host;
+    private final Map<String, Entry> named = new ConcurrentSkipListMap<>();
+    private final Set<ModuleGeneration> generations = ConcurrentHashMap.newKeySet();
+    private @Nullable Engine engine;
+    private boolean closed;
+
+    ModuleTable(Host host) {
+        this.host = host;
+    }
+
+    synchronized Engine engine() {
+        requireOpen();
+        if (engine == null) {
+            engine = new Engine(host);
+        }
+        return engine;
+    }
+
+    private void requireOpen() {
+        if (closed) {
+            throw new BackendRetiredException(STOPPED);
+        }
+    }
+
+    static void checkName(String name) {
+        if (name.isBlank() || name.length() > LONGEST_NAME || name.chars().anyMatch(Character::isISOControl)) {
+            throw new IllegalArgumentException(
+                    "a module's name has 1 to " + LONGEST_NAME + " characters, and no control characters");
+        }
+    }
+
+    ModuleStatus load(String name, String source, Optional<Path> path, Supplier<LibraryCopy> copy) {
+        checkName(name);
+        try {
+            ModuleGeneration next = track(ModuleGeneration.of(engine(), "the module " + name, source, copy.get()));
+            try {
+                return serve(name, path, next).status();
+            } catch (RuntimeException e) {
+                next.supersede();
+                next.awaitUnlessHeld();
+                throw e;
+            }
+        } catch (BackendUnavailableException e) {
+            find(name).ifPresent(module -> module.refused(e.findings()));
+            throw e;
+        }
+    }
+
+    private NamedModule serve(String name, Optional<Path> path, ModuleGeneration next) {
+        Entry entry;
+        ModuleGeneration old = null;
+        synchronized (this) {
+            requireOpen();
+            entry = named.get(name);
+            if (entry == null) {
+                entry = new Entry(new NamedModule(name, path, next), new CompletableFuture<>());
+                named.put(name, entry);
+            } else {
+                old = entry.module().swap(path, next);
+            }
+        }
+        if (old != null) {
+            old.awaitUnlessHeld();
+        } else {
+            // Outside the lock, since consumers are activated on this thread.
+            try {
+                entry.service()
+                        .complete(host.context()
+                                .registerService(
+                                        KernelModule.class,
+                                        new Handles(entry.module()),
+                                        FrameworkUtil.asDictionary(Map.of(KernelModule.NAME, name))));
+            } catch (RuntimeException e) {
+                unload(name, STOPPED);
+                throw e;
+            }
+        }
+        return entry.module();
+    }
+
+    /** Returns the only handle of a module that has no name. */
+    KernelModule anonymous(ModuleGeneration generation) {
+        try {
+            return new ModuleHandle.Pinned(track(generation));
+        } finally {
+            generation.supersede();
+        }
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored")
+    private ModuleGeneration track(ModuleGeneration generation) {
+        generations.add(generation);
+        generation.ended().thenRun(() -> generations.remove(generation));
+        return generation;
+    }
+
+    Optional<NamedModule> find(String name) {
+        return Optional.ofNullable(named.get(name)).map(Entry::module);
+    }
+
+    IllegalArgumentException unknown(String name) {
+        return new IllegalArgumentException("there is no module '" + name + "'"
+                + UserText.suggestion(name, named.keySet())
+                        .orElse("; module:list shows them, and module:load loads one"));
+    }
+
+    List<ModuleStatus> list() {
+        return named.values().stream().map(entry -> entry.module().status()).toList();
+    }
+
+    /** Returns nothing if there was no such module. */
+    Optional<ModuleStatus> unload(String name, String reason) {
+        Entry entry;
+        synchronized (this) {
+            entry = named.remove(name);
+        }
+        if (entry == null) {
+            return Optional.empty();
+        }
+        // First, so that consumers can still call it while they are deactivated.
+        withdraw(entry);
+        entry.module().end(reason).awaitUnlessHeld();
+        return Optional.of(entry.module().status());
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // It fails only if the framework has unregistered it already.
+    private static void withdraw(Entry entry) {
+        entry.service().thenAccept(ServiceRegistration::unregister);
+    }
+
+    /** Ends every module, after the calls through its name. */
+    void close() throws InterruptedException {
+        Engine made;
+        synchronized (this) {
+            closed = true;
+            made = engine;
+        }
+        for (Entry entry : named.values()) {
+            withdraw(entry);
+            entry.module().end(STOPPED);
+        }
+        named.clear();
+        List<ModuleGeneration> left = List.copyOf(generations);
+        for (ModuleGeneration generation : left) {
+            generation.retire(STOPPED);
+        }
+        if (made != null) {
+            made.home.root().retire(STOPPED);
+            made.loans.sweep();
+            left.forEach(ModuleGeneration::awaitUnlessHeld);
+            made.close(left.stream().allMatch(generation -> generation.ended().isDone()));
+        }
+    }
+}

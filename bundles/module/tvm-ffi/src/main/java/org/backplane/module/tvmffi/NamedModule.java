@@ -1,0 +1,125 @@
+package org.backplane.module.tvmffi;
+
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.backplane.api.BackendRetiredException;
+import org.backplane.api.BackendUnavailableException;
+import org.backplane.api.Finding;
+import org.backplane.api.GenerationStatus;
+import org.backplane.module.ModuleStatus;
+import org.jspecify.annotations.Nullable;
+
+/** A name, from its first load until it is unloaded: the generation that serves it, and the routes that lead there. */
+final class NamedModule {
+    private static final int ENDED_KEPT = 10;
+
+    private record Load(long id, Optional<Path> path, ModuleGeneration generation) {
+        boolean hasEnded() {
+            return generation.ended().isDone();
+        }
+    }
+
+    private record Key(String function, boolean queryImports) {}
+
+    private final String name;
+    private final List<Load> loads = new ArrayList<>();
+    private final Map<Key, FunctionRoute> routes = new HashMap<>();
+    private List<Finding> refusal = List.of();
+    private volatile @Nullable String retirement;
+
+    NamedModule(String name, Optional<Path> path, ModuleGeneration first) {
+        this.name = name;
+        loads.add(new Load(1, path, first));
+    }
+
+    String name() {
+        return name;
+    }
+
+    /** Runs an action on the serving generation, which no swap replaces meanwhile. */
+    synchronized <T> T withServing(Function<ModuleGeneration, T> action) {
+        requireLoaded();
+        return action.apply(loads.getLast().generation());
+    }
+
+    void requireLoaded() {
+        String reason = retirement;
+        if (reason != null) {
+            throw new BackendRetiredException(
+                    "the module " + name + " has ended because " + reason + ": load it, and take a new handle");
+        }
+    }
+
+    Optional<Site> follow(String function, boolean queryImports) {
+        return withServing(serving -> serving.tree()
+                .find(function, queryImports)
+                .map(target -> routes.computeIfAbsent(
+                                new Key(function, queryImports), _ -> new FunctionRoute(this, serving, target))
+                        .newSite()));
+    }
+
+    /** Sends new calls to another generation, or throws and changes nothing. It returns the one that has served. */
+    synchronized ModuleGeneration swap(Optional<Path> path, ModuleGeneration next) {
+        requireLoaded();
+        for (Iterator<FunctionRoute> each = routes.values().iterator(); each.hasNext(); ) {
+            FunctionRoute route = each.next();
+            if (!route.isBound()) {
+                // A call may have passed its handle's check just before that was closed.
+                route.leadNowhere();
+                each.remove();
+            }
+        }
+        Map<FunctionRoute, Target> targets = new HashMap<>();
+        List<Finding> faults = new ArrayList<>();
+        routes.forEach((key, route) -> {
+            Optional<Target> target = next.tree().find(key.function(), key.queryImports());
+            route.objection(target, next.source())
+                    .ifPresentOrElse(faults::add, () -> targets.put(route, target.orElseThrow()));
+        });
+        if (!faults.isEmpty()) {
+            throw new BackendUnavailableException("the module " + name + " keeps its old library", faults);
+        }
+        Load old = loads.getLast();
+        targets.forEach((route, target) -> route.leadTo(next, target));
+        loads.add(new Load(old.id() + 1, path, next));
+        refusal = List.of();
+        old.generation().supersede();
+        List<Load> ended = loads.stream().filter(Load::hasEnded).toList();
+        loads.removeAll(ended.subList(0, Math.max(0, ended.size() - ENDED_KEPT)));
+        return old.generation();
+    }
+
+    synchronized void refused(List<Finding> findings) {
+        refusal = findings;
+    }
+
+    /** Ends the name, and returns the generation that has served. */
+    synchronized ModuleGeneration end(String reason) {
+        retirement = reason;
+        routes.values().forEach(FunctionRoute::leadNowhere);
+        ModuleGeneration last = loads.getLast().generation();
+        last.supersede();
+        return last;
+    }
+
+    synchronized ModuleStatus status() {
+        ModuleGeneration latest = loads.getLast().generation();
+        return new ModuleStatus(
+                name,
+                latest.source(),
+                latest.parts(),
+                latest.functions(),
+                Stream.concat(latest.warnings().stream(), refusal.stream()).toList(),
+                loads.stream()
+                        .map(load -> new GenerationStatus(
+                                load.id(), load.path(), load.generation().state()))
+                        .toList());
+    }
+}

@@ -1,0 +1,79 @@
+package org.backplane.module.tvmffi;
+
+import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandles;
+import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.UUID;
+import java.util.function.Function;
+import java.util.stream.Stream;
+
+/**
+ * Implements interfaces with method handles. {@code java.lang.reflect.Proxy} boxes every argument, and
+ * {@code MethodHandleProxies} takes only one method, so the class is written here.
+ *
+ * <p>It is defined beside the interface and names only that and the JDK, so it keeps none of this bundle loaded.
+ */
+final class Proxies {
+    private static final ClassValue<Class<?>> CLASSES = new ClassValue<>() {
+        @Override
+        protected Class<?> computeValue(Class<?> type) {
+            return define(type);
+        }
+    };
+
+    private Proxies() {}
+
+    /** Returns the methods to implement, always in the same order. */
+    static List<Method> methodsOf(Class<?> type) {
+        if (!type.isInterface() || type.isSealed()) {
+            throw new IllegalArgumentException(
+                    type.getName() + " cannot be bound: use an interface that is not sealed");
+        }
+        Map<String, Method> methods = new TreeMap<>();
+        for (Method method : type.getMethods()) {
+            if (Modifier.isAbstract(method.getModifiers()) && !isObjects(method)) {
+                methods.put(method.getName() + ProxyWriter.typeOf(method).descriptorString(), method);
+            }
+        }
+        return List.copyOf(methods.values());
+    }
+
+    private static boolean isObjects(Method method) {
+        return Stream.of(Object.class.getMethods())
+                .anyMatch(own -> own.getName().equals(method.getName())
+                        && ProxyWriter.typeOf(own).equals(ProxyWriter.typeOf(method)));
+    }
+
+    static <T> T implement(Class<T> type, Function<Method, MethodHandle> linker) {
+        MethodHandle[] handles = methodsOf(type).stream().map(linker).toArray(MethodHandle[]::new);
+        try {
+            return type.cast(
+                    CLASSES.get(type).getConstructor(MethodHandle[].class).newInstance((Object) handles));
+        } catch (ReflectiveOperationException e) {
+            throw cannotImplement(type, e);
+        }
+    }
+
+    private static Class<?> define(Class<?> type) {
+        // An interface of the JDK is public, and its package is closed.
+        boolean beside = type.getModule().isOpen(type.getPackageName(), Proxies.class.getModule());
+        String name = (beside ? type : Proxies.class).getName() + "$Kernels"
+                + UUID.randomUUID().toString().replace("-", "");
+        try {
+            MethodHandles.Lookup lookup =
+                    beside ? MethodHandles.privateLookupIn(type, MethodHandles.lookup()) : MethodHandles.lookup();
+            return lookup.defineClass(ProxyWriter.write(name, type, methodsOf(type)));
+        } catch (IllegalAccessException | LinkageError e) {
+            throw cannotImplement(type, e);
+        }
+    }
+
+    private static IllegalArgumentException cannotImplement(Class<?> type, Throwable cause) {
+        return new IllegalArgumentException(
+                "cannot implement " + type.getName() + ": open its package to Backplane", cause);
+    }
+}

@@ -1,0 +1,19 @@
+package org.backplane.module.tvmffi;
+
+import java.util.function.Consumer;
+import org.backplane.module.FunctionInfo;
+
+/** Where the calls of one function handle go, and what keeps their library loaded while they run. */
+interface Site {
+    /** Begins a call. It may leave a note in the frame's ticket. */
+    Target enter(long frame);
+
+    void exit(Target target, long frame);
+
+    /** Checks the function's metadata now, and that of every later generation. The check refuses by throwing. */
+    void require(Consumer<FunctionInfo> check);
+
+    FunctionInfo info();
+
+    void close();
+}

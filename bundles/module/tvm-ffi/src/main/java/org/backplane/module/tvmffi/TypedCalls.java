@@ -1,0 +1,112 @@
+package org.backplane.module.tvmffi;
+
+import static java.lang.invoke.MethodHandles.dropArguments;
+import static java.lang.invoke.MethodHandles.filterArguments;
+import static java.lang.invoke.MethodHandles.filterReturnValue;
+import static java.lang.invoke.MethodHandles.foldArguments;
+import static java.lang.invoke.MethodHandles.insertArguments;
+import static java.lang.invoke.MethodHandles.permuteArguments;
+import static java.lang.invoke.MethodType.methodType;
+
+import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.MethodType;
+import java.lang.reflect.Method;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.backplane.module.Tensor;
+
+/**
+ * Builds the method handle behind one method of a bound interface, out of the {@link TypedSteps}. The JIT compiler
+ * makes one piece of code of it.
+ */
+final class TypedCalls {
+    /** Past this, a method handle would have more parameters than the JVM allows. */
+    private static final int MOST_PARAMETERS = 60;
+    /** The steps of a call take the target and the frame before the method's own parameters. */
+    private static final int TARGET = 0;
+
+    private static final int FRAME = 1;
+    private static final int FIRST = 2;
+
+    private TypedCalls() {}
+
+    /** Checks the method against the function, and returns a handle of the method's type, less the receiver. */
+    static MethodHandle link(Site site, Method method) {
+        site.require(function -> TypeCheck.check(method, function));
+        MethodType type = methodType(method.getReturnType(), method.getParameterTypes());
+        boolean direct = type.returnType().isPrimitive()
+                && type.parameterCount() <= MOST_PARAMETERS
+                && type.parameterList().stream().allMatch(each -> each.isPrimitive() || each == Tensor.class);
+        return direct
+                ? direct(site, type)
+                : insertArguments(step("callDynamically"), 0, site, type.returnType())
+                        .asCollector(Object[].class, type.parameterCount())
+                        .asType(type);
+    }
+
+    private static MethodHandle direct(Site site, MethodType type) {
+        MethodType inner =
+                type.insertParameterTypes(0, Target.class, long.class).changeReturnType(long.class);
+        int[] tensors = IntStream.range(FIRST, inner.parameterCount())
+                .filter(at -> inner.parameterType(at) == Tensor.class)
+                .toArray();
+
+        MethodHandle finish = insertArguments(step("finish"), 0, type.returnType());
+        MethodHandle body =
+                foldArguments(dropArguments(finish, 1 + FIRST, type.parameterList()), downcall(inner, tensors));
+        for (int at = inner.parameterCount() - 1; at >= FIRST; at--) {
+            body = foldArguments(body, pick(writer(inner.parameterType(at), at - FIRST), inner, TARGET, FRAME, at));
+        }
+
+        MethodType after = inner.insertParameterTypes(0, Throwable.class, long.class);
+        MethodHandle leave = pick(insertArguments(step("leave"), 0, site), after, 1, 2 + TARGET, 2 + FRAME);
+        for (int at : tensors) {
+            leave = foldArguments(leave, pick(step("afterCall"), after, 2 + TARGET, 2 + at));
+        }
+
+        MethodHandle call =
+                foldArguments(MethodHandles.tryFinally(body, leave), insertArguments(step("enter"), 0, site));
+        call = foldArguments(call, insertArguments(step("takeFrame"), 0, type.parameterCount()));
+        boolean floating = type.returnType() == float.class || type.returnType() == double.class;
+        return MethodHandles.explicitCastArguments(floating ? filterReturnValue(call, step("toDouble")) : call, type);
+    }
+
+    private static MethodHandle downcall(MethodType inner, int[] tensors) {
+        MethodHandle call = insertArguments(SafeCalls.handle(tensors.length), 3, inner.parameterCount() - FIRST);
+        Stream<String> filters = Stream.concat(
+                Stream.of("code", "self", "arguments", "result"),
+                IntStream.of(tensors).mapToObj(_ -> "memory"));
+        return pick(
+                filterArguments(call, 0, filters.map(TypedCalls::step).toArray(MethodHandle[]::new)),
+                inner,
+                IntStream.concat(IntStream.of(TARGET, TARGET, FRAME, FRAME), IntStream.of(tensors))
+                        .toArray());
+    }
+
+    private static MethodHandle writer(Class<?> type, int index) {
+        String name = type == Tensor.class
+                ? "writeTensor"
+                : type == boolean.class
+                        ? "writeBoolean"
+                        : type == float.class || type == double.class ? "writeDouble" : "writeLong";
+        return insertArguments(step(name), 0, index).asType(methodType(void.class, Target.class, long.class, type));
+    }
+
+    /** Adapts a handle to take all of some parameters, and to use those at the given positions. */
+    private static MethodHandle pick(MethodHandle handle, MethodType all, int... positions) {
+        return permuteArguments(handle, all.changeReturnType(handle.type().returnType()), positions);
+    }
+
+    private static MethodHandle step(String name) {
+        Method method = Stream.of(TypedSteps.class.getDeclaredMethods())
+                .filter(each -> each.getName().equals(name))
+                .findFirst()
+                .orElseThrow();
+        try {
+            return MethodHandles.lookup().unreflect(method);
+        } catch (IllegalAccessException e) {
+            throw new LinkageError("cannot link " + method, e);
+        }
+    }
+}

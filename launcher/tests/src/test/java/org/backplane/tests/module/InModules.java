@@ -1,0 +1,128 @@
+package org.backplane.tests.module;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
+
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.locks.LockSupport;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.backplane.api.BackendUnavailableException;
+import org.backplane.api.Finding;
+import org.backplane.api.GenerationStatus;
+import org.backplane.module.KernelFunction;
+import org.backplane.module.KernelModule;
+import org.backplane.module.Modules;
+import org.backplane.testkit.CCompiler;
+import org.backplane.testkit.Container;
+import org.backplane.tests.support.Needs;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.io.TempDir;
+
+/** The base of the module tests, which have one framework for each class. */
+abstract class InModules {
+    @TempDir
+    static Path folder;
+
+    static Container container;
+    static Modules modules;
+
+    static Path wheel() throws IOException {
+        Needs.cCompiler();
+        return Needs.wheel("apache-tvm-ffi");
+    }
+
+    static void start(Map<String, String> settings) throws Exception {
+        container = new Container(folder, settings, Modules.class);
+        container.built("backplane-module-api");
+        container.built("backplane-module-tvm-ffi");
+        modules = container.service(Modules.class);
+    }
+
+    @AfterAll
+    static void stopFramework() throws Exception {
+        if (container != null) {
+            container.close();
+        }
+    }
+
+    static Path compile(String source, String file, int version, String... flags) throws Exception {
+        Stream<String> common = Stream.of("-DVERSION=" + version, "-I" + wheel().resolve("tvm_ffi/include"));
+        return CCompiler.compile(
+                "module/" + source,
+                folder.resolve(file),
+                Stream.concat(common, Stream.of(flags)).toArray(String[]::new));
+    }
+
+    static Object call(String module, String function, Object... arguments) {
+        try (KernelModule handle = modules.module(module);
+                KernelFunction kernel = handle.function(function)) {
+            return kernel.call(arguments);
+        }
+    }
+
+    static Finding refusal(Runnable load) {
+        try {
+            load.run();
+        } catch (BackendUnavailableException e) {
+            return e.findings().getFirst();
+        }
+        throw new AssertionError("it was not refused");
+    }
+
+    static List<GenerationStatus.State> generations(String module) {
+        return modules.status(module).generations().stream()
+                .map(GenerationStatus::state)
+                .toList();
+    }
+
+    /** Returns the private copies of this name that the process has mapped. */
+    static List<String> mapped(String fileName) throws IOException {
+        return Files.readAllLines(Path.of("/proc/self/maps")).stream()
+                .filter(line -> line.contains("/" + fileName))
+                .map(line -> line.substring(line.indexOf('/')))
+                .distinct()
+                .toList();
+    }
+
+    interface Condition {
+        boolean holds() throws Exception;
+    }
+
+    /** Nothing announces an unload, so this polls until the test's own time limit. */
+    static void await(Condition condition) throws Exception {
+        while (!condition.holds()) {
+            LockSupport.parkNanos(2_000_000);
+            if (Thread.interrupted()) {
+                throw new InterruptedException();
+            }
+        }
+    }
+
+    /** Writes a library_bin of numbers, and of strings with their lengths. */
+    static byte[] libraryBin(Object... items) {
+        ByteBuffer bytes =
+                ByteBuffer.allocate(4096).order(ByteOrder.LITTLE_ENDIAN).putLong(0);
+        for (Object item : items) {
+            if (item instanceof String text) {
+                bytes.putLong(text.length()).put(text.getBytes(UTF_8));
+            } else {
+                bytes.putLong(((Number) item).longValue());
+            }
+        }
+        return Arrays.copyOf(bytes.putLong(0, bytes.position() - Long.BYTES).array(), bytes.position());
+    }
+
+    static String embedding(byte[] libraryBin) {
+        return IntStream.range(0, libraryBin.length)
+                .mapToObj(i -> Integer.toString(libraryBin[i] & 0xff))
+                .collect(joining(",", "-DBIN=", ""));
+    }
+}

@@ -46,6 +46,7 @@
     <module>bundles/module/api</module>
     <module>bundles/module/tvm-ffi</module>
     <module>bundles/module/shell</module>
+    <module>bundles/module/deploy</module>
     <module>examples/checksum-api</module>
     <module>examples/checksum-zlib</module>
     <module>examples/checksum-java</module>

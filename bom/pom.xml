@@ -173,6 +173,11 @@
         <version>${project.version}</version>
       </dependency>
       <dependency>
+        <groupId>org.backplane</groupId>
+        <artifactId>backplane-module-deploy</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
         <groupId>org.osgi</groupId>
         <artifactId>osgi.core</artifactId>
         <version>8.0.0</version>

@@ -283,6 +283,12 @@
       <artifactId>org.osgi.service.log</artifactId>
       <scope>runtime</scope>
     </dependency>
+    <dependency>
+      <groupId>org.backplane</groupId>
+      <artifactId>backplane-module-deploy</artifactId>
+      <version>${project.version}</version>
+      <scope>runtime</scope>
+    </dependency>
   </dependencies>
 
   <build>

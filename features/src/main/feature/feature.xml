@@ -114,6 +114,7 @@
     <feature>backplane-core</feature>
     <bundle>mvn:org.backplane/backplane-module-tvm-ffi/${project.version}</bundle>
     <bundle>mvn:org.backplane/backplane-module-shell/${project.version}</bundle>
+    <bundle>mvn:org.backplane/backplane-module-deploy/${project.version}</bundle>
   </feature>
 
   <feature name="backplane-examples" version="${project.version}" description="The checksum example and the demo: commands" install="manual">

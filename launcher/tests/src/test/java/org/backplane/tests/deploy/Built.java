@@ -6,7 +6,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.stream.Stream;
+import org.backplane.testkit.CCompiler;
 import org.backplane.testkit.Checkout;
+import org.backplane.tests.support.Needs;
 
 /** What the build has made, and the tools that unpack it. */
 final class Built {
@@ -40,5 +42,12 @@ final class Built {
         } finally {
             process.destroyForcibly();
         }
+    }
+
+    /** Returns a kernel library whose function {@code shift} adds the number. */
+    static byte[] kernel(Path folder, int shift) throws Exception {
+        Needs.cCompiler();
+        return Files.readAllBytes(
+                CCompiler.compile("deploy/kernel.c", folder.resolve("shift" + shift + ".so"), "-DSHIFT=" + shift));
     }
 }

@@ -1,12 +1,18 @@
 package org.backplane.tests.deploy;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
+import java.util.jar.JarEntry;
+import java.util.jar.JarOutputStream;
+import java.util.jar.Manifest;
 import java.util.stream.Stream;
 import org.backplane.runtime.Platform;
 import org.backplane.tests.support.Launch;
@@ -111,5 +117,66 @@ class DistributionTest {
         Files.delete(deployed);
         shell.await("is withdrawn");
         shell.type("checksum:crc32 a\n").await("(java)");
+    }
+
+    @Test
+    void aBareKernelIsLoadedSwappedAndRetiredAndOutlastsItsBackend() throws Exception {
+        Path deployed = Files.write(home.resolve("deploy/libshift.so"), Built.kernel(folder, 100));
+        byte[] second = Built.kernel(folder, 200);
+        String call = "module:call --json shift shift 1\n";
+        Dialogue shell = start("-Dbackplane.log.level=info");
+        shell.type(call).await("{\"result\":101,");
+
+        Files.write(deployed, Arrays.copyOf(second, second.length - 1));
+        shell.await("is not a whole library");
+        shell.type(call).await("{\"result\":101,");
+
+        Files.write(deployed, second);
+        shell.await("is deployed as the module shift");
+        shell.type(call).await("{\"result\":201,");
+
+        shell.type("backend:disable modules; backend:enable modules\n").await("is deployed as the module shift");
+        shell.type(call).await("{\"result\":201,");
+
+        Files.delete(deployed);
+        shell.await("is withdrawn");
+        shell.type("module:list --json\n").await("[]\n");
+    }
+
+    @Test
+    void aKernelBundleIsLoadedSwappedAndRetired() throws Exception {
+        Path deployed = Files.write(home.resolve("deploy/kernels.jar"), kernelBundle(100));
+        String call = "module:call --json shift shift 1\n";
+        Dialogue shell = start("-Dbackplane.log.level=info");
+        shell.type(call).await("{\"result\":101,");
+
+        Files.write(deployed, kernelBundle(200));
+        shell.await("kernels.jar is deployed");
+        // The old kernel serves until the new one has passed its probe.
+        while (!shell.type(call).await("}").contains("{\"result\":201,")) {
+            Thread.sleep(50);
+        }
+
+        Files.delete(deployed);
+        shell.await("is withdrawn");
+        while (!shell.type("module:list --json\n").await("]\n").endsWith("[]\n")) {
+            Thread.sleep(50);
+        }
+    }
+
+    private byte[] kernelBundle(int shift) throws Exception {
+        String headers = """
+                Manifest-Version: 1.0
+                Bundle-ManifestVersion: 2
+                Bundle-SymbolicName: kernels
+                Backplane-Module: shift
+                """;
+        ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+        try (JarOutputStream jar =
+                new JarOutputStream(bytes, new Manifest(new ByteArrayInputStream(headers.getBytes(UTF_8))))) {
+            jar.putNextEntry(new JarEntry(Platform.require().bundleFolder() + "libshift.so"));
+            jar.write(Built.kernel(folder, shift));
+        }
+        return bytes.toByteArray();
     }
 }

@@ -85,12 +85,13 @@ class FrameworksTest {
     @ParameterizedTest
     @ValueSource(strings = {"Felix", "Equinox"})
     void refreshesAndRestartsKeepTheOperatorsChoicesAndLeakNothing(String name) throws Exception {
+        Path kernel = Files.write(folder.resolve("kernel.so"), Built.kernel(folder, 1));
         List<WeakReference<ClassLoader>> old = new ArrayList<>();
 
-        refresh(name, old);
+        refresh(name, kernel, old);
         assertThat(Files.readString(Path.of("/proc/self/maps")))
                 .doesNotContain(folder.resolve("cache").toString());
-        restart(name, old);
+        restart(name, kernel, old);
 
         while (Thread.getAllStackTraces().keySet().stream()
                 .anyMatch(thread -> thread.getName().startsWith("Backplane"))) {
@@ -99,34 +100,34 @@ class FrameworksTest {
         assertCollected(old);
     }
 
-    private void refresh(String name, List<WeakReference<ClassLoader>> old) throws Exception {
+    private void refresh(String name, Path kernel, List<WeakReference<ClassLoader>> old) throws Exception {
         try (PlainFramework framework = new PlainFramework(name, folder)) {
             for (Bundle bundle : install(framework)) {
                 bundle.start();
             }
             framework.run("backend:prefer java-checksum; backend:disable local-transfer");
             for (String core : CORE.reversed()) {
-                use(framework, old);
+                use(framework, kernel, old);
                 framework.refresh(framework.bundle(core));
             }
             assertCollected(old);
-            use(framework, old);
+            use(framework, kernel, old);
         }
     }
 
-    private void restart(String name, List<WeakReference<ClassLoader>> old) throws Exception {
+    private void restart(String name, Path kernel, List<WeakReference<ClassLoader>> old) throws Exception {
         try (PlainFramework framework = new PlainFramework(name, folder)) {
-            use(framework, old);
+            use(framework, kernel, old);
         }
     }
 
-    private static void use(PlainFramework framework, List<WeakReference<ClassLoader>> old)
+    private static void use(PlainFramework framework, Path kernel, List<WeakReference<ClassLoader>> old)
             throws Exception {
         assertThat(framework.run(
-                        "backend:list; checksum:crc32 a"))
+                        "backend:list; checksum:crc32 a; module:load k " + kernel + "; module:call --json k shift 1"))
                 .containsPattern("zlib +AVAILABLE")
                 .containsPattern("local-transfer +DISABLED")
-                .contains("e8b7be43 (java)");
+                .contains("e8b7be43 (java)", "{\"result\":2,");
         for (String core : CORE) {
             old.add(new WeakReference<>(
                     framework.bundle(core).adapt(BundleWiring.class).getClassLoader()));

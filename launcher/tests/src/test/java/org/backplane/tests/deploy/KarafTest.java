@@ -69,6 +69,20 @@ class KarafTest {
     }
 
     @Test
+    void aKernelInTheDeployFolderIsCalledFromAPrivateCopyAndItsNameCompletes() throws Exception {
+        Files.write(karaf.home().resolve("deploy/shifter.so"), Built.kernel(folder, 100));
+        karaf.await(
+                "the module", () -> karaf.run("viewer", "module:list").text().contains("shifter"));
+
+        assertThat(karaf.admin("module:call --json shifter shift 7")).contains("{\"result\":107,");
+
+        Dialogue terminal = karaf.terminal("admin");
+        terminal.await("@root");
+        terminal.type("module:call shi\tshift --js\t-1\r").await("{\"result\":99,");
+        terminal.type("backend:inf\tjava-ch\t--json\r").await("{\"name\":\"java-checksum\"");
+    }
+
+    @Test
     void aBackendIsUpdatedUnderLoadWithNoFailedCall() throws Exception {
         assertThat(karaf.admin("demo:update"))
                 .containsPattern("without the Java fallback: +10 updates, [1-9]\\d+ calls, 0 failures");
@@ -77,7 +91,7 @@ class KarafTest {
     @Test
     void aViewerMayListAndIsRefusedASwap() throws Exception {
         assertThat(karaf.run("viewer", "backend:list | grep -i available").text())
-                .contains("zlib", "hccl", "nixl")
+                .contains("zlib", "tvm-ffi", "hccl", "nixl")
                 .doesNotContain("CONTRACTS");
         assertThat(karaf.run("viewer", "backend:swap --help").text())
                 .contains("usage: backend:swap [--json] NAME PATH");

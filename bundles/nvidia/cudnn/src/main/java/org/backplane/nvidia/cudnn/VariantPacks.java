@@ -9,7 +9,6 @@ import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
 import org.backplane.device.Buffer;
-import org.backplane.device.PinnedBuffer;
 import org.backplane.nvidia.dnn.Attributes;
 import org.backplane.nvidia.dnn.DescriptorType;
 import org.backplane.nvidia.dnn.VariantPack;
@@ -35,7 +34,7 @@ final class VariantPacks {
         Map<Long, Long> addresses = new TreeMap<>();
         for (TensorNeed need : plan.tensors()) {
             Buffer buffer = requireNonNull(pack.tensors().get(need.id()));
-            if (need.onHost() && !(buffer instanceof PinnedBuffer)) {
+            if (need.onHost() && !buffer.isPinned()) {
                 throw new IllegalArgumentException(
                         "tensor " + need.id() + " is passed by value, so the host reads it: give it a PinnedBuffer");
             }

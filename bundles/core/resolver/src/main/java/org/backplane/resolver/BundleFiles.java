@@ -50,17 +50,15 @@ final class BundleFiles {
 
     /** {@code Bundle.findEntries} would try to resolve the bundle, and could make another thread's update fail for that. */
     private static List<URL> entries(Bundle bundle, String folder) {
-        BundleWiring wiring = bundle.adapt(BundleWiring.class);
-        List<URL> withFragments = wiring == null ? null : wiring.findEntries(folder, "*", 0);
-        if (withFragments != null) {
-            return withFragments;
-        }
+        // The wiring only adds the fragments' files: while the bundle is being resolved, it may list nothing at all.
         Enumeration<String> paths = bundle.getEntryPaths(folder);
-        return paths == null
-                ? List.of()
-                : Collections.list(paths).stream()
-                        .flatMap(path -> Stream.ofNullable(bundle.getEntry(path)))
-                        .toList();
+        Stream<URL> own = Stream.ofNullable(paths)
+                .flatMap(all -> Collections.list(all).stream())
+                .flatMap(path -> Stream.ofNullable(bundle.getEntry(path)));
+        Stream<URL> wired = Stream.ofNullable(bundle.adapt(BundleWiring.class))
+                .flatMap(wiring -> Stream.ofNullable(wiring.findEntries(folder, "*", 0)))
+                .flatMap(List::stream);
+        return Stream.concat(own, wired).toList();
     }
 
     /** Copies them all, so that each generation has files of its own and {@code $ORIGIN} finds the siblings. */

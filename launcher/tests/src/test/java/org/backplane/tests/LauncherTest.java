@@ -208,7 +208,8 @@ class LauncherTest {
                 .json();
 
         assertThat(lines.get(0).get("compilerVersion").asText()).isEqualTo("13.0");
-        assertThat(lines.get(1).at("/tried/1").toString()).contains("libnvrtc.so.12", "libnvrtc.so.13 comes first");
+        assertThat(lines.get(1).at("/tried/1").toString())
+                .contains("libnvrtc.so.12", "its major version is not that of");
     }
 
     @Test

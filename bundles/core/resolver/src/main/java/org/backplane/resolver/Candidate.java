@@ -17,7 +17,9 @@ sealed interface Candidate {
     }
 
     /** A place without the library, or a file that must not be tried. */
-    record Skipped(String place, String reason) implements Candidate {}
+    record Skipped(String place, String reason) implements Candidate {
+        static final String NOT_THERE = "not there";
+    }
 
     /** A file that the backend's bundle carries. */
     record Bundled(Bundle bundle, String name) implements Candidate {

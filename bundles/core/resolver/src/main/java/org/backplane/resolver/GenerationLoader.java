@@ -125,9 +125,11 @@ final class GenerationLoader {
                 Load.Outcome passed = attempt(load, library, candidate, depth, use);
                 tried.add(new BackendStatus.Attempt(candidate.place(), "loaded"));
                 rest.forEachRemaining(other -> {
-                    if (!(other instanceof Candidate.Skipped)) {
-                        tried.add(new BackendStatus.Attempt(
-                                other.place(), "not tried: " + candidate.place() + " comes first"));
+                    String reason = other instanceof Candidate.Skipped skipped
+                            ? skipped.reason()
+                            : "not tried: " + candidate.place() + " comes first";
+                    if (!reason.equals(Candidate.Skipped.NOT_THERE)) {
+                        tried.add(new BackendStatus.Attempt(other.place(), reason));
                     }
                 });
                 return new Load.Outcome(passed.generation(), passed.findings(), tried);

@@ -98,7 +98,7 @@ final class LibrarySearch {
     private void add(Places.Place place, Optional<Path> leader, boolean skipStubs) {
         List<Path> files = filesIn(place, library.names());
         if (files.isEmpty()) {
-            candidates.add(new Candidate.Skipped(place.name(), "not there"));
+            candidates.add(new Candidate.Skipped(place.name(), Candidate.Skipped.NOT_THERE));
         }
         for (Path file : files) {
             if (!seen.add(realOrGiven(file))) {

@@ -18,7 +18,7 @@ config.useProgThread = True
 config.pthrDelay = 100_000
 config.syncMode = nixl.NIXL_THREAD_SYNC_STRICT
 agent = nixl.nixlAgent("rival" if target else "target", config)
-agent.createBackend("UCX", {"engine_config": "NET_DEVICES=lo" + (",TLS=^sm" if transport == "TCP" else "")})
+agent.createBackend("UCX", {"engine_config": "NET_DEVICES=lo" + (",TLS=^sm,SHM_DEVICES=" if transport == "TCP" else "")})
 
 memory = numpy.ones(int(size) + 4096, numpy.uint8)
 start = memory.ctypes.data + -memory.ctypes.data % 4096

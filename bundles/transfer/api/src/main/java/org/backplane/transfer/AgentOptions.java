@@ -15,10 +15,14 @@ import java.util.Optional;
 public record AgentOptions(Optional<String> networkInterface, Transport transport, Map<String, String> parameters) {
     /** What may carry the bytes between two processes. */
     public enum Transport {
-        /** The engine's choice, which is shared memory where it has that and the peer is on this host. */
-        BEST,
-        /** The network, also within one host. */
-        TCP
+        /** The network, also within one host. The bytes pass through the peer's agent, so they stop when it closes. */
+        TCP,
+        /**
+         * Unsafe: shared memory, where the engine has that and a peer on this host has chosen it too, and otherwise the
+         * network. That peer reads and writes this process directly, also for a while after this agent has closed. So
+         * its transfers must have ended before exported memory is freed, or they corrupt this process.
+         */
+        UNSAFE_SHARED_MEMORY
     }
 
     public AgentOptions {
@@ -29,7 +33,7 @@ public record AgentOptions(Optional<String> networkInterface, Transport transpor
 
     /** Returns the options of an agent that only this host can reach. */
     public static AgentOptions defaults() {
-        return new AgentOptions(Optional.empty(), Transport.BEST, Map.of());
+        return new AgentOptions(Optional.empty(), Transport.TCP, Map.of());
     }
 
     public AgentOptions withNetworkInterface(String name) {

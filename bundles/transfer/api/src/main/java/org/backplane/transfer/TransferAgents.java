@@ -19,7 +19,7 @@ public interface TransferAgents {
     /** The feature of a backend whose agents reach those of other processes. */
     String OTHER_PROCESSES = "other-processes";
 
-    /** The feature of a backend that can use shared memory between the processes of one host. */
+    /** The feature of a backend that follows {@link AgentOptions.Transport#UNSAFE_SHARED_MEMORY}. */
     String SHARED_MEMORY = "shared-memory";
 
     /** Makes an agent with {@link AgentOptions#defaults()}. */

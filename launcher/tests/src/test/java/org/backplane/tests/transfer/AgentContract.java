@@ -201,14 +201,11 @@ abstract class AgentContract {
 
         b.close();
 
-        // Over shared memory, writes succeed until the news has arrived.
-        assertThatThrownBy(() -> {
-                    while (true) {
-                        a.write(Blocks.whole(local, remote)).await(PATIENCE);
-                    }
-                })
+        theirs.fill((byte) 0);
+        assertThatThrownBy(() -> a.write(Blocks.whole(local, remote)).await(PATIENCE))
                 .isInstanceOf(TransferException.class)
                 .hasMessageContaining("peer 'b'");
+        assertThat(theirs.toArray(JAVA_BYTE)).isEqualTo(new byte[SIZE]);
     }
 
     @Test

@@ -77,7 +77,7 @@ record Engines(Container container, Path folder, Path nixl, Path mooncake) imple
     }
 
     TransferAgent newAgent(String backend, String name) {
-        return newAgent(backend, name, AgentOptions.Transport.BEST);
+        return newAgent(backend, name, AgentOptions.defaults().transport());
     }
 
     TransferAgent newAgent(String backend, String name, AgentOptions.Transport transport) {

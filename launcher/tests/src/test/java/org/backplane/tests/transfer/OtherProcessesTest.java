@@ -23,6 +23,7 @@ import java.util.stream.IntStream;
 import org.backplane.api.BackendRetiredException;
 import org.backplane.tests.support.Background;
 import org.backplane.tests.support.Needs;
+import org.backplane.transfer.AgentOptions;
 import org.backplane.transfer.AgentOptions.Transport;
 import org.backplane.transfer.Batch;
 import org.backplane.transfer.Notification;
@@ -170,7 +171,7 @@ class OtherProcessesTest {
 
     @Test
     void sharedMemoryServesAPausedPeerAndFailsOnAKilledOne() throws Exception {
-        meet(NIXL, Transport.BEST, memory);
+        meet(NIXL, Transport.UNSAFE_SHARED_MEMORY, memory);
         writeAndCompare();
         long theirs = peer.fill(8);
         peer.pause();
@@ -188,8 +189,39 @@ class OtherProcessesTest {
 
         assertThatThrownBy(writer::result).isInstanceOf(TransferException.class);
         assertFailsByName(agent.read(batch));
-        remote = agent.load(peer.open(NIXL, Transport.BEST, SIZE)).region("cache");
+        remote = agent.load(peer.open(NIXL, Transport.UNSAFE_SHARED_MEMORY, SIZE))
+                .region("cache");
         writeAndCompare();
+    }
+
+    @Test
+    void aPeerCannotWritePastAnAgentWithTheDefaultTransport() throws Exception {
+        agent = engines.newAgent(NIXL, "java", Transport.UNSAFE_SHARED_MEMORY);
+        local = agent.register("cache", memory);
+        remote = agent.load(peer.open(NIXL, AgentOptions.defaults().transport(), SIZE))
+                .region("cache");
+        writeAndCompare();
+        Blocks.fill(memory, 9);
+        peer.pause();
+
+        Transfer write = agent.write(Blocks.whole(local, remote));
+
+        assertThatThrownBy(() -> write.await(Duration.ofMillis(300))).isInstanceOf(TimeoutException.class);
+        peer.resume();
+        write.await(PATIENCE);
+        assertThat(peer.checksum(SIZE)).isEqualTo(Blocks.checksum(memory));
+    }
+
+    @Test
+    void ucxsListOfTransportsDoesNotBringSharedMemoryBack() throws Throwable {
+        agent = engines.of(NIXL).newAgent("java", AgentOptions.defaults().withParameter("engine_config", "TLS=all"));
+        local = agent.register("cache", memory);
+        remote = agent.load(peer.open(NIXL, Transport.UNSAFE_SHARED_MEMORY, SIZE))
+                .region("cache");
+
+        writeAndCompare();
+
+        assertThat(Sockets.bytesCarried()).isGreaterThan(SIZE);
     }
 
     private static void assertFailsByName(Transfer transfer) {
@@ -223,7 +255,7 @@ class OtherProcessesTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"nixl, TCP", "nixl, BEST", "mooncake, TCP"})
+    @CsvSource({"nixl, TCP", "nixl, UNSAFE_SHARED_MEMORY", "mooncake, TCP"})
     void anUpdateOfThePeersBundleLosesNoAcknowledgedWrite(String backend, Transport transport) throws Exception {
         meet(backend, transport, memory);
         writeAndCompare();
@@ -253,7 +285,7 @@ class OtherProcessesTest {
 
     @Test
     void theLocalBackendSaysWhatReachesAnotherProcess() throws Exception {
-        assertThatThrownBy(() -> meet(LOCAL, Transport.BEST, memory))
+        assertThatThrownBy(() -> meet(LOCAL, Transport.TCP, memory))
                 .hasMessageContainingAll("peer 'peer' is in another process", "pip install");
     }
 

@@ -34,7 +34,7 @@ class TransferCommandsTest {
                         "-c",
                         "transfer:bench --json --bytes 1 local-transfer;"
                                 + " transfer:bench --json --bytes 70000001 --block 4KiB nixl;"
-                                + " transfer:bench --json --tcp --bytes 3MB NIXL;"
+                                + " transfer:bench --json --shared-memory --bytes 3MB NIXL;"
                                 + " transfer:bench --bytes -1 nixl");
 
         List<JsonNode> reports = new ArrayList<>();

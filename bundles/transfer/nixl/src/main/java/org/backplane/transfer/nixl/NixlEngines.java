@@ -15,6 +15,13 @@ record NixlEngines(NixlBinding nixl) implements EngineFactory {
 
     private static final String ERROR_HANDLING = "ucx_error_handling_mode";
 
+    /**
+     * Leaves out the transports by which a peer writes straight into this process, which no close can stop. The empty
+     * list of devices does so also where {@code UCX_TLS} overrides the first setting. UCX's own shared segments go too:
+     * a write through those to a killed peer never ends.
+     */
+    private static final String NO_SHARED_MEMORY = ",TLS=^sm,SHM_DEVICES=";
+
     @Override
     public Supplier<Engine> prepare(String agent, AgentOptions options) {
         if (options.parameters().containsKey(ERROR_HANDLING)) {
@@ -23,7 +30,7 @@ record NixlEngines(NixlBinding nixl) implements EngineFactory {
         }
         // Left alone, UCX listens on every interface.
         String settings = "NET_DEVICES=" + options.networkInterface().orElse("lo")
-                + (options.transport() == AgentOptions.Transport.TCP ? ",TLS=^sm" : "");
+                + (options.transport() == AgentOptions.Transport.TCP ? NO_SHARED_MEMORY : "");
         Map<String, String> parameters = new TreeMap<>(options.parameters());
         parameters.merge(UCX_SETTINGS, settings, (theirs, ours) -> ours + "," + theirs);
         return () -> NixlEngine.start(nixl, agent, parameters);

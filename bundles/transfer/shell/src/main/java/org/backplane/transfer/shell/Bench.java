@@ -2,6 +2,7 @@ package org.backplane.transfer.shell;
 
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.lang.ref.Reference;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -14,6 +15,7 @@ import org.backplane.transfer.AgentOptions;
 import org.backplane.transfer.Batch;
 import org.backplane.transfer.Region;
 import org.backplane.transfer.RemoteRegion;
+import org.backplane.transfer.Transfer;
 import org.backplane.transfer.TransferAgent;
 import org.backplane.transfer.TransferAgents;
 
@@ -54,7 +56,7 @@ final class Bench {
             Region local = sender.register("blocks", source);
             receiver.register("blocks", target);
             RemoteRegion remote = sender.load(receiver.descriptor()).region("blocks");
-            sender.write(new Batch().add(local, 0, remote, 0, 1)).await(PATIENCE); // Connects.
+            finish(sender.write(new Batch().add(local, 0, remote, 0, 1))); // Connects.
             return measure(sender, local, remote);
         }
     }
@@ -72,7 +74,7 @@ final class Bench {
             long start = System.nanoTime();
             Batch batch = new Batch();
             blocks.forEach(block -> batch.add(local, block.from(), remote, block.to(), block.bytes()));
-            sender.write(batch).await(PATIENCE);
+            finish(sender.write(batch));
             nanos += System.nanoTime() - start;
 
             verified &= blocks.stream().allMatch(this::hasArrived);
@@ -84,6 +86,17 @@ final class Bench {
             }
         }
         return new Outcome(Math.max(1, Math.round(1e9 * total / nanos)), verified);
+    }
+
+    @SuppressWarnings("ReachabilityFenceUsage") // The action refers to the memory until the write has ended.
+    private void finish(Transfer write) throws InterruptedException, TimeoutException {
+        try {
+            write.await(PATIENCE);
+        } catch (InterruptedException | TimeoutException e) {
+            // Over shared memory it goes on writing after the receiver has closed.
+            var _ = write.future().whenComplete((_, _) -> Reference.reachabilityFence(target));
+            throw e;
+        }
     }
 
     private void fillSource() {

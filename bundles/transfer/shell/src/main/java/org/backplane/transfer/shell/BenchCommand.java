@@ -43,7 +43,8 @@ public final class BenchCommand implements Command {
                 List.of(
                         new Usage.Option("--bytes", "N", "how much to move, such as 4096 or 2GiB; by default, 256MiB"),
                         new Usage.Option("--block", "N", "the size of a block; by default, 1MiB"),
-                        new Usage.Option("--tcp", "", "use TCP, and not shared memory")),
+                        new Usage.Option(
+                                "--shared-memory", "", "use shared memory where the backend has it, and not TCP")),
                 List.of(new Usage.Operand("BACKEND", false, this::backends)));
     }
 
@@ -72,7 +73,9 @@ public final class BenchCommand implements Command {
         AgentOptions options = AgentOptions.defaults()
                 .withNetworkInterface("lo")
                 .withTransport(
-                        arguments.find("--tcp").isPresent() ? AgentOptions.Transport.TCP : AgentOptions.Transport.BEST);
+                        arguments.find("--shared-memory").isPresent()
+                                ? AgentOptions.Transport.UNSAFE_SHARED_MEMORY
+                                : AgentOptions.Transport.TCP);
 
         Bench.Outcome outcome = new Bench(bytes, block, System.err::println).run(agents, options);
 

@@ -29,10 +29,11 @@ final class SafeCalls {
 
     static final int FEW = 4;
     private static final MethodHandle WITH_FEW = handle(FEW);
+    private static final Class<?> COLLECTED = Arena.ofAuto().scope().getClass();
 
     private static final class Many {
         static final MethodHandle HANDLE = handle(MOST_SEGMENTS).asSpreader(MemorySegment[].class, MOST_SEGMENTS);
-        static final Class<?> COLLECTED = Arena.ofAuto().scope().getClass();
+        
     }
 
     private SafeCalls() {}
@@ -84,6 +85,11 @@ final class SafeCalls {
         }
     }
 
+    /** An automatic arena cannot be closed, and the caller keeps it reachable. */
+    static boolean needsGuard(MemorySegment segment) {
+        return !COLLECTED.isInstance(segment.scope());
+    }
+
     /** Returns the code of a function object. It takes the object as {@code self}. */
     static MemorySegment codeOf(long function) {
         return MemorySegment.ofAddress(Memory.getLong(function + Abi.CELL));
@@ -96,8 +102,7 @@ final class SafeCalls {
     private static MemorySegment[] oneOfEachArena(List<MemorySegment> segments) {
         Map<MemorySegment.Scope, MemorySegment> arenas = new HashMap<>();
         for (MemorySegment segment : segments) {
-            // An automatic arena cannot be closed, and the caller keeps it reachable.
-            if (!Many.COLLECTED.isInstance(segment.scope())) {
+            if (needsGuard(segment)) {
                 arenas.put(segment.scope(), segment);
             }
         }

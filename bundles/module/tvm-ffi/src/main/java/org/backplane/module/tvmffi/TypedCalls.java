@@ -54,7 +54,7 @@ final class TypedCalls {
 
         MethodHandle finish = insertArguments(step("finish"), 0, type.returnType());
         MethodHandle body =
-                foldArguments(dropArguments(finish, 1 + FIRST, type.parameterList()), downcall(inner, tensors));
+                foldArguments(dropArguments(finish, 1 + FIRST, type.parameterList()), leanestDowncall(inner, tensors));
         for (int at = inner.parameterCount() - 1; at >= FIRST; at--) {
             body = foldArguments(body, pick(writer(inner.parameterType(at), at - FIRST), inner, TARGET, FRAME, at));
         }
@@ -70,6 +70,15 @@ final class TypedCalls {
         call = foldArguments(call, insertArguments(step("takeFrame"), 0, type.parameterCount()));
         boolean floating = type.returnType() == float.class || type.returnType() == double.class;
         return MethodHandles.explicitCastArguments(floating ? filterReturnValue(call, step("toDouble")) : call, type);
+    }
+
+    /** FFM's guard of a segment costs several nanoseconds, so it is left out when no arena can be closed. */
+    private static MethodHandle leanestDowncall(MethodType inner, int[] tensors) {
+        MethodHandle any = dropArguments(MethodHandles.constant(boolean.class, false), 0, inner.parameterList());
+        for (int at : tensors) {
+            any = foldArguments(pick(step("needsGuard"), inner.insertParameterTypes(0, boolean.class), 0, 1 + at), any);
+        }
+        return MethodHandles.guardWithTest(any, downcall(inner, tensors), downcall(inner, new int[0]));
     }
 
     private static MethodHandle downcall(MethodType inner, int[] tensors) {

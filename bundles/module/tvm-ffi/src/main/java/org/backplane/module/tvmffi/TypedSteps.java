@@ -45,7 +45,8 @@ final class TypedSteps {
     }
 
     static MemorySegment code(Target target) {
-        return target.code();
+        // A new one, so that the compiler sees that it has no arena to keep open, and makes nothing at all.
+        return MemorySegment.ofAddress(target.code().address());
     }
 
     static long self(Target target) {
@@ -58,6 +59,10 @@ final class TypedSteps {
 
     static long result(long frame) {
         return Frames.result(frame);
+    }
+
+    static boolean needsGuard(boolean another, @Nullable Tensor tensor) {
+        return another || (tensor != null && SafeCalls.needsGuard(tensor.data()));
     }
 
     static MemorySegment memory(@Nullable Tensor tensor) {

@@ -218,6 +218,7 @@
         <configuration>
           <!-- A JVM for each class: these tests load libraries that stay, and a fault in the product may crash one. -->
           <reuseForks>false</reuseForks>
+          <forkCount>2</forkCount>
           <systemPropertyVariables>
             <backplane.test.version>${project.version}</backplane.test.version>
             <backplane.test.maven>${maven.home}</backplane.test.maven>

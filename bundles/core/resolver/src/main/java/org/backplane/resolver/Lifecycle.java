@@ -154,7 +154,10 @@ final class Lifecycle {
                 boolean serving = backend.serving().isPresent();
                 boolean reconfigured = backend.isReconfigured();
                 backend.loadFailed(load, outcome);
-                return () -> logFailure(load, outcome.findings(), serving, reconfigured);
+                // A shutdown ends the probes that are running, which says nothing about their libraries.
+                return registry.isShuttingDown()
+                        ? () -> {}
+                        : () -> logFailure(load, outcome.findings(), serving, reconfigured);
             }
             return install(backend, load, outcome.generation().get(), outcome.tried());
         });

@@ -167,7 +167,8 @@ final class KernelBundles {
         }
         wanted.forEach((name, file) -> {
             boolean served = bundle.equals(owners.get(name)) && table.find(name).isPresent();
-            if (updated || !served) {
+            // Felix reports an update before it refreshes the bundle, whose files may be missed just then.
+            if (updated || !served || failures.containsKey(name)) {
                 load(bundle, name, file);
             }
         });

@@ -31,6 +31,7 @@ public final class CudnnProvider implements BackendProvider {
     public Declaration declare() {
         // Release 8 is looked for only so that it can be explained.
         return Declaration.of("cudnn", Cudnn.class)
+                .withSetting("toolkit", "The CUDA toolkit that has cuBLAS and NVRTC; searched for by default")
                 .withLibrary(Library.named("libcudnn.so.9", "libcudnn.so.8")
                         .withVariables("CUDNN_PATH", "CUDNN_HOME", "CUDA_HOME", "CUDA_PATH")
                         .withWheelFolders("nvidia/cudnn/lib")

@@ -5,7 +5,6 @@ import java.util.Optional;
 import java.util.function.BiConsumer;
 import org.backplane.device.Buffer;
 import org.backplane.device.Device;
-import org.backplane.device.PinnedBuffer;
 import org.backplane.device.Stream;
 import org.backplane.spi.Hold;
 import org.backplane.transfer.MemoryKind;
@@ -23,7 +22,7 @@ final class BufferMemory extends Memory {
 
     static BufferMemory of(Buffer buffer) {
         boolean onHost =
-                buffer instanceof PinnedBuffer || buffer.device().backend().equals("host");
+                buffer.isPinned() || buffer.device().backend().equals("host");
         return new BufferMemory(Hold.on(buffer, Buffer.class), onHost ? MemoryKind.HOST : MemoryKind.DEVICE);
     }
 

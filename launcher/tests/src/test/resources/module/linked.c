@@ -24,6 +24,7 @@ __attribute__((constructor)) static void on_load(void) {
 #ifdef BIN
 const unsigned char __tvm_ffi__library_bin[] = {BIN};
 void *__tvm_ffi__library_ctx;
+int __tvm_ffi_data = 7;
 
 int __tvm_ffi_call_import(void *self, TVMFFIAny *args, int32_t count, TVMFFIAny *result) {
     void *function;

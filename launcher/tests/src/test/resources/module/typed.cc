@@ -11,6 +11,7 @@ inline int64_t &Counter() {
 }
 
 static Optional<Tensor> kept;
+static Optional<Function> kept_function;
 
 static float *Floats(const TensorView &tensor) { return static_cast<float *>(tensor.data_ptr()); }
 
@@ -30,6 +31,10 @@ static void Keep(Optional<Tensor> x) { kept = x; }
 static float FirstKept() { return *static_cast<float *>(kept.value().data_ptr()); }
 static int64_t Stream() { return reinterpret_cast<int64_t>(TVMFFIEnvGetStream(kDLCUDA, 1)); }
 static Function Adder(int64_t n) { return Function::FromTyped([n](int64_t x) { return x + n; }); }
+static Function AdderFactory() { return Function::FromTyped([](int64_t n) { return Adder(n); }); }
+static void OfferAdder(Function callback) { callback(Adder(2)); }
+static void KeepFunction(Optional<Function> function) { kept_function = function; }
+static Any CallKept(int64_t x) { return kept_function.value()(x); }
 
 TVM_FFI_DLL_EXPORT_TYPED_FUNC(scaled, Scaled);
 TVM_FFI_DLL_EXPORT_TYPED_FUNC(add, Add);
@@ -39,3 +44,7 @@ TVM_FFI_DLL_EXPORT_TYPED_FUNC(keep, Keep);
 TVM_FFI_DLL_EXPORT_TYPED_FUNC(first_kept, FirstKept);
 TVM_FFI_DLL_EXPORT_TYPED_FUNC(stream, Stream);
 TVM_FFI_DLL_EXPORT_TYPED_FUNC(adder, Adder);
+TVM_FFI_DLL_EXPORT_TYPED_FUNC(adder_factory, AdderFactory);
+TVM_FFI_DLL_EXPORT_TYPED_FUNC(offer_adder, OfferAdder);
+TVM_FFI_DLL_EXPORT_TYPED_FUNC(keep_function, KeepFunction);
+TVM_FFI_DLL_EXPORT_TYPED_FUNC(call_kept, CallKept);

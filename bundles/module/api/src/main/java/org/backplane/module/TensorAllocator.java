@@ -6,6 +6,9 @@ import org.osgi.annotation.versioning.ConsumerType;
 @ConsumerType
 @FunctionalInterface
 public interface TensorAllocator {
-    /** Returns a contiguous tensor of exactly this type, shape and device. Backplane never closes it. */
+    /**
+     * Returns a contiguous tensor of exactly this type, shape and device. Backplane never closes it. The host's memory
+     * must not be from an arena that can be closed: use {@link Tensor#allocate}, an automatic arena or the global one.
+     */
     Tensor allocate(DataType type, Shape shape, TensorDevice device);
 }

@@ -16,11 +16,13 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.concurrent.Semaphore;
 import java.util.stream.Stream;
 import org.backplane.module.DataType;
 import org.backplane.module.KernelException;
 import org.backplane.module.KernelFunction;
 import org.backplane.module.KernelModule;
+import org.backplane.module.PackedFunction;
 import org.backplane.module.Tensor;
 import org.backplane.module.TensorDevice;
 import org.backplane.testkit.Checkout;
@@ -55,7 +57,13 @@ class CompiledKernelTest extends InModules {
     @BeforeAll
     static void load() throws Exception {
         Path ffi = wheel().resolve("tvm_ffi");
-        start(Map.of("backplane.library.path", wheel().toString(), "backplane.modules.threads", "4"));
+        start(Map.of(
+                "backplane.library.path",
+                wheel().toString(),
+                "backplane.modules.threads",
+                "4",
+                "backplane.swap.drain",
+                "1s"));
         typed = folder.resolve("libtyped.so");
         run(
                 Map.of(),
@@ -121,6 +129,14 @@ class CompiledKernelTest extends InModules {
             modules.setAllocator((type, _, _) -> Tensor.allocate(type, 0));
             assertThatThrownBy(() -> call("typed", "scaled", made.getFirst(), 2))
                     .hasMessageContaining("the allocator returned float32[0]");
+            try (Arena arena = Arena.ofConfined()) {
+                modules.setAllocator((type, _, _) -> Tensor.of(arena.allocate(JAVA_FLOAT), type, 1));
+                assertThatThrownBy(() -> call("typed", "scaled", made.getFirst(), 2))
+                        .hasMessageContaining("can be closed under the kernel");
+            }
+            modules.setAllocator((type, _, _) -> Tensor.of(Arena.global().allocate(JAVA_FLOAT), type, 1));
+            assertThat(((Tensor) call("typed", "scaled", made.getFirst(), 2)).toFloats())
+                    .containsExactly(16);
         } finally {
             modules.setAllocator(null);
         }
@@ -166,6 +182,69 @@ class CompiledKernelTest extends InModules {
             tensor.close();
             await(() -> generations("counted").getFirst() != DRAINING);
             assertThat(generations("counted").getFirst()).isEqualTo(UNLOADED);
+        }
+    }
+
+    @Test
+    void anObjectThatAnotherLibraryReturnsKeepsItsMaker() throws Exception {
+        modules.load("indirect", typed);
+        KernelFunction addTwo;
+        try (KernelFunction factory = (KernelFunction) call("indirect", "adder_factory")) {
+            call("typed", "keep_function", factory);
+            addTwo = (KernelFunction) call("typed", "call_kept", 2);
+            call("typed", "keep_function", (Object) null);
+        }
+
+        modules.load("indirect", typed);
+
+        assertThat(generations("indirect").getFirst()).isEqualTo(DRAINING);
+        assertThat(addTwo.call(40)).isEqualTo(42L);
+        addTwo.close();
+        await(() -> generations("indirect").getFirst() == UNLOADED);
+    }
+
+    @Test
+    void anObjectThatACallbackPassesOnKeepsItsMaker() throws Exception {
+        modules.load("offering", typed);
+        call("offering", "offer_adder", (PackedFunction) given -> call("typed", "keep_function", given[0]));
+
+        modules.load("offering", typed);
+
+        assertThat(generations("offering").getFirst()).isEqualTo(DRAINING);
+        assertThat(call("typed", "call_kept", 40)).isEqualTo(42L);
+        call("typed", "keep_function", (Object) null);
+        await(() -> generations("offering").getFirst() == UNLOADED);
+    }
+
+    @Test
+    void aBackendThatEndsLateLeavesItsSuccessorTheAllocator() throws Exception {
+        Semaphore entered = new Semaphore(0);
+        Semaphore leave = new Semaphore(0);
+        PackedFunction slow = _ -> {
+            entered.release();
+            leave.acquireUninterruptibly();
+            return null;
+        };
+        Thread caller = Thread.ofPlatform().start(() -> call("typed", "offer_adder", slow));
+        try {
+            entered.acquire();
+            container.resolver().disable("modules");
+            container.resolver().enable("modules");
+            modules.load("typed", typed);
+        } finally {
+            leave.release();
+        }
+        caller.join();
+        await(() -> container
+                        .resolver()
+                        .awaitBackend("modules")
+                        .generations()
+                        .getFirst()
+                        .state()
+                == UNLOADED);
+
+        try (Tensor doubled = (Tensor) call("typed", "scaled", Tensor.copyOf(new float[] {4}), 2)) {
+            assertThat(doubled.toFloats()).containsExactly(8);
         }
     }
 

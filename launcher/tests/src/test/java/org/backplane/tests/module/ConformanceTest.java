@@ -336,6 +336,10 @@ class ConformanceTest extends InModules {
                 assertThat(call(name, "add_one", 1)).isEqualTo(2L);
                 assertThat(call(name, "call_import", "add_one", 2)).isEqualTo(3L);
                 assertThat(call(name, "call_import", "testing.echo", "global")).isEqualTo("global");
+                try (KernelModule module = modules.module(name)) {
+                    assertThat(module.find("data", true)).isEmpty();
+                    assertThat(module.find("_library_bin\0", true)).isEmpty();
+                }
                 modules.unload(name);
             }
         }

@@ -319,6 +319,10 @@ class PlainKernelTest extends InModules {
     }
 
     private static InputStream bundle(String header, Path library) throws Exception {
+        return bundle("kernels", header, library);
+    }
+
+    private static InputStream bundle(String name, String header, Path library) throws Exception {
         Manifest manifest = new Manifest();
         Map.of(
                         "Manifest-Version",
@@ -326,7 +330,7 @@ class PlainKernelTest extends InModules {
                         "Bundle-ManifestVersion",
                         "2",
                         "Bundle-SymbolicName",
-                        "kernels",
+                        name,
                         KernelModule.HEADER,
                         header)
                 .forEach(manifest.getMainAttributes()::putValue);
@@ -336,6 +340,21 @@ class PlainKernelTest extends InModules {
             Files.copy(library, jar);
         }
         return new ByteArrayInputStream(bytes.toByteArray());
+    }
+
+    @Test
+    void aBundleThatWaitsForANameGetsItAlsoAfterItsOwnerWasUpdated() throws Exception {
+        String header = "wanted;library=libplain.so";
+        Bundle owner = container.context().installBundle("test:owner", bundle("owner", header, first));
+        Bundle heir = container.context().installBundle("test:heir", bundle("heir", header, second));
+        assertThat(call("wanted", "version")).isEqualTo(1L);
+        owner.update(bundle("owner", header, first));
+        assertThat(call("wanted", "version")).isEqualTo(1L);
+
+        owner.uninstall();
+
+        assertThat(call("wanted", "version")).isEqualTo(2L);
+        heir.uninstall();
     }
 
     @Test

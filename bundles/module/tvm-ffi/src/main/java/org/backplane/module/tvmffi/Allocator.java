@@ -21,6 +21,7 @@ final class Allocator {
 
     private final Engine engine;
     private volatile @Nullable TensorAllocator custom;
+    private volatile long installed;
 
     Allocator(Engine engine) {
         this.engine = engine;
@@ -32,24 +33,25 @@ final class Allocator {
 
     void install(RuntimeApi api) {
         // The runtime's own setError does the same as raising here.
-        set(
-                api,
-                engine.libc
-                        .allocateTensor(
-                                (prototype, result, _, _) -> engine.errors.guard(() -> allocate(prototype, result)))
-                        .pointer()
-                        .address());
+        installed = engine.libc
+                .allocateTensor((prototype, result, _, _) -> engine.errors.guard(() -> allocate(prototype, result)))
+                .pointer()
+                .address();
+        onANewThread(() -> api.setAllocator(installed, 1, 0));
     }
 
+    /** A long call can delay this until the backend has started again, and has installed another. */
     void uninstall(RuntimeApi api) {
-        set(api, 0);
+        onANewThread(() -> {
+            if (api.getAllocator() == installed) {
+                api.setAllocator(0, 1, 0);
+            }
+        });
     }
 
-    /** It also becomes the calling thread's own allocator, for good. So a thread that then ends makes the call. */
-    private static void set(RuntimeApi api, long allocator) {
-        CompletableFuture.runAsync(
-                        () -> api.setAllocator(allocator, 1, 0),
-                        task -> Thread.ofPlatform().start(task))
+    /** A thread that sets the allocator also keeps it as its own for good, and sees no later one. */
+    private static void onANewThread(Runnable action) {
+        CompletableFuture.runAsync(action, task -> Thread.ofPlatform().start(task))
                 .join();
     }
 
@@ -91,6 +93,11 @@ final class Allocator {
             throw new IllegalStateException(
                     "the allocator returned %s, and the kernel needs an open, contiguous %s%s on %s"
                             .formatted(tensor, layout.type(), layout.shape(), device));
+        }
+        // No call holds this arena open, and the runtime copies the pointer to where it cannot be redirected.
+        if (device.isHost() && !engine.tensors.canKeep(tensor)) {
+            throw new IllegalStateException("the allocator returned memory that can be closed under the kernel:"
+                    + " use Tensor.allocate, Arena.ofAuto or Arena.global");
         }
         // time() overwrites the word at its argument, so as the deleter it leaves a mark in the version.
         long managed = block(SIZE, engine.libcAddress("time"), tensor.unsafeAddress() + Abi.CELL);

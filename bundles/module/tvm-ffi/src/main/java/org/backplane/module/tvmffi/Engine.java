@@ -23,6 +23,7 @@ final class Engine {
 
     final Errors errors;
     final Loans loans = new Loans();
+    final Makers makers = new Makers();
     final Tensors tensors;
     final JavaObjects javaObjects;
     final Allocator allocator;

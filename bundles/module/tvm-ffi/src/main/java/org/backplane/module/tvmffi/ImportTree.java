@@ -13,6 +13,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.IntStream;
 import org.backplane.api.BackendUnavailableException;
 import org.backplane.api.Finding;
@@ -38,6 +39,8 @@ final class ImportTree {
     private long context;
     /** The runtime's own tree, where that has loaded the library. */
     private @Nullable RuntimePart delegate;
+    /** The names that the delegate must not be asked for. */
+    private Set<String> variables = Set.of();
 
     ImportTree(Home home, String source) {
         this.home = home;
@@ -95,6 +98,7 @@ final class ImportTree {
                 entries.getFirst().kind(),
                 library.pathForRuntime());
         delegate = root;
+        variables = library.variables();
         for (LibraryBin.Entry entry : entries) {
             add(entry, entry.isLibrary() ? new LibraryPart(home, library) : root.share(entry.kind(), !parts.isEmpty()));
         }
@@ -197,6 +201,10 @@ final class ImportTree {
         if (Abi.isReserved(name)) {
             throw new IllegalArgumentException(
                     "'" + name + "' is reserved by the TVM-FFI ABI, and is not a function to call");
+        }
+        // The runtime would cut a name at its NUL, which could leave a reserved one.
+        if (name.indexOf('\0') >= 0 || variables.contains(name)) {
+            return Optional.empty();
         }
         return queryImports ? search(List.of(0), name) : parts.getFirst().find(name);
     }

@@ -193,7 +193,8 @@ final class KernelBundles {
             }
             table.load(name, source, Optional.empty(), () -> host.copies().of(bundle, file));
             owners.put(name, bundle);
-            failures.remove(name);
+            // Another bundle may be waiting for the name.
+            failures.computeIfPresent(name, (_, failure) -> failure.bundle().equals(bundle) ? null : failure);
         } catch (BackendUnavailableException e) {
             Failure failure = new Failure(bundle, file, e.findings());
             if (!failure.equals(failures.put(name, failure))) {

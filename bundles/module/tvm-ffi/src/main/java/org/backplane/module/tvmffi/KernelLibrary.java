@@ -134,6 +134,15 @@ final class KernelLibrary {
         return code;
     }
 
+    /** Returns the names that lead to its data, which the runtime would take for functions. */
+    Set<String> variables() {
+        return exports.entrySet().stream()
+                .filter(export -> export.getKey().startsWith(Abi.FUNCTION_PREFIX)
+                        && !export.getValue().executable())
+                .map(export -> export.getKey().substring(Abi.FUNCTION_PREFIX.length()))
+                .collect(Collectors.toSet());
+    }
+
     Optional<MemorySegment> libraryBin() {
         String symbol = Abi.FUNCTION_PREFIX + Abi.LIBRARY_BIN;
         return Optional.ofNullable(exports.get(symbol))

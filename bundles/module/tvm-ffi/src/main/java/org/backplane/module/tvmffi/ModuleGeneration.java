@@ -66,7 +66,12 @@ final class ModuleGeneration {
         }
         ModuleGeneration generation = new ModuleGeneration(engine, subject, source);
         generation.library = library;
-        return generation.fill(() -> generation.tree.load(library));
+        return generation.fill(() -> {
+            if (!library.staysLoaded()) {
+                library.code().values().stream().findAny().ifPresent(code -> engine.makers.add(code, generation.home));
+            }
+            generation.tree.load(library);
+        });
     }
 
     static ModuleGeneration of(Engine engine, byte[] libraryBin) {
@@ -175,6 +180,7 @@ final class ModuleGeneration {
     private void release() {
         KernelLibrary loaded = library;
         try {
+            home.engine().makers.remove(home);
             // Code that stays may still use what it has looked up.
             if (loaded == null || !loaded.staysLoaded()) {
                 tree.close();

@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.UUID;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
@@ -24,6 +25,9 @@ final class Proxies {
             return define(type);
         }
     };
+
+    /** Those that cannot be beside their interface. As its class value, each would keep this bundle loaded. */
+    private static final Map<Class<?>, Class<?>> DEFINED_HERE = new ConcurrentHashMap<>();
 
     private Proxies() {}
 
@@ -50,17 +54,21 @@ final class Proxies {
 
     static <T> T implement(Class<T> type, Function<Method, MethodHandle> linker) {
         MethodHandle[] handles = methodsOf(type).stream().map(linker).toArray(MethodHandle[]::new);
+        Class<?> written = isOpen(type) ? CLASSES.get(type) : DEFINED_HERE.computeIfAbsent(type, Proxies::define);
         try {
-            return type.cast(
-                    CLASSES.get(type).getConstructor(MethodHandle[].class).newInstance((Object) handles));
+            return type.cast(written.getConstructor(MethodHandle[].class).newInstance((Object) handles));
         } catch (ReflectiveOperationException e) {
             throw cannotImplement(type, e);
         }
     }
 
+    /** An interface of the JDK is public, and its package is closed. */
+    private static boolean isOpen(Class<?> type) {
+        return type.getModule().isOpen(type.getPackageName(), Proxies.class.getModule());
+    }
+
     private static Class<?> define(Class<?> type) {
-        // An interface of the JDK is public, and its package is closed.
-        boolean beside = type.getModule().isOpen(type.getPackageName(), Proxies.class.getModule());
+        boolean beside = isOpen(type);
         String name = (beside ? type : Proxies.class).getName() + "$Kernels"
                 + UUID.randomUUID().toString().replace("-", "");
         try {

@@ -43,6 +43,9 @@ interface RuntimeApi {
     @Symbol("TVMFFIEnvGetStream")
     long getStream(int deviceType, int deviceId);
 
+    @Symbol("TVMFFIEnvGetDLPackManagedTensorAllocator")
+    long getAllocator();
+
     @Symbol("TVMFFIEnvSetDLPackManagedTensorAllocator")
     int setAllocator(long allocator, int forAllThreads, long before);
 }

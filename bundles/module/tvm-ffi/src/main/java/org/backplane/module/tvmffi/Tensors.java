@@ -227,6 +227,14 @@ final class Tensors {
         }
     }
 
+    /** Returns whether a loan keeps a tensor's memory, whatever its owner does. */
+    boolean canKeep(Tensor tensor) {
+        MemorySegment.Scope scope = tensor.data().scope();
+        return adopted.containsKey(scope)
+                || Arena.ofAuto().scope().getClass().isInstance(scope)
+                || Arena.global().scope().equals(scope);
+    }
+
     private @Nullable Hold<?> holdIfAdopted(Tensor tensor) {
         Handle<?> handle = adopted.get(tensor.data().scope());
         try {

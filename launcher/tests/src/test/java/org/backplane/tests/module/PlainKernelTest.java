@@ -343,16 +343,16 @@ class PlainKernelTest extends InModules {
     }
 
     @Test
-    void aBundleThatWaitsForANameGetsItAlsoAfterItsOwnerWasUpdated() throws Exception {
+    void anUnstartedBundleSwapsAtEachUpdateAndThenLeavesItsNameToAnother() throws Exception {
         String header = "wanted;library=libplain.so";
         Bundle owner = container.context().installBundle("test:owner", bundle("owner", header, first));
         Bundle heir = container.context().installBundle("test:heir", bundle("heir", header, second));
         assertThat(call("wanted", "version")).isEqualTo(1L);
-        owner.update(bundle("owner", header, first));
-        assertThat(call("wanted", "version")).isEqualTo(1L);
-
+        for (int update = 1; update <= 20; update++) {
+            owner.update(bundle("owner", header, update % 2 == 0 ? first : second));
+            assertThat(call("wanted", "version")).isEqualTo(1L + update % 2);
+        }
         owner.uninstall();
-
         assertThat(call("wanted", "version")).isEqualTo(2L);
         heir.uninstall();
     }

@@ -45,7 +45,10 @@ final class KernelBundles {
     private static final String HELPERS = "(|(objectClass=" + ModuleLoader.class.getName() + ")(&(objectClass="
             + BackendService.class.getName() + ")(" + BackendService.NAME + "=" + RuntimeProvider.NAME + ")))";
 
-    private record Failure(Bundle bundle, String file, List<Finding> findings) {}
+    /** A bundle's wish for a name, which another bundle may have. */
+    private record Claim(Bundle bundle, String name) {}
+
+    private record Failure(String file, List<Finding> findings) {}
 
     private final Host host;
     private final BundleContext context;
@@ -55,7 +58,7 @@ final class KernelBundles {
     /** Which bundle has each name. Only the deploying thread uses it. */
     private final Map<String, Bundle> owners = new HashMap<>();
 
-    private final Map<String, Failure> failures = new ConcurrentHashMap<>();
+    private final Map<Claim, Failure> failures = new ConcurrentHashMap<>();
     private volatile CompletableFuture<?> work = CompletableFuture.completedFuture(true);
     private volatile @Nullable Thread deploying;
     private volatile boolean closed;
@@ -72,7 +75,7 @@ final class KernelBundles {
         }
         for (Bundle bundle : context.getBundles()) {
             if (headerOf(bundle) != null) {
-                later(() -> deploy(bundle, false));
+                later(() -> deploy(bundle, false, copiesOf(bundle)));
             }
         }
     }
@@ -85,10 +88,10 @@ final class KernelBundles {
         Bundle bundle = event.getBundle();
         // An update may have taken the header away.
         if (event.getType() == BundleEvent.UPDATED) {
-            later(() -> deploy(bundle, true));
+            copyAndDeploy(bundle, true);
         } else if (headerOf(bundle) != null) {
             switch (event.getType()) {
-                case BundleEvent.INSTALLED -> later(() -> deploy(bundle, false));
+                case BundleEvent.INSTALLED -> copyAndDeploy(bundle, false);
                 case BundleEvent.STARTED, BundleEvent.UNINSTALLED -> setStopped(bundle, false);
                 case BundleEvent.STOPPED -> {
                     if (!bundle.adapt(BundleStartLevel.class).isPersistentlyStarted()) {
@@ -98,6 +101,23 @@ final class KernelBundles {
                 default -> {}
             }
         }
+    }
+
+    private BundleCopies copiesOf(Bundle bundle) {
+        return new BundleCopies(host.copies(), bundle);
+    }
+
+    private void copyAndDeploy(Bundle bundle, boolean updated) {
+        BundleCopies copies = copiesOf(bundle);
+        String header = headerOf(bundle);
+        try {
+            if (header != null) {
+                ModuleHeader.parse(header).forEach(copies::prepare);
+            }
+        } catch (IllegalArgumentException _) {
+            // The deployment reports it.
+        }
+        later(() -> deploy(bundle, updated, copies), copies::close);
     }
 
     /** What was missing may have come. */
@@ -122,23 +142,32 @@ final class KernelBundles {
         } catch (IOException e) {
             Log.get().log(Level.WARNING, "cannot note whether " + bundle + " is stopped", e);
         }
-        later(() -> deploy(bundle, false));
+        later(() -> deploy(bundle, false, copiesOf(bundle)));
     }
 
-    private synchronized void later(Runnable task) {
+    private void later(Runnable task) {
+        later(task, () -> {});
+    }
+
+    /** The clean-up runs also if the task is skipped. */
+    private synchronized void later(Runnable task, Runnable cleanUp) {
         work = work.thenRunAsync(
-                () -> run(task),
+                () -> run(task, cleanUp),
                 next -> Thread.ofPlatform()
                         .daemon()
                         .name("backplane kernel bundles")
                         .start(next));
     }
 
-    private void run(Runnable task) {
+    private void run(Runnable task, Runnable cleanUp) {
         deploying = Thread.currentThread();
         try {
-            if (!closed) {
-                task.run();
+            try {
+                if (!closed) {
+                    task.run();
+                }
+            } finally {
+                cleanUp.run();
             }
         } catch (Throwable e) {
             Log.get().log(closed ? Level.DEBUG : Level.WARNING, "deploying a kernel bundle failed", e);
@@ -146,7 +175,7 @@ final class KernelBundles {
     }
 
     /** Makes the modules match a bundle's state. With {@code updated}, those that it has loaded are swapped. */
-    private void deploy(Bundle bundle, boolean updated) {
+    private void deploy(Bundle bundle, boolean updated, BundleCopies copies) {
         String header =
                 bundle.getState() == Bundle.UNINSTALLED || stopMark(bundle).exists() ? null : headerOf(bundle);
         Map<String, String> wanted;
@@ -156,8 +185,7 @@ final class KernelBundles {
             Log.get().log(Level.WARNING, "the kernels of {0} stay as they were: {1}", bundle, e.getMessage());
             return;
         }
-        failures.entrySet()
-                .removeIf(each -> each.getValue().bundle().equals(bundle) && !wanted.containsKey(each.getKey()));
+        failures.keySet().removeIf(claim -> claim.bundle().equals(bundle) && !wanted.containsKey(claim.name()));
         List<String> gone = owners.keySet().stream()
                 .filter(name -> bundle.equals(owners.get(name)) && !wanted.containsKey(name))
                 .toList();
@@ -167,9 +195,8 @@ final class KernelBundles {
         }
         wanted.forEach((name, file) -> {
             boolean served = bundle.equals(owners.get(name)) && table.find(name).isPresent();
-            // Felix reports an update before it refreshes the bundle, whose files may be missed just then.
-            if (updated || !served || failures.containsKey(name)) {
-                load(bundle, name, file);
+            if (updated || !served) {
+                load(bundle, name, file, copies);
             }
         });
         if (!gone.isEmpty()) {
@@ -178,10 +205,12 @@ final class KernelBundles {
     }
 
     private void retry() {
-        Map.copyOf(failures).forEach((name, failure) -> load(failure.bundle(), name, failure.file()));
+        Map.copyOf(failures)
+                .forEach((claim, failure) ->
+                        load(claim.bundle(), claim.name(), failure.file(), copiesOf(claim.bundle())));
     }
 
-    private void load(Bundle bundle, String name, String file) {
+    private void load(Bundle bundle, String name, String file, BundleCopies copies) {
         String source = file + " in the bundle " + bundle.getSymbolicName();
         try {
             Bundle owner = owners.getOrDefault(name, bundle);
@@ -191,13 +220,12 @@ final class KernelBundles {
                         "the bundle " + owner.getSymbolicName() + " has the module " + name + " already",
                         "update that bundle instead, or choose another name");
             }
-            table.load(name, source, Optional.empty(), () -> host.copies().of(bundle, file));
+            table.load(name, source, Optional.empty(), () -> copies.take(name, file));
             owners.put(name, bundle);
-            // Another bundle may be waiting for the name.
-            failures.computeIfPresent(name, (_, failure) -> failure.bundle().equals(bundle) ? null : failure);
+            failures.remove(new Claim(bundle, name));
         } catch (BackendUnavailableException e) {
-            Failure failure = new Failure(bundle, file, e.findings());
-            if (!failure.equals(failures.put(name, failure))) {
+            Failure failure = new Failure(file, e.findings());
+            if (!failure.equals(failures.put(new Claim(bundle, name), failure))) {
                 Log.get().log(Level.WARNING, "cannot deploy {0}: {1}", source, e.getMessage());
             }
         }
@@ -205,7 +233,10 @@ final class KernelBundles {
 
     /** Returns why a bundle's module of this name did not load. */
     Optional<RuntimeException> failureOf(String name) {
-        return Optional.ofNullable(failures.get(name))
+        return failures.entrySet().stream()
+                .filter(each -> each.getKey().name().equals(name))
+                .map(Map.Entry::getValue)
+                .findAny()
                 .map(failure ->
                         new BackendUnavailableException("the module " + name + " is unavailable", failure.findings()));
     }

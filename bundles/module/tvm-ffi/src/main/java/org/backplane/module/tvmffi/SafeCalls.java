@@ -33,7 +33,6 @@ final class SafeCalls {
 
     private static final class Many {
         static final MethodHandle HANDLE = handle(MOST_SEGMENTS).asSpreader(MemorySegment[].class, MOST_SEGMENTS);
-        
     }
 
     private SafeCalls() {}

@@ -21,8 +21,7 @@ final class BufferMemory extends Memory {
     }
 
     static BufferMemory of(Buffer buffer) {
-        boolean onHost =
-                buffer.isPinned() || buffer.device().backend().equals("host");
+        boolean onHost = buffer.isPinned() || buffer.device().backend().equals("host");
         return new BufferMemory(Hold.on(buffer, Buffer.class), onHost ? MemoryKind.HOST : MemoryKind.DEVICE);
     }
 

@@ -16,7 +16,7 @@ import jnr.ffi.LibraryOption;
 @SuppressWarnings("restricted")
 public final class Rivals {
     /** Compiled by {@code scripts/bench}'s first JVM, and passed to the forks. */
-    static final String LIBRARY_PROPERTY = "backplane.bench.library";
+    static final String LIBRARY_PROPERTY = "bench.library";
 
     private Rivals() {}
 

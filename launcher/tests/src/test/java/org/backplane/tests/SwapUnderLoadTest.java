@@ -97,8 +97,7 @@ class SwapUnderLoadTest extends InFramework {
             }
         }
 
-        // The JVM may hold a stray one for a while, as in a compiler's queue. A leak in an update would hold them all.
-        assertThat(loaders).as("class loaders that were not collected").hasSizeLessThanOrEqualTo(1);
+        assertThat(loaders).as("class loaders that were not collected").isEmpty();
         assertThat(keptByConsumers).hasSize(2 * ROUNDS);
         assertThat(mapped(LIBRARY)).hasSize(1);
         try (Stream<Path> copies = Files.list(folder.resolve("cache/copies"))) {

@@ -134,7 +134,7 @@ final class BindingWriter {
                 named.getFirst().mayBeMissing(),
                 element,
                 name + " is always there: mark it @OptionalFunction or give it a version range");
-        others.put(flag, named.getFirst().addressField() + " != 0");
+        others.put(flag, named.getFirst().addressField() + ".address() != 0");
     }
 
     private void requireVersionSource(Downcall function) {
@@ -150,7 +150,7 @@ final class BindingWriter {
                 .collect(joining());
         subject.openClass(out, "Calls one load of a native library.", "Linkage $linkage" + components);
         groups().forEach((group, names) ->
-                out.line("record $Group%s(long %s) {}", group, String.join(", long ", names)));
+                out.line("record $Group%s(MemorySegment %s) {}", group, String.join(", MemorySegment ", names)));
         types.structs().forEach(struct -> struct.writeLayout(out));
         callbacks.writeConstants(out);
         functions.forEach(function -> function.writeConstant(out));
@@ -165,6 +165,11 @@ final class BindingWriter {
         out.close();
     }
 
+    /** They are made once. The JIT compiler usually removes one that each call makes, but not in every run. */
+    private static String segmentsOf(List<String> addresses) {
+        return addresses.stream().map(name -> "MemorySegment.ofAddress(" + name + ")").collect(Collectors.joining(", "));
+    }
+
     private Map<Integer, List<String>> groups() {
         return functions.stream()
                 .collect(Collectors.groupingBy(
@@ -174,7 +179,7 @@ final class BindingWriter {
     /** Links the functions that every version has, asks those for the version, and then links the rest. */
     private void writeFactory(Source out) {
         String create = groups().entrySet().stream()
-                .map(group -> ", new $Group" + group.getKey() + "(" + String.join(", ", group.getValue()) + ")")
+                .map(group -> ", new $Group" + group.getKey() + "(" + segmentsOf(group.getValue()) + ")")
                 .collect(joining("", "new " + subject.className() + "($linkage", ")"));
         subject.openFactory(out, "Linkage $linkage");
         functions.forEach(function ->

@@ -107,7 +107,7 @@ record Downcall(
 
     void writeMethod(Source out) {
         boolean returnsStruct = result.filter(Incoming::byValue).isPresent();
-        StringJoiner passed = new StringJoiner(", ").add("MemorySegment.ofAddress(" + addressField() + ")");
+        StringJoiner passed = new StringJoiner(", ").add(addressField());
         if (returnsStruct) {
             passed.add("(java.lang.foreign.SegmentAllocator) $arena");
         }
@@ -117,7 +117,7 @@ record Downcall(
 
         method.openOverride(out);
         if (mayBeMissing()) {
-            out.open("if (%s == 0)", addressField())
+            out.open("if (%s.address() == 0)", addressField())
                     .line("throw $linkage.unsupported(\"%s\");", id)
                     .close();
         }

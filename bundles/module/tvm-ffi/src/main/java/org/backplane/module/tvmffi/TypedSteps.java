@@ -45,8 +45,7 @@ final class TypedSteps {
     }
 
     static MemorySegment code(Target target) {
-        // A new one, so that the compiler sees that it has no arena to keep open, and makes nothing at all.
-        return MemorySegment.ofAddress(target.code().address());
+        return target.code();
     }
 
     static long self(Target target) {

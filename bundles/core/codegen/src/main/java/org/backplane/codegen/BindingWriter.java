@@ -167,7 +167,9 @@ final class BindingWriter {
 
     /** They are made once. The JIT compiler usually removes one that each call makes, but not in every run. */
     private static String segmentsOf(List<String> addresses) {
-        return addresses.stream().map(name -> "MemorySegment.ofAddress(" + name + ")").collect(Collectors.joining(", "));
+        return addresses.stream()
+                .map(name -> "MemorySegment.ofAddress(" + name + ")")
+                .collect(Collectors.joining(", "));
     }
 
     private Map<Integer, List<String>> groups() {

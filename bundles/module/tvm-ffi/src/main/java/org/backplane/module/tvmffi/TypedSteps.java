@@ -1,6 +1,7 @@
 package org.backplane.module.tvmffi;
 
 import java.lang.foreign.MemorySegment;
+import java.lang.ref.Reference;
 import java.util.List;
 import java.util.Map;
 import org.backplane.module.KernelException;
@@ -75,13 +76,13 @@ final class TypedSteps {
         }
         long slot = Frames.result(frame);
         int type = Memory.getInt(slot);
+        if (wanted == void.class && type < Abi.FIRST_OBJECT) {
+            return 0;
+        }
         long payload = Memory.getLong(slot + Abi.PAYLOAD);
-        boolean asItIs = wanted == void.class
-                ? type < Abi.FIRST_OBJECT
-                : (wanted == double.class || wanted == float.class)
-                        ? type == Abi.FLOAT
-                        : type == Abi.INT
-                                && (wanted == long.class || (wanted == int.class && payload == (int) payload));
+        boolean asItIs = (wanted == double.class || wanted == float.class)
+                ? type == Abi.FLOAT
+                : type == Abi.INT && (wanted == long.class || (wanted == int.class && payload == (int) payload));
         if (asItIs) {
             return payload;
         }
@@ -105,9 +106,11 @@ final class TypedSteps {
     }
 
     static void afterCall(Target target, @Nullable Tensor tensor) {
-        if (tensor != null) {
+        // A kernel that gets only pointers to DLTensors has no count that it could have raised.
+        if (tensor != null && target.objectMask() != 0) {
             Tensors.afterCall(target.home(), tensor);
         }
+        Reference.reachabilityFence(tensor);
     }
 
     static long leave(Site site, long result, Target target, long frame) {

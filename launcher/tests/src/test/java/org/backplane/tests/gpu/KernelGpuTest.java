@@ -113,7 +113,8 @@ class KernelGpuTest extends WithKernels {
             module.function("mixed").launch(stream, mixedLaunch(sum));
 
             assertThat(module.function("mixed").parameterSizes()).containsExactly(8, 1, 1, 2, 4, 8, 4, 8, 12);
-            if (CudaDriver.isReal()) {
+            // By name, since the GPU kit can be tried on the stand-in too.
+            if (!device.properties().name().startsWith("Stand-in")) {
                 double[] result = new double[1];
                 stream.copy(sum, MemorySegment.ofArray(result));
                 assertThat(result).containsExactly(55);

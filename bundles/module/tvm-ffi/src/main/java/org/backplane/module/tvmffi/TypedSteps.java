@@ -106,11 +106,14 @@ final class TypedSteps {
     }
 
     static void afterCall(Target target, @Nullable Tensor tensor) {
-        // A kernel that gets only pointers to DLTensors has no count that it could have raised.
-        if (tensor != null && target.objectMask() != 0) {
-            Tensors.afterCall(target.home(), tensor);
+        try {
+            // A kernel that gets only pointers to DLTensors has no count that it could have raised.
+            if (tensor != null && target.objectMask() != 0) {
+                Tensors.afterCall(target.home(), tensor);
+            }
+        } finally {
+            Reference.reachabilityFence(tensor);
         }
-        Reference.reachabilityFence(tensor);
     }
 
     static long leave(Site site, long result, Target target, long frame) {

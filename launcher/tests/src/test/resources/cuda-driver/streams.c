@@ -112,10 +112,17 @@ CUresult cuStreamDestroy(CUstream stream) {
     return CUDA_SUCCESS;
 }
 
-CUresult cuStreamSynchronize(CUstream stream) {
+static CUresult synchronize(CUstream stream) {
     ENTER_CONTEXT();
     USE(stream, STREAM);
     return drain(stream);
+}
+
+/* An injected failure comes after the wait: a real one reports work that has ended, and leaves none running. */
+CUresult cuStreamSynchronize(CUstream stream) {
+    CUresult status = synchronize(stream);
+    ENTER();
+    return status;
 }
 
 CUresult cuStreamQuery(CUstream stream) {

@@ -88,7 +88,8 @@ class SwapUnderLoadTest extends InFramework {
                 assertThat(calculator.libraryId()).isEqualTo(update % 2 + 1);
                 load.awaitCalls(6);
             }
-            // While the threads that called the old classes are still alive, and still calling.
+            // While the threads that called the old classes are still alive.
+            load.rest();
             for (int attempt = 0; attempt < 150 && !loaders.isEmpty(); attempt++) {
                 System.gc();
                 for (Object gone; (gone = collected.remove(100)) != null; ) {

@@ -1,5 +1,6 @@
 package org.backplane.tests.support;
 
+import java.util.concurrent.CompletableFuture;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Queue;
@@ -11,18 +12,24 @@ public final class Load implements AutoCloseable {
     private final Queue<Throwable> failures = new ConcurrentLinkedQueue<>();
     private final Semaphore calls = new Semaphore(0);
     private final List<Thread> threads = new ArrayList<>();
-    private volatile boolean closed;
+    private final Semaphore resting = new Semaphore(0);
+    private final CompletableFuture<Boolean> closed = new CompletableFuture<>();
+    private volatile boolean stopped;
 
     public Load(int threadsOfEachKind, Runnable call) {
         for (int i = 0; i < threadsOfEachKind; i++) {
             for (Thread.Builder kind : List.of(Thread.ofPlatform().daemon(), Thread.ofVirtual())) {
-                threads.add(kind.start(() -> repeat(call)));
+                threads.add(kind.start(() -> {
+                    repeat(call);
+                    resting.release();
+                    closed.join();
+                }));
             }
         }
     }
 
     private void repeat(Runnable call) {
-        while (!closed) {
+        while (!stopped) {
             try {
                 call.run();
             } catch (Throwable e) {
@@ -38,10 +45,20 @@ public final class Load implements AutoCloseable {
         calls.acquire(count);
     }
 
-    /** Stops the threads, and fails if any call did. */
+    /**
+     * Returns when each thread has left its loop, and keeps them alive with their thread-local values. While a compiled
+     * loop runs, the JVM keeps every class that it inlined, so only now can all unused classes be collected.
+     */
+    public void rest() throws InterruptedException {
+        stopped = true;
+        resting.acquire(threads.size());
+    }
+
+    /** Ends the threads, and fails if any call did. */
     @Override
     public void close() throws InterruptedException {
-        closed = true;
+        stopped = true;
+        closed.complete(true);
         for (Thread thread : threads) {
             thread.join();
         }

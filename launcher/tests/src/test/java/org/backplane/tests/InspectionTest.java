@@ -3,6 +3,7 @@ package org.backplane.tests;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.nio.file.Files;
+import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.util.Arrays;
@@ -203,12 +204,55 @@ class InspectionTest extends InFramework {
         assertThat(resolver.diagnose(main, true)).isEqualTo(new Diagnosis(true, List.of()));
     }
 
-    @Test
-    void aSiblingThatTheLinkerCannotBeLedToIsExplained() throws Exception {
-        Path sibling = make("libsibling.so");
-        Path main = make("libmain.so", sibling);
-        Files.move(make("libother.so"), sibling, StandardCopyOption.REPLACE_EXISTING);
+    @ParameterizedTest
+    @ValueSource(strings = {"", "libother.so.1"})
+    void aSiblingIsFoundWithNoRunPathWhateverItsSoname(String soname) throws Exception {
+        Path install = folder.resolve("a: $b é");
+        Path main = needingSiblingWith(soname, install, 1);
+        install(withLibrary("calc"));
 
-        assertFinding(inspect(main), Finding.Code.MISSING_DEPENDENCY, "lacks that soname");
+        resolver.swap("calc", main);
+        assertThat(calculator.libraryId()).isEqualTo(1);
+        // Now the JVM has the sibling under that name, and the probe's process has not.
+        assertThat(resolver.diagnose(main, true)).isEqualTo(new Diagnosis(true, List.of()));
+        Path other = needingSiblingWith(soname, folder.resolve("other"), 2);
+        assertFinding(findingsOf(() -> resolver.swap("calc", other)), Finding.Code.NEEDS_RESTART, "libsibling.so");
+
+        resolver.disable("calc");
+        assertThat(mapped(folder)).isEmpty();
+    }
+
+    @Test
+    void aDamagedSignpostIsWrittenAgain() throws Exception {
+        Path main = needingSiblingWith("", folder, 1);
+        resolver.diagnose(main, true);
+        List<Path> signposts;
+        try (Stream<Path> files = Files.walk(folder.resolve("cache/signposts"))) {
+            signposts = files.filter(file -> Files.isRegularFile(file, LinkOption.NOFOLLOW_LINKS))
+                    .toList();
+        }
+        assertThat(signposts).hasSize(1);
+        Files.writeString(signposts.getFirst(), "half");
+
+        assertThat(resolver.diagnose(main, true)).isEqualTo(new Diagnosis(true, List.of()));
+    }
+
+    private static Path needingSiblingWith(String soname, Path install, int id) throws Exception {
+        Path sibling = compile(install.resolve("libsibling.so"), id, "-DIS_SIBLING");
+        Path main = compile(install.resolve(LIBRARY), id, "-DNEEDS_SIBLING", sibling.toString());
+        Path source = Files.writeString(install.resolve("sibling.c"), "int sibling_value(void) { return " + id + "; }");
+        String flag = soname.isEmpty() ? "-O2" : "-Wl,-soname," + soname;
+        Process compiler =
+                new ProcessBuilder("cc", "-shared", flag, "-o", sibling.toString(), source.toString()).start();
+        assertThat(compiler.waitFor()).isZero();
+        return main;
+    }
+
+    @Test
+    void aSiblingThatIsNeededByARelativePathIsExplained() throws Exception {
+        Path main = make("libmain.so", make("out/libsibling.so", "-Wl,-soname,out/libsibling.so"));
+        make("out/libsibling.so"); // As when it had no soname, and was linked by its path.
+
+        assertFinding(inspect(main), Finding.Code.MISSING_DEPENDENCY, "out/libsibling.so, which is a path");
     }
 }

@@ -109,7 +109,7 @@ final class CopiedLibrary implements LibraryCopy {
         if (!passed || !opened.isEmpty()) {
             throw new IllegalStateException(copy.source() + " must pass its probe first, and is opened once");
         }
-        for (Path file : Vetting.librariesOf(inspection)) {
+        for (Path file : vetting.librariesOf(inspection)) {
             NativeLibrary library = loader.open(file);
             library.outliveLoader();
             opened.push(library);

@@ -67,6 +67,7 @@ final class Vetting {
     private final List<Bundle> core;
     private final Probe probe;
     private final VerdictCache verdicts;
+    private final Signposts signposts;
     private final CacheFolder cache;
     private final Settings settings;
 
@@ -78,6 +79,7 @@ final class Vetting {
         this.core = core;
         this.probe = new Probe(cache, settings::loadTimeout);
         this.verdicts = new VerdictCache(cache);
+        this.signposts = new Signposts(cache);
     }
 
     void stop() {
@@ -123,10 +125,10 @@ final class Vetting {
         List<Finding> findings = inspection.findings().stream()
                 .filter(finding -> unloadable || finding.code() != Finding.Code.CANNOT_UNLOAD)
                 .toList();
-        List<Path> libraries = librariesOf(inspection);
         if (depth == Depth.INSPECT || !Diagnosis.of(findings).usable()) {
-            return new Vetted(libraries, named.apply(findings), false);
+            return new Vetted(List.of(), named.apply(findings), false);
         }
+        List<Path> libraries = librariesOf(inspection);
         List<Origin> chain = load.origins(libraries);
         ProbeRequest request =
                 new ProbeRequest(chain.stream().map(Origin::step).toList(), unloadable && findings.isEmpty());
@@ -180,8 +182,15 @@ final class Vetting {
                 file, Platform.require(), systemLibraries(), soname -> LoadedFile.under(soname, loader));
     }
 
-    static List<Path> librariesOf(Inspection inspection) {
-        return both(inspection.preloads(), List.of(inspection.library()));
+    /** Returns what to open, in order. */
+    List<Path> librariesOf(Inspection inspection) {
+        List<Path> libraries = new ArrayList<>();
+        for (Inspection.Preload preload : inspection.preloads()) {
+            libraries.add(preload.file());
+            preload.otherNames().forEach(name -> libraries.add(signposts.to(preload.file(), name)));
+        }
+        libraries.add(inspection.library());
+        return List.copyOf(libraries);
     }
 
     private static <T> List<T> both(List<T> first, List<T> second) {
@@ -208,13 +217,15 @@ final class Vetting {
                     .forEach((name, value) -> key.add(name + "=" + requireNonNullElse(System.getenv(name), value)));
             files.addAll(step.libraries());
         }
+        files.removeIf(Signposts::isOne); // They follow from the other files.
         files.addAll(inspection.files());
         if (isCopy) {
             Path folder = requireNonNull(inspection.library().getParent());
-            Places.matching(folder, "*").stream()
-                    .map(folder::resolve)
-                    .filter(file -> Files.isRegularFile(file, LinkOption.NOFOLLOW_LINKS))
-                    .forEach(files::add);
+            try (Stream<Path> siblings = Files.list(folder)) {
+                siblings.filter(file -> Files.isRegularFile(file, LinkOption.NOFOLLOW_LINKS))
+                        .sorted()
+                        .forEach(files::add);
+            }
         }
         String copies = cache.folder(PrivateCopy.FOLDER).toString();
         for (Path file : files) {

@@ -17,8 +17,8 @@ final class ElfImage {
     private static final int SEGMENT_HEADER_SIZE = 56;
     private static final int ET_REL = 1;
     private static final int ET_DYN = 3;
-    private static final int PT_LOAD = 1;
-    private static final int PT_DYNAMIC = 2;
+    static final int PT_LOAD = 1;
+    static final int PT_DYNAMIC = 2;
     private static final int PT_GNU_RELRO = 0x6474e552;
     private static final int PF_X = 1;
     private static final int PF_W = 2;

@@ -18,13 +18,13 @@ import org.backplane.runtime.Platform;
 /** Reads the dynamic section of an {@link ElfImage}, and the tables that it points to. */
 final class ElfParser {
     // elf.h
-    private static final long DT_NEEDED = 1;
-    private static final long DT_HASH = 4;
-    private static final long DT_STRTAB = 5;
-    private static final long DT_SYMTAB = 6;
-    private static final long DT_STRSZ = 10;
+    static final long DT_NEEDED = 1;
+    static final long DT_HASH = 4;
+    static final long DT_STRTAB = 5;
+    static final long DT_SYMTAB = 6;
+    static final long DT_STRSZ = 10;
     private static final long DT_SONAME = 14;
-    private static final long DT_RPATH = 15;
+    static final long DT_RPATH = 15;
     private static final long DT_RUNPATH = 29;
     private static final long DT_GNU_HASH = 0x6ffffef5;
     private static final long DT_FLAGS_1 = 0x6ffffffb;

@@ -2,6 +2,7 @@ package org.backplane.resolver.elf;
 
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Set;
 import org.backplane.api.Finding;
 
 /**
@@ -12,4 +13,7 @@ import org.backplane.api.Finding;
  * @param files every file of the tree
  * @param findings every fault, and warnings
  */
-public record Inspection(Path library, List<Path> preloads, List<Path> files, List<Finding> findings) {}
+public record Inspection(Path library, List<Preload> preloads, List<Path> files, List<Finding> findings) {
+    /** A dependency, and the names by which it is needed that are not its soname. Each takes a {@link Signpost}. */
+    public record Preload(Path file, Set<String> otherNames) {}
+}

@@ -20,6 +20,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.SequencedMap;
 import java.util.Set;
+import java.util.TreeSet;
 import java.util.function.Function;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -53,7 +54,7 @@ public final class Inspector {
     private final Map<String, Node> byName = new HashMap<>();
     private final SequencedMap<Path, Node> byFile = new LinkedHashMap<>();
     private final Map<Path, List<Node>> dependencies = new HashMap<>();
-    private final Set<Path> preloads = new HashSet<>();
+    private final Map<Path, Inspection.Preload> preloads = new HashMap<>();
     private final Deque<Node> queue = new ArrayDeque<>();
     private final Path given;
 
@@ -99,7 +100,7 @@ public final class Inspector {
         while (!queue.isEmpty() && findings.size() < MOST_FINDINGS) {
             link(queue.poll());
         }
-        List<Path> order = new ArrayList<>();
+        List<Inspection.Preload> order = new ArrayList<>();
         dependenciesFirst(main, new HashSet<>(), order);
         return new Inspection(main.real(), order, List.copyOf(byFile.keySet()), List.copyOf(findings));
     }
@@ -195,7 +196,7 @@ public final class Inspector {
                         .flatMap(own -> mapped.get().conflictWith(own, needer.real()))
                         .ifPresent(findings::add);
             }
-            return mapped.filter(LoadedFile::onDisk).flatMap(file -> attach(file.path(), needer, runtime));
+            return mapped.filter(LoadedFile::onDisk).flatMap(file -> attach(name, file.path(), needer));
         }
         // The linker's order, except that the install's own copy comes before any of the system's.
         List<Path> byEnvironment = in(system.environment(), name);
@@ -237,12 +238,12 @@ public final class Inspector {
     }
 
     /** The linker binds to what is loaded and looks no further, and neither does this. */
-    private Optional<Node> attach(Path mapped, Node needer, boolean runtime) {
+    private Optional<Node> attach(String name, Path mapped, Node needer) {
         try {
             Node node = read(mapped, needer, false);
             byFile.putIfAbsent(node.real(), node);
-            if (!runtime) {
-                preloads.add(node.real()); // For the probe, whose process does not have it.
+            if (!isSharedRuntime(name)) {
+                preload(name, node, needer); // For the probe, whose process does not have it.
             }
             return Optional.of(node);
         } catch (Fault replacedSinceItWasLoaded) {
@@ -250,16 +251,21 @@ public final class Inspector {
         }
     }
 
-    /** The linker takes an open library for a needed one only if its soname is that name. */
     private void preload(String name, Node node, Node needer) {
-        preloads.add(node.real());
-        if (!node.elf().soname().equals(Optional.of(name))) {
+        Inspection.Preload preload =
+                preloads.computeIfAbsent(node.real(), file -> new Inspection.Preload(file, new TreeSet<>()));
+        if (node.elf().soname().equals(Optional.of(name))) {
+            return;
+        }
+        if (name.contains("/") || name.contains("$")) {
             findings.add(new Finding(
                     Finding.Code.MISSING_DEPENDENCY,
-                    needer.real() + " needs " + name + ", and the dynamic linker cannot be led to " + node.real()
-                            + ", which lacks that soname",
-                    "run patchelf --set-rpath '$ORIGIN' " + Access.quoted(needer.real())
-                            + ", or add the folder to LD_LIBRARY_PATH"));
+                    needer.real() + " needs " + name + ", which is a path, so the dynamic linker cannot be led to "
+                            + node.real(),
+                    "run patchelf --set-rpath '$ORIGIN' --replace-needed " + Access.quoted(Path.of(name)) + " "
+                            + Access.quoted(node.real().getFileName()) + " " + Access.quoted(needer.real())));
+        } else {
+            preload.otherNames().add(name);
         }
     }
 
@@ -362,11 +368,11 @@ public final class Inspector {
         }
     }
 
-    private void dependenciesFirst(Node node, Set<Path> seen, List<Path> order) {
+    private void dependenciesFirst(Node node, Set<Path> seen, List<Inspection.Preload> order) {
         if (seen.add(node.real())) {
             dependencies.getOrDefault(node.real(), List.of()).forEach(each -> dependenciesFirst(each, seen, order));
-            if (node.parent() != null && preloads.contains(node.real())) {
-                order.add(node.real());
+            if (node.parent() != null && preloads.containsKey(node.real())) {
+                order.add(preloads.get(node.real()));
             }
         }
     }

@@ -11,7 +11,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.WeakHashMap;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.osgi.framework.Bundle;
 import org.osgi.framework.wiring.BundleWiring;
@@ -24,7 +23,7 @@ import org.osgi.framework.wiring.BundleWiring;
  * an error path. The JVM never asks a loader twice for a class, so asking now is enough. Nothing is initialised.
  */
 final class ClassPreloader {
-    private static final Pattern CLASS_IN_DESCRIPTOR = Pattern.compile("L([\\w$]+(?:/[\\w$]+)+);");
+
     private static final Set<ClassLoader> DONE =
             Collections.synchronizedSet(Collections.newSetFromMap(new WeakHashMap<>()));
 
@@ -41,6 +40,8 @@ final class ClassPreloader {
                 wiring,
                 "*.class",
                 (_, content) -> collectNames(new DataInputStream(new ByteArrayInputStream(content)), names));
+        // Every class loader takes these from its parent, whatever has become of its bundle.
+        names.removeIf(name -> name.startsWith("java/"));
         for (String name : names) {
             try {
                 Class.forName(name.replace('/', '.'), false, loader);
@@ -73,8 +74,16 @@ final class ClassPreloader {
             }
         }
         classes.stream().flatMap(index -> Stream.ofNullable(texts.get(index))).forEach(names::add);
-        texts.values()
-                .forEach(text ->
-                        CLASS_IN_DESCRIPTOR.matcher(text).results().forEach(match -> names.add(match.group(1))));
+        texts.values().forEach(text -> collectFromDescriptor(text, names));
+    }
+
+    /** Takes each {@code Lsome/Class;}. Other text gives at worst a name that is not found. */
+    private static void collectFromDescriptor(String text, Set<String> names) {
+        for (int from = 0, end; (end = text.indexOf(';', from)) >= 0; from = end + 1) {
+            int start = text.indexOf('L', Math.max(from, text.lastIndexOf('<', end)), end);
+            if (start >= 0) {
+                names.add(text.substring(start + 1, end));
+            }
+        }
     }
 }

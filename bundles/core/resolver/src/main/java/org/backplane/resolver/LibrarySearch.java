@@ -116,7 +116,7 @@ final class LibrarySearch {
     }
 
     /** Where a name is missing, a file with a longer version stands for it, as in a wheel, which can hold no links. */
-    private static List<Path> filesIn(Places.Place place, List<String> names) {
+    private List<Path> filesIn(Places.Place place, List<String> names) {
         List<Path> files = new ArrayList<>();
         for (String name : names) {
             for (Path folder : place.folders()) {
@@ -124,7 +124,7 @@ final class LibrarySearch {
                     files.add(folder.resolve(name));
                 }
                 if (!Files.exists(folder.resolve(name))) {
-                    Places.matching(folder, name + ".*").stream()
+                    places.matching(folder, name + ".*").stream()
                             .filter(each -> VERSION_SUFFIX
                                     .matcher(each.substring(name.length()))
                                     .matches())

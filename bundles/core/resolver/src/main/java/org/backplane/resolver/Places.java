@@ -8,7 +8,9 @@ import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.regex.Pattern;
@@ -38,6 +40,8 @@ final class Places {
     private final Library library;
     private final Function<String, @Nullable String> environment;
     private final Platform platform;
+    /** One search asks for many names in the same folders, and the system's have thousands of files. */
+    private final Map<Path, String[]> listings = new HashMap<>();
 
     Places(Library library, Function<String, @Nullable String> environment, Platform platform) {
         this.library = library;
@@ -132,7 +136,7 @@ final class Places {
     }
 
     /** Returns the folders that exist. One {@code *} in a name matches any text, also a leading dot. */
-    private static List<Path> glob(Path root, List<String> patterns) {
+    private List<Path> glob(Path root, List<String> patterns) {
         List<Path> all = new ArrayList<>();
         for (String pattern : patterns) {
             List<Path> matches = List.of(root);
@@ -153,11 +157,13 @@ final class Places {
     }
 
     /** Returns the names in a folder that match a pattern with one {@code *}, newest version first. */
-    static List<String> matching(Path folder, String pattern) {
+    List<String> matching(Path folder, String pattern) {
         String start = pattern.substring(0, pattern.indexOf('*'));
         String end = pattern.substring(start.length() + 1);
         List<String> names = new ArrayList<>();
-        for (String name : requireNonNullElse(folder.toFile().list(), new String[0])) {
+        String[] listing = listings.computeIfAbsent(
+                folder, _ -> requireNonNullElse(folder.toFile().list(), new String[0]));
+        for (String name : listing) {
             // A name that the locale cannot decode comes back with U+FFFD, and could not be opened.
             if (name.startsWith(start) && name.endsWith(end) && name.indexOf('\uFFFD') < 0) {
                 names.add(name);

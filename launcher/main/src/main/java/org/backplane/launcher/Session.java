@@ -40,6 +40,7 @@ final class Session {
         gogo = context.getService(context.getServiceReference(CommandProcessor.class))
                 .createSession(System.in, out, err);
         gogo.put(CommandSession.OPTION_NO_GLOB, true);
+        BundleCommands.shadowIn(gogo);
         gogo.put("help", (Function) (_, words) -> help(words));
         gogo.put("exit", (Function) (_, _) -> {
             exited = true;

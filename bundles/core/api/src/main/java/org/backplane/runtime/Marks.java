@@ -2,13 +2,10 @@ package org.backplane.runtime;
 
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
-import java.lang.ref.WeakReference;
 import java.util.HashSet;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentMap;
-import java.util.concurrent.atomic.AtomicReferenceArray;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Records which gates each thread is inside, so that callers share no cache line and the rare swapper does the work.
@@ -34,8 +31,8 @@ final class Marks {
     private static final int STRIDE = 16;
 
     private static final int THREAD = 1;
-    /** Where the home slots start. The borrowed ones come before them. */
-    private static final int HOMES = SLOTS * STRIDE;
+    /** Where the borrowed slots start. The home slots come before them. */
+    private static final int BORROWED = SLOTS * STRIDE;
 
     private static final int PROBES = 16;
     // A ticket is one of these two, or the complement of a borrowed slot's index.
@@ -44,8 +41,7 @@ final class Marks {
 
     private static final long[] TABLE = new long[2 * SLOTS * STRIDE];
     private static final VarHandle WORD = MethodHandles.arrayElementVarHandle(long[].class);
-    private static final AtomicReferenceArray<@Nullable WeakReference<Thread>> OWNERS =
-            new AtomicReferenceArray<>(SLOTS);
+    private static final Homes HOMES = new Homes(SLOTS);
     private static final ConcurrentMap<Visit, Integer> OVERFLOW = new ConcurrentHashMap<>();
 
     private record Visit(long thread, long gate) {}
@@ -67,7 +63,7 @@ final class Marks {
     }
 
     static boolean trySetAtHome(long thread, long gate) {
-        int home = HOMES + slot(thread);
+        int home = slot(thread);
         if (TABLE[home] != thread) {
             return false;
         }
@@ -77,7 +73,7 @@ final class Marks {
     }
 
     static void clearAtHome(long thread) {
-        WORD.setRelease(TABLE, HOMES + slot(thread), thread);
+        WORD.setRelease(TABLE, slot(thread), thread);
     }
 
     /** Returns whether any thread is inside. It can miss a mark that was set after the last barrier. */
@@ -104,9 +100,9 @@ final class Marks {
     /** Returns how many calls of this thread are inside. */
     static int depth(long gate) {
         long thread = Thread.currentThread().threadId();
-        int depth = OVERFLOW.getOrDefault(new Visit(thread, gate), 0) + holds(HOMES + slot(thread), thread, gate);
+        int depth = OVERFLOW.getOrDefault(new Visit(thread, gate), 0) + holds(slot(thread), thread, gate);
         for (int probe = 0; probe < PROBES; probe++) {
-            depth += holds(slot(thread + probe), thread, gate);
+            depth += holds(BORROWED + slot(thread + probe), thread, gate);
         }
         return depth;
     }
@@ -120,11 +116,14 @@ final class Marks {
     }
 
     private static int setAwayFromHome(long thread, long gate) {
-        if (!Thread.currentThread().isVirtual()) {
-            claimHome(thread);
+        int home = slot(thread);
+        if (HOMES.claim(home / STRIDE) && ProcessBarrier.isAvailable()) {
+            // For this thread's later calls.
+            TABLE[home + THREAD] = thread;
+            WORD.setRelease(TABLE, home, thread);
         }
         for (int probe = 0; probe < PROBES; probe++) {
-            int slot = slot(thread + probe);
+            int slot = BORROWED + slot(thread + probe);
             if (TABLE[slot] == 0 && WORD.compareAndSet(TABLE, slot, 0L, gate)) {
                 TABLE[slot + THREAD] = thread;
                 return ~slot;
@@ -142,19 +141,6 @@ final class Marks {
         } else {
             TABLE[~ticket + THREAD] = 0;
             WORD.setRelease(TABLE, ~ticket, 0L);
-        }
-    }
-
-    /** Takes the home slot for this thread's later calls, unless a living thread has it. */
-    private static void claimHome(long thread) {
-        int slot = slot(thread);
-        WeakReference<Thread> claim = OWNERS.get(slot / STRIDE);
-        Thread owner = claim == null ? null : claim.get();
-        if ((owner == null || !owner.isAlive())
-                && ProcessBarrier.isAvailable()
-                && OWNERS.compareAndSet(slot / STRIDE, claim, new WeakReference<>(Thread.currentThread()))) {
-            TABLE[HOMES + slot + THREAD] = thread;
-            WORD.setRelease(TABLE, HOMES + slot, thread);
         }
     }
 }

@@ -2,11 +2,9 @@ package org.backplane.module.tvmffi;
 
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
-import java.lang.ref.WeakReference;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.atomic.AtomicReferenceArray;
-import org.jspecify.annotations.Nullable;
+import org.backplane.runtime.Homes;
 
 /**
  * Native memory for the arguments and the result of one call, named by its address.
@@ -31,8 +29,7 @@ final class Frames {
     private static final MemorySegment TABLE = Arena.ofAuto().allocate(2 * HALF, SIZE);
     private static final long HOMES = TABLE.address();
     private static final long BORROWED = HOMES + HALF;
-    private static final AtomicReferenceArray<@Nullable WeakReference<Thread>> OWNERS =
-            new AtomicReferenceArray<>(COUNT);
+    private static final Homes OWNERS = new Homes(COUNT);
     private static final Map<Long, MemorySegment> EXTRA = new ConcurrentHashMap<>();
 
     private Frames() {}
@@ -54,20 +51,9 @@ final class Frames {
         return (hash & (COUNT - 1)) * SIZE;
     }
 
-    /** Takes the home frame for this thread's later calls, unless a living thread has it. */
-    private static void claimHome(long thread) {
-        int index = (int) (offset(thread) / SIZE);
-        WeakReference<Thread> claim = OWNERS.get(index);
-        Thread owner = claim == null ? null : claim.get();
-        if ((owner == null || !owner.isAlive())
-                && OWNERS.compareAndSet(index, claim, new WeakReference<>(Thread.currentThread()))) {
-            Memory.putLong(HOMES + offset(thread), thread);
-        }
-    }
-
     private static long takeAnother(long thread, int arguments) {
-        if (!Thread.currentThread().isVirtual()) {
-            claimHome(thread);
+        if (OWNERS.claim((int) (offset(thread) / SIZE))) {
+            Memory.putLong(HOMES + offset(thread), thread); // For this thread's later calls.
         }
         long size = ARGUMENTS + (long) Abi.ANY_SIZE * Math.max(1, arguments);
         for (int probe = 0; size <= SIZE && probe < PROBES; probe++) {

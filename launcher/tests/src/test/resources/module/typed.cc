@@ -26,6 +26,17 @@ static void Add(TensorView a, TensorView b, Tensor sum) {
     for (int64_t i = 0; i < a.numel(); i++) Floats(sum)[i] = Floats(a)[i] + Floats(b)[i];
 }
 
+// Calls the allocator as DLPack describes, with an error function of its own.
+static String RefusalOfADevice() {
+    DLTensor prototype = {nullptr, {kDLCUDA, 0}, 0, {kDLFloat, 32, 1}, nullptr, nullptr, 0};
+    DLManagedTensorVersioned *tensor = nullptr;
+    std::string told;
+    TVMFFIEnvGetDLPackManagedTensorAllocator()(&prototype, &tensor, &told, [](void *to, const char *kind, const char *text) {
+        *static_cast<std::string *>(to) += std::string(kind) + ": " + text;
+    });
+    return told;
+}
+
 static int64_t Count() { return ++Counter(); }
 static void Keep(Optional<Tensor> x) { kept = x; }
 static float FirstKept() { return *static_cast<float *>(kept.value().data_ptr()); }
@@ -39,6 +50,7 @@ static Any CallKept(int64_t x) { return kept_function.value()(x); }
 TVM_FFI_DLL_EXPORT_TYPED_FUNC(scaled, Scaled);
 TVM_FFI_DLL_EXPORT_TYPED_FUNC(add, Add);
 TVM_FFI_DLL_EXPORT_TYPED_FUNC_DOC(add, "Adds two tensors.");
+TVM_FFI_DLL_EXPORT_TYPED_FUNC(refusal_of_a_device, RefusalOfADevice);
 TVM_FFI_DLL_EXPORT_TYPED_FUNC(count, Count);
 TVM_FFI_DLL_EXPORT_TYPED_FUNC(keep, Keep);
 TVM_FFI_DLL_EXPORT_TYPED_FUNC(first_kept, FirstKept);

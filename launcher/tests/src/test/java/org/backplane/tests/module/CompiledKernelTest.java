@@ -143,6 +143,25 @@ class CompiledKernelTest extends InModules {
     }
 
     @Test
+    void theAllocatorTellsAFailureToWhoeverCalledIt() {
+        assertThat(call("typed", "refusal_of_a_device"))
+                .isEqualTo("RuntimeError: no allocator serves cuda:0: call Modules.setAllocator");
+
+        RuntimeException full = new IllegalStateException("the pool is full");
+        modules.setAllocator((_, _, _) -> {
+            throw full;
+        });
+        try {
+            assertThatThrownBy(() -> call("typed", "scaled", Tensor.copyOf(new float[] {4}), 2))
+                    .hasMessageEndingWith("RuntimeError: the pool is full")
+                    .cause()
+                    .isSameAs(full);
+        } finally {
+            modules.setAllocator(null);
+        }
+    }
+
+    @Test
     void aTensorThatAKernelKeepsNeverDangles() {
         try (KernelModule module = modules.module("typed")) {
             Typed kernels = module.bind(Typed.class);

@@ -1,12 +1,19 @@
 package org.backplane.module.tvmffi;
 
+import static java.lang.foreign.ValueLayout.ADDRESS;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
+import java.lang.foreign.Arena;
+import java.lang.foreign.FunctionDescriptor;
 import java.lang.foreign.MemorySegment;
+import java.lang.invoke.MethodHandle;
 import java.util.concurrent.CompletableFuture;
 import org.backplane.module.KernelException;
 import org.backplane.module.Tensor;
 import org.backplane.module.TensorAllocator;
 import org.backplane.module.TensorDevice;
 import org.backplane.module.TensorLayout;
+import org.backplane.runtime.Ffm;
 import org.jspecify.annotations.Nullable;
 
 /** Serves {@code TVMFFIEnvTensorAlloc}, with a {@code DLManagedTensorVersioned} whose deleter is no Java code. */
@@ -18,6 +25,9 @@ final class Allocator {
     private static final int DELETER = 16;
     private static final int DL_TENSOR = 32;
     private static final int SIZE = DL_TENSOR + Abi.TENSOR_SIZE;
+
+    private static final MethodHandle SET_ERROR =
+            Ffm.downcall(FunctionDescriptor.ofVoid(JAVA_LONG, ADDRESS, ADDRESS), false);
 
     private final Engine engine;
     private volatile @Nullable TensorAllocator custom;
@@ -32,11 +42,7 @@ final class Allocator {
     }
 
     void install(RuntimeApi api) {
-        // The runtime's own setError does the same as raising here.
-        installed = engine.libc
-                .allocateTensor((prototype, result, _, _) -> engine.errors.guard(() -> allocate(prototype, result)))
-                .pointer()
-                .address();
+        installed = engine.libc.allocateTensor(this::serve).pointer().address();
         onANewThread(() -> api.setAllocator(installed, 1, 0));
     }
 
@@ -55,13 +61,32 @@ final class Allocator {
                 .join();
     }
 
-    private int allocate(long prototype, long result) {
+    /** dlpack.h: a failure is told to the caller's own function, exactly once. The runtime's raises it. */
+    private int serve(long prototype, long result, long errorContext, long setError) {
+        try {
+            allocate(prototype, result);
+            return 0;
+        } catch (Throwable thrown) {
+            KernelException error = engine.errors.expect(thrown);
+            try (Arena arena = Arena.ofConfined()) {
+                SET_ERROR.invokeExact(
+                        MemorySegment.ofAddress(setError),
+                        errorContext,
+                        arena.allocateFrom(error.kind()),
+                        arena.allocateFrom(error.text()));
+            } catch (Throwable e) {
+                throw Ffm.unchecked(e);
+            }
+            return Abi.FAILED;
+        }
+    }
+
+    private void allocate(long prototype, long result) {
         TensorLayout layout = TensorLayout.contiguous(Tensors.typeOf(prototype), Tensors.shapeOf(prototype));
         TensorDevice device = Tensors.deviceOf(prototype);
         TensorAllocator allocator = custom;
         Memory.putLong(
                 result, allocator == null ? onTheHeap(prototype, layout, device) : from(allocator, layout, device));
-        return 0;
     }
 
     /** One block has the struct, the shape, the strides and the data, so that {@code free} is its deleter. */

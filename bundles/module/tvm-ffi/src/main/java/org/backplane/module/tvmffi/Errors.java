@@ -89,12 +89,23 @@ final class Errors {
     }
 
     void raise(Throwable thrown) {
+        set(errorOf(thrown));
+    }
+
+    /** Returns the error for native code to raise itself. If that reaches Java, it has what was thrown as its cause. */
+    KernelException expect(Throwable thrown) {
+        KernelException error = errorOf(thrown);
+        raised.put(Thread.currentThread(), error);
+        return error;
+    }
+
+    private static KernelException errorOf(Throwable thrown) {
         KernelException error = thrown instanceof KernelException known
                 ? new KernelException("", known.kind(), known.text(), known.backtrace() + framesOf(thrown))
                 : new KernelException(
                         "", kindOf(thrown), Objects.toString(thrown.getMessage(), thrown.toString()), framesOf(thrown));
         error.initCause(thrown);
-        set(error);
+        return error;
     }
 
     void raise(String kind, String text) {

@@ -1,6 +1,5 @@
 package org.backplane.module.tvmffi;
 
-import java.lang.invoke.MethodHandle;
 import java.lang.reflect.Method;
 import java.util.ArrayList;
 import java.util.List;
@@ -128,7 +127,7 @@ abstract sealed class ModuleHandle implements KernelModule {
         }
     }
 
-    private MethodHandle link(Method method, List<Site> sites) {
+    private Proxies.Link link(Method method, List<Site> sites) {
         String snakeCase =
                 method.getName().replaceAll("([a-z0-9])([A-Z])", "$1_$2").toLowerCase(Locale.ROOT);
         Site site = site(method.getName(), true).or(() -> site(snakeCase, true)).orElseThrow(() -> missing(snakeCase));

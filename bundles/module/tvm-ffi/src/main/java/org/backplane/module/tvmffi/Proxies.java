@@ -29,6 +29,9 @@ final class Proxies {
     /** Those that cannot be beside their interface. As its class value, each would keep this bundle loaded. */
     private static final Map<Class<?>, Class<?>> DEFINED_HERE = new ConcurrentHashMap<>();
 
+    /** What one method does: it calls the handle with the receiver, as an {@code Object}, and then its own arguments. */
+    record Link(MethodHandle handle, Object receiver) {}
+
     private Proxies() {}
 
     /** Returns the methods to implement, always in the same order. */
@@ -52,11 +55,14 @@ final class Proxies {
                         && ProxyWriter.typeOf(own).equals(ProxyWriter.typeOf(method)));
     }
 
-    static <T> T implement(Class<T> type, Function<Method, MethodHandle> linker) {
-        MethodHandle[] handles = methodsOf(type).stream().map(linker).toArray(MethodHandle[]::new);
+    static <T> T implement(Class<T> type, Function<Method, Link> linker) {
+        List<Link> links = methodsOf(type).stream().map(linker).toList();
+        MethodHandle[] handles = links.stream().map(Link::handle).toArray(MethodHandle[]::new);
+        Object[] receivers = links.stream().map(Link::receiver).toArray();
         Class<?> written = isOpen(type) ? CLASSES.get(type) : DEFINED_HERE.computeIfAbsent(type, Proxies::define);
         try {
-            return type.cast(written.getConstructor(MethodHandle[].class).newInstance((Object) handles));
+            return type.cast(
+                    written.getConstructor(MethodHandle[].class, Object[].class).newInstance(handles, receivers));
         } catch (ReflectiveOperationException e) {
             throw cannotImplement(type, e);
         }

@@ -11,8 +11,9 @@ import java.lang.reflect.Modifier;
 import java.util.List;
 
 /**
- * Writes a class whose method number {@code i} is {@code return handles[i].invokeExact(arguments)}. Java 22 has no
- * class-file API, and code with no branch needs none. The numbers are from chapters 4 and 6 of the JVM specification.
+ * Writes a class whose method number {@code i} is {@code return handles[i].invokeExact(receivers[i], arguments)}.
+ * Java 22 has no class-file API, and code with no branch needs none. The numbers are from chapters 4 and 6 of the JVM
+ * specification.
  */
 final class ProxyWriter {
     private static final int MAGIC = 0xCAFEBABE;
@@ -29,6 +30,7 @@ final class ProxyWriter {
     private static final int ILOAD = 0x15;
     private static final int ALOAD_0 = 0x2a;
     private static final int ALOAD_1 = 0x2b;
+    private static final int ALOAD_2 = 0x2c;
     private static final int AALOAD = 0x32;
     private static final int IRETURN = 0xac;
     private static final int RETURN = 0xb1;
@@ -38,6 +40,7 @@ final class ProxyWriter {
     private static final int INVOKESPECIAL = 0xb7;
 
     private static final String HANDLES = MethodHandle[].class.descriptorString();
+    private static final String RECEIVERS = Object[].class.descriptorString();
 
     private static final class Bytes extends DataOutputStream {
         Bytes() {
@@ -83,33 +86,33 @@ final class ProxyWriter {
         int self = classNamed(name);
         int object = classNamed(Object.class.getName());
         int handle = classNamed(MethodHandle.class.getName());
-        int field = member(FIELD, self, "handles", HANDLES);
+        int handles = member(FIELD, self, "handles", HANDLES);
+        int receivers = member(FIELD, self, "receivers", RECEIVERS);
         body.shorts(Modifier.PUBLIC | Modifier.FINAL | SYNTHETIC_CLASS, self, object, 1, classNamed(type.getName()));
-        body.shorts(1, Modifier.PRIVATE | Modifier.FINAL, text("handles"), text(HANDLES), 0);
+        body.shorts(2, Modifier.PRIVATE | Modifier.FINAL, text("handles"), text(HANDLES), 0);
+        body.shorts(Modifier.PRIVATE | Modifier.FINAL, text("receivers"), text(RECEIVERS), 0);
         body.shorts(1 + methods.size());
 
         Bytes constructor = new Bytes().op(ALOAD_0).op(INVOKESPECIAL, member(METHOD, object, "<init>", "()V"));
-        writeMethod(
-                "<init>",
-                "(" + HANDLES + ")V",
-                2,
-                constructor.op(ALOAD_0).op(ALOAD_1).op(PUTFIELD, field).op(RETURN));
+        constructor.op(ALOAD_0).op(ALOAD_1).op(PUTFIELD, handles);
+        constructor.op(ALOAD_0).op(ALOAD_2).op(PUTFIELD, receivers);
+        writeMethod("<init>", "(" + HANDLES + RECEIVERS + ")V", 3, constructor.op(RETURN));
 
         for (int index = 0; index < methods.size(); index++) {
             Method method = methods.get(index);
-            String descriptor = typeOf(method).descriptorString();
-            Bytes code = new Bytes()
-                    .op(ALOAD_0)
-                    .op(GETFIELD, field)
-                    .op(SIPUSH, index)
-                    .op(AALOAD);
+            MethodType own = typeOf(method);
+            Bytes code = new Bytes();
+            code.op(ALOAD_0).op(GETFIELD, handles).op(SIPUSH, index).op(AALOAD);
+            code.op(ALOAD_0).op(GETFIELD, receivers).op(SIPUSH, index).op(AALOAD);
             int slots = 1;
             for (Class<?> parameter : method.getParameterTypes()) {
                 code.op(ILOAD + kind(parameter)).write(slots);
                 slots += parameter == long.class || parameter == double.class ? 2 : 1;
             }
-            code.op(INVOKEVIRTUAL, member(METHOD, handle, "invokeExact", descriptor));
-            writeMethod(method.getName(), descriptor, slots, code.op(IRETURN + kind(method.getReturnType())));
+            String called = own.insertParameterTypes(0, Object.class).descriptorString();
+            code.op(INVOKEVIRTUAL, member(METHOD, handle, "invokeExact", called));
+            writeMethod(
+                    method.getName(), own.descriptorString(), slots, code.op(IRETURN + kind(method.getReturnType())));
         }
 
         Bytes file = new Bytes();
@@ -132,7 +135,7 @@ final class ProxyWriter {
     private void writeMethod(String name, String descriptor, int slots, Bytes code) throws IOException {
         body.shorts(Modifier.PUBLIC, text(name), text(descriptor), 1, text("Code"));
         body.writeInt(12 + code.size());
-        body.shorts(Math.max(slots, 2), slots).writeInt(code.size());
+        body.shorts(slots + 2, slots).writeInt(code.size());
         body.write(code.toArray());
         body.shorts(0, 0);
     }

@@ -12,64 +12,75 @@ import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
 import java.lang.reflect.Method;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.backplane.module.Tensor;
 
 /**
  * Builds the method handle behind one method of a bound interface, out of the {@link TypedSteps}. The JIT compiler
- * makes one piece of code of it.
+ * makes one piece of code of it. That takes the {@link Site} as an argument, so all functions of one type share it: a
+ * thousand modules neither wait for the compiler one by one, nor push each other's code out of the caches.
  */
 final class TypedCalls {
     /** Past this, a method handle would have more parameters than the JVM allows. */
     private static final int MOST_PARAMETERS = 60;
-    /** The steps of a call take the target and the frame before the method's own parameters. */
+    /** The steps of a call take the target, the frame and the site before the method's own parameters. */
     private static final int TARGET = 0;
 
     private static final int FRAME = 1;
-    private static final int FIRST = 2;
+    private static final int SITE = 2;
+    private static final int FIRST = 3;
+
+    /** These types name only primitives and tensors, so they keep no consumer's classes loaded. */
+    private static final Map<MethodType, MethodHandle> DIRECT = new ConcurrentHashMap<>();
 
     private TypedCalls() {}
 
-    /** Checks the method against the function, and returns a handle of the method's type, less the receiver. */
-    static MethodHandle link(Site site, Method method) {
+    /** Checks the method against the function, and returns what implements it. */
+    static Proxies.Link link(Site site, Method method) {
         site.require(function -> TypeCheck.check(method, function));
         MethodType type = methodType(method.getReturnType(), method.getParameterTypes());
         boolean direct = type.returnType().isPrimitive()
                 && type.parameterCount() <= MOST_PARAMETERS
                 && type.parameterList().stream().allMatch(each -> each.isPrimitive() || each == Tensor.class);
-        return direct
-                ? direct(site, type)
-                : insertArguments(step("callDynamically"), 0, site, type.returnType())
-                        .asCollector(Object[].class, type.parameterCount())
-                        .asType(type);
+        return new Proxies.Link(direct ? DIRECT.computeIfAbsent(type, TypedCalls::direct) : dynamic(type), site);
     }
 
-    private static MethodHandle direct(Site site, MethodType type) {
-        MethodType inner =
-                type.insertParameterTypes(0, Target.class, long.class).changeReturnType(long.class);
+    private static MethodHandle dynamic(MethodType type) {
+        return insertArguments(step("callDynamically"), 0, type.returnType())
+                .asCollector(Object[].class, type.parameterCount())
+                .asType(type.insertParameterTypes(0, Object.class));
+    }
+
+    private static MethodHandle direct(MethodType type) {
+        MethodType inner = type.insertParameterTypes(0, Target.class, long.class, Site.class)
+                .changeReturnType(long.class);
         int[] tensors = IntStream.range(FIRST, inner.parameterCount())
                 .filter(at -> inner.parameterType(at) == Tensor.class)
                 .toArray();
 
         MethodHandle finish = insertArguments(step("finish"), 0, type.returnType());
-        MethodHandle body =
-                foldArguments(dropArguments(finish, 1 + FIRST, type.parameterList()), leanestDowncall(inner, tensors));
+        MethodHandle body = foldArguments(
+                pick(finish, inner.insertParameterTypes(0, int.class), 0, 1 + TARGET, 1 + FRAME),
+                leanestDowncall(inner, tensors));
         for (int at = inner.parameterCount() - 1; at >= FIRST; at--) {
             body = foldArguments(body, pick(writer(inner.parameterType(at), at - FIRST), inner, TARGET, FRAME, at));
         }
 
         MethodType after = inner.insertParameterTypes(0, Throwable.class, long.class);
-        MethodHandle leave = pick(insertArguments(step("leave"), 0, site), after, 1, 2 + TARGET, 2 + FRAME);
+        MethodHandle leave = pick(step("leave"), after, 2 + SITE, 1, 2 + TARGET, 2 + FRAME);
         for (int at : tensors) {
             leave = foldArguments(leave, pick(step("afterCall"), after, 2 + TARGET, 2 + at));
         }
 
-        MethodHandle call =
-                foldArguments(MethodHandles.tryFinally(body, leave), insertArguments(step("enter"), 0, site));
+        MethodHandle call = foldArguments(MethodHandles.tryFinally(body, leave), step("enter"));
         call = foldArguments(call, insertArguments(step("takeFrame"), 0, type.parameterCount()));
         boolean floating = type.returnType() == float.class || type.returnType() == double.class;
-        return MethodHandles.explicitCastArguments(floating ? filterReturnValue(call, step("toDouble")) : call, type);
+        return MethodHandles.explicitCastArguments(
+                floating ? filterReturnValue(call, step("toDouble")) : call,
+                type.insertParameterTypes(0, Object.class));
     }
 
     /** FFM's guard of a segment costs several nanoseconds, so it is left out when no arena can be closed. */

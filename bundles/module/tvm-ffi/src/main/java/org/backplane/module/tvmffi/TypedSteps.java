@@ -16,7 +16,7 @@ final class TypedSteps {
         return Frames.take(arguments);
     }
 
-    static Target enter(Site site, long frame) {
+    static Target enter(long frame, Site site) {
         try {
             return site.enter(frame);
         } catch (RuntimeException | Error e) {
@@ -127,7 +127,7 @@ final class TypedSteps {
     }
 
     /** The whole of a call whose types need memory of their own. */
-    static @Nullable Object callDynamically(Site site, Class<?> wanted, @Nullable Object[] arguments) {
+    static @Nullable Object callDynamically(Class<?> wanted, Site site, @Nullable Object[] arguments) {
         return convert(DynamicCalls.call(site, arguments), wanted, site.info().name());
     }
 

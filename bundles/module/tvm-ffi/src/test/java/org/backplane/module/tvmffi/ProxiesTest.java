@@ -6,6 +6,7 @@ import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
 import java.lang.ref.Reference;
 import java.lang.ref.WeakReference;
+import java.lang.reflect.Constructor;
 import java.lang.reflect.Method;
 import java.net.URL;
 import java.net.URLClassLoader;
@@ -20,7 +21,12 @@ class ProxiesTest {
             Method implement = loader.loadClass(Proxies.class.getName())
                     .getDeclaredMethod("implement", Class.class, Function.class);
             implement.setAccessible(true);
-            Function<Method, MethodHandle> linker = _ -> MethodHandles.identity(double.class);
+            Constructor<?> constructor = loader.loadClass(Proxies.Link.class.getName())
+                    .getDeclaredConstructor(MethodHandle.class, Object.class);
+            constructor.setAccessible(true);
+            Object link = constructor.newInstance(
+                    MethodHandles.dropArguments(MethodHandles.identity(double.class), 0, Object.class), "unused");
+            Function<Method, Object> linker = _ -> link;
             DoubleUnaryOperator bound = (DoubleUnaryOperator) implement.invoke(null, DoubleUnaryOperator.class, linker);
             assertThat(bound.applyAsDouble(2)).isEqualTo(2);
             return new WeakReference<>(loader);

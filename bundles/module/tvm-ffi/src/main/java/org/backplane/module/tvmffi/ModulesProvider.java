@@ -30,7 +30,8 @@ public final class ModulesProvider implements BackendProvider {
 
     @Override
     public Declaration declare() {
-        return Declaration.of("modules", Modules.class);
+        return Declaration.of("modules", Modules.class)
+                .withSetting("threads", "The tasks of a kernel's parallel loop; one for each processor by default");
     }
 
     @Override

@@ -12,6 +12,12 @@
   <artifactId>backplane-tests</artifactId>
   <description>Tests in a real framework, and of the launcher in child processes</description>
 
+  <properties>
+    <!-- It has no jar, and "mvn install" would fail on that. -->
+    <maven.install.skip>true</maven.install.skip>
+    <maven.deploy.skip>true</maven.deploy.skip>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>org.backplane</groupId>

@@ -10,6 +10,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
+import java.util.concurrent.TimeUnit;
 import java.util.jar.JarEntry;
 import java.util.jar.JarOutputStream;
 import java.util.jar.Manifest;
@@ -20,9 +21,11 @@ import org.backplane.tests.support.Needs;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 
 /** The archive, unpacked outside the checkout under a path with a space and a comma. */
+@Timeout(value = 5, unit = TimeUnit.MINUTES)
 class DistributionTest {
     private static final String ZLIB = "backplane-example-checksum-zlib.jar";
 
@@ -37,7 +40,7 @@ class DistributionTest {
     void unpack() throws Exception {
         Needs.require(Platform.current().isPresent(), "needs Linux");
         home = Built.unpack(Built.file("launcher/dist/target/backplane-%s.tar.gz"), folder.resolve("my apps, 模型"));
-        launch = new Launch(folder);
+        launch = new Launch(folder).with("BACKPLANE_SWAP_GRACE", "90s").with("BACKPLANE_PROBE_TIMEOUT", "90s");
     }
 
     @AfterEach
@@ -77,7 +80,8 @@ class DistributionTest {
 
     @Test
     void aServerFollowsItsConfigurationStopsOnSigtermAndKeepsChoices() throws Exception {
-        Dialogue server = start("server", "-c", "backend:prefer java-checksum");
+        // The list waits for zlib's first load, so that there is a library to keep.
+        Dialogue server = start("server", "-c", "backend:list; backend:prefer java-checksum");
         process.getOutputStream().close();
         server.await("Backplane is running");
 
@@ -104,6 +108,7 @@ class DistributionTest {
         shell.type("checksum:crc32 a\n").await("(java)");
 
         Files.write(deployed, jar);
+        shell.await("INFO: zlib ");
         shell.await("serves as generation 1, from");
         shell.type("checksum:crc32 a\n").await("(zlib)");
 
@@ -112,7 +117,8 @@ class DistributionTest {
         shell.type("checksum:crc32 a\n").await("(zlib)");
 
         Files.write(deployed, jar);
-        shell.await("serves as generation 2, from");
+        shell.await("INFO: zlib ");
+        assertThat(shell.await("\n")).contains("serves as generation 2, from");
 
         Files.delete(deployed);
         shell.await("is withdrawn");

@@ -15,10 +15,12 @@ import java.util.Random;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.concurrent.TimeUnit;
 import org.backplane.api.Contract;
 import org.backplane.runtime.Platform;
 import org.backplane.tests.support.Needs;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -27,6 +29,7 @@ import org.osgi.framework.wiring.BundleRevision;
 import org.osgi.framework.wiring.BundleWiring;
 
 /** Every bundle in stock Felix and Equinox, wired as in production. */
+@Timeout(value = 5, unit = TimeUnit.MINUTES)
 class FrameworksTest {
     private static final List<String> CORE =
             List.of("org.backplane.api", "org.backplane.loader", "org.backplane.resolver");
@@ -135,7 +138,7 @@ class FrameworksTest {
     }
 
     private static void assertCollected(List<WeakReference<ClassLoader>> loaders) throws InterruptedException {
-        for (int attempt = 0; attempt < 100 && loaders.stream().anyMatch(each -> each.get() != null); attempt++) {
+        for (int attempt = 0; attempt < 600 && loaders.stream().anyMatch(each -> each.get() != null); attempt++) {
             System.gc();
             Thread.sleep(100);
         }

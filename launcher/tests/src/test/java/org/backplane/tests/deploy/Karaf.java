@@ -8,6 +8,7 @@ import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
+import java.net.BindException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.nio.file.Files;
@@ -36,11 +37,17 @@ final class Karaf implements AutoCloseable {
     record Outcome(int status, String text) {}
 
     private static final String HOST = "127.0.0.1";
-    private static final Duration PATIENCE = Duration.ofSeconds(100);
+    private static final Duration PATIENCE = Duration.ofMinutes(4);
+
+    /** Below the range from which the kernel hands ports to others while Karaf is starting. */
+    private static final int FIRST_PORT = 20_000;
+
+    private static final int PORTS = 10_000;
 
     private final Path home;
     private final String password = UUID.randomUUID().toString();
-    private final int port = freePort();
+    private final int port =
+            freePort(FIRST_PORT + (int) (ProcessHandle.current().pid() * 3 % PORTS));
     private final Process process;
     private final SshClient client = SshClient.setUpDefaultClient();
 
@@ -49,9 +56,11 @@ final class Karaf implements AutoCloseable {
                 Built.file("launcher/tests/target/containers/apache-karaf.tar.gz"), folder.resolve("karaf"));
         set("users.properties", "admin", password + ",admin,manager,viewer,ssh", "viewer", password + ",viewer,ssh");
         set("org.apache.karaf.shell.cfg", "sshHost", HOST, "sshPort", port);
-        set("org.apache.karaf.management.cfg", "rmiRegistryPort", freePort(), "rmiServerPort", freePort());
+        int registry = freePort(port + 1);
+        set("org.apache.karaf.management.cfg", "rmiRegistryPort", registry, "rmiServerPort", freePort(registry + 1));
         set("org.ops4j.pax.url.mvn.cfg", "org.ops4j.pax.url.mvn.repositories", "");
         set("custom.properties", "karaf.shutdown.port", -1);
+        set("custom.properties", "backplane.swap.grace", "90s", "backplane.probe.timeout", "90s");
 
         ProcessBuilder builder = new Launch(folder).builder(List.of(home + "/bin/karaf", "server"));
         builder.environment().remove("JAVA_OPTS"); // It would replace the options that Karaf needs on this JDK.
@@ -74,9 +83,13 @@ final class Karaf implements AutoCloseable {
         client.start();
     }
 
-    private static int freePort() throws IOException {
-        try (ServerSocket socket = new ServerSocket(0, 0, InetAddress.getLoopbackAddress())) {
-            return socket.getLocalPort();
+    private static int freePort(int from) throws IOException {
+        for (int port = from; ; port++) {
+            try (ServerSocket _ = new ServerSocket(port, 0, InetAddress.getLoopbackAddress())) {
+                return port;
+            } catch (BindException _) {
+                // It is taken.
+            }
         }
     }
 

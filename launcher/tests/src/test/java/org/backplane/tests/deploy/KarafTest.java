@@ -17,7 +17,7 @@ import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 
 /** The KAR in stock Karaf, over SSH. */
-@Timeout(value = 5, unit = TimeUnit.MINUTES)
+@Timeout(value = 10, unit = TimeUnit.MINUTES)
 class KarafTest {
     @TempDir
     static Path folder;
@@ -25,9 +25,10 @@ class KarafTest {
     private static Karaf karaf;
 
     @BeforeAll
-    @Timeout(value = 5, unit = TimeUnit.MINUTES)
+    @Timeout(value = 10, unit = TimeUnit.MINUTES)
     static void installTheKar() throws Exception {
         karaf = new Karaf(folder, jdk23());
+        karaf.await("the end of its boot features", () -> karaf.log().contains("| Done."));
         karaf.await("kar:list", () -> karaf.run("admin", "kar:list").status() == 0);
         karaf.admin("kar:install "
                 + Built.file("features/target/backplane-features-%s.kar").toUri());

@@ -49,6 +49,8 @@ abstract class ResourcesSuite {
     @AfterEach
     void close() {
         ranks.forEach(Rank::close);
+        // One ends on another thread if the collector was just releasing a view of its memory.
+        CannStandIn.awaitCommunicators(0);
         CannStandIn.call("standin_use_new_chip", 0);
     }
 

@@ -151,7 +151,7 @@ public abstract class CollectivesSuite {
             Buffer send = rank.buffer(FLOAT32, series(2 * rank.size, i -> (rank.index + 1L) * i));
             Buffer reduced = rank.buffer(FLOAT32, marks(3));
             Buffer scattered = rank.buffer(FLOAT32, marks(3));
-            Buffer ownBlock = send.slice(8L * rank.index, 8);
+            Buffer ownBlock = rank.slice(send, 8L * rank.index, 8);
 
             rank.communicator.reduce(send, reduced, 2, FLOAT32, SUM, root, rank.stream);
             rank.communicator.reduceScatter(send, scattered, 2, FLOAT32, SUM, rank.stream);
@@ -175,7 +175,7 @@ public abstract class CollectivesSuite {
             Buffer gathered = rank.buffer(type, marks(all + 1));
             Buffer exchanged = rank.buffer(type, marks(all + 1));
             Buffer inPlace = rank.buffer(type, series(all, i -> i / 2 == rank.index ? i : MARK));
-            Buffer ownBlock = inPlace.slice(2L * rank.index * type.byteSize(), 2L * type.byteSize());
+            Buffer ownBlock = rank.slice(inPlace, 2L * rank.index * type.byteSize(), 2L * type.byteSize());
 
             rank.communicator.broadcast(shared, 2, type, root, rank.stream);
             rank.communicator.allGather(send, gathered, 2, type, rank.stream);
@@ -237,7 +237,7 @@ public abstract class CollectivesSuite {
             int all = 2 * rank.size;
             Buffer large = rank.buffer(INT32, marks(all + 1));
             Buffer other = rank.buffer(INT32, marks(all + 1));
-            Buffer oneShort = large.slice(0, 4L * all - 1);
+            Buffer oneShort = rank.slice(large, 0, 4L * all - 1);
             Buffer closed = rank.buffer(INT32, 1);
             closed.close();
             List<ThrowingCallable> tooSmall = List.of(
@@ -254,13 +254,13 @@ public abstract class CollectivesSuite {
             refused("no rank", () -> comm.broadcast(large, 1, INT32, rank.size, stream));
             refused("no rank", () -> comm.receive(large, 1, INT32, -1, stream));
             refused("own peer", () -> comm.send(large, 1, INT32, rank.index, stream));
-            refused("aligned", () -> comm.broadcast(large.slice(1, 4), 1, INT32, 0, stream));
-            refused("overlap", () -> comm.allReduce(large, large.slice(4, 8), 2, INT32, SUM, stream));
-            refused("overlap", () -> comm.allGather(large.slice(4, 8), large, 2, INT32, stream));
+            refused("aligned", () -> comm.broadcast(rank.slice(large, 1, 4), 1, INT32, 0, stream));
+            refused("overlap", () -> comm.allReduce(large, rank.slice(large, 4, 8), 2, INT32, SUM, stream));
+            refused("overlap", () -> comm.allGather(rank.slice(large, 4, 8), large, 2, INT32, stream));
             refused("overlap", () -> comm.allToAll(large, large, 1, INT32, stream));
             try (Buffer pinned = comm.device().allocatePinned(4)) {
                 refused("pinned", () -> comm.broadcast(pinned, 1, INT32, 0, stream));
-                refused("pinned", () -> comm.broadcast(pinned.slice(0, 4), 1, INT32, 0, stream));
+                refused("pinned", () -> comm.broadcast(rank.slice(pinned, 0, 4), 1, INT32, 0, stream));
             }
             assertThatThrownBy(() -> comm.broadcast(closed, 1, INT32, 0, stream))
                     .hasMessageContaining("is closed");

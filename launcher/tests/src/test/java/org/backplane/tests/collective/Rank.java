@@ -94,6 +94,12 @@ public final class Rank implements AutoCloseable {
         return buffer;
     }
 
+    /** Returns a slice, which is closed with this rank. */
+    public Buffer slice(Buffer buffer, long offset, long bytes) {
+        buffers.add(buffer.slice(offset, bytes));
+        return buffers.getLast();
+    }
+
     public long[] read(Buffer buffer, DataType type) {
         MemorySegment data = Arena.ofAuto().allocate(buffer.byteSize(), Long.BYTES);
         stream.copy(buffer, data);

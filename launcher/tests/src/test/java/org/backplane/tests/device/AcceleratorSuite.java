@@ -62,8 +62,9 @@ public abstract class AcceleratorSuite {
         assertThat(device().properties().name()).isNotBlank();
         assertThat(device().properties().architecture()).isNotBlank();
         assertThat(device().freeMemory())
-                .isPositive()
-                .isLessThanOrEqualTo(device().properties().totalMemory());
+                .as("none may be free, where the page cache has filled a container")
+                .isBetween(0L, device().properties().totalMemory());
+        assertThat(device().properties().totalMemory()).isPositive();
         assertThatThrownBy(() -> accelerator().device(devices.size()))
                 .isInstanceOf(IllegalArgumentException.class)
                 .hasMessageContaining(devices.toString());
@@ -306,9 +307,11 @@ public abstract class AcceleratorSuite {
             int mine = turn.incrementAndGet();
             Device device = devices.get(mine % devices.size());
             try (Stream stream = device.newStream();
-                    Buffer buffer = device.allocate(64)) {
+                    Buffer buffer = device.allocate(64);
+                    Event filled = device.newEvent()) {
                 Thread.yield();
                 stream.fill(buffer, (byte) mine);
+                stream.record(filled);
                 Thread.yield();
                 assertThat(read(stream, buffer)).containsOnly((byte) mine);
                 assertThat(device.call(() -> Thread.currentThread().isVirtual()))

@@ -4,6 +4,7 @@ import java.util.List;
 import java.util.Optional;
 import org.backplane.api.LiveObject;
 import org.backplane.api.UnsupportedFunctionException;
+import org.backplane.collective.Communicator;
 import org.backplane.device.Buffer;
 import org.osgi.annotation.versioning.ConsumerType;
 import org.osgi.annotation.versioning.ProviderType;

@@ -18,6 +18,11 @@ public record Usage(String name, String summary, List<Option> options, List<Oper
         operands = List.copyOf(operands);
     }
 
+    /** Describes a command that has no options of its own. */
+    public static Usage of(String name, String summary, Operand... operands) {
+        return new Usage(name, summary, List.of(), List.of(operands));
+    }
+
     /**
      * An option with a value, such as {@code --arch sm_90}. It may be given more than once.
      *

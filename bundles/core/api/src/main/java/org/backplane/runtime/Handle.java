@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import java.lang.System.Logger.Level;
 import java.lang.ref.Cleaner;
+import java.lang.ref.WeakReference;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
@@ -36,8 +37,14 @@ public final class Handle<T extends AutoCloseable> implements Owner {
     /** An object that this handle owns, and the bundle that made it. */
     public record Child(String kind, Optional<String> maker) {}
 
-    /** One count on this handle. Counts are all alike, so one object stands for every hold. */
+    /** One count on this handle. One object stands for every brief hold, and another for every lasting one. */
     private final class Count implements Hold<T> {
+        private final boolean lasting;
+
+        Count(boolean lasting) {
+            this.lasting = lasting;
+        }
+
         @Override
         public T get() {
             return requireNonNull(delegate, "the hold has ended");
@@ -46,11 +53,15 @@ public final class Handle<T extends AutoCloseable> implements Owner {
         @Override
         public Hold<T> again() {
             count.incrementAndGet();
-            return this;
+            lastingHolds.incrementAndGet();
+            return lastingHold;
         }
 
         @Override
         public void close() {
+            if (lasting) {
+                lastingHolds.decrementAndGet();
+            }
             exit();
         }
 
@@ -66,7 +77,10 @@ public final class Handle<T extends AutoCloseable> implements Owner {
     private final AtomicInteger count = new AtomicInteger(1);
     private final AtomicBoolean held = new AtomicBoolean(true);
     private final SequencedSet<Handle<?>> children = new LinkedHashSet<>();
-    private final Hold<T> hold = new Count();
+    private final AtomicInteger lastingHolds = new AtomicInteger();
+    private final Hold<T> hold = new Count(false);
+    private final Hold<T> lastingHold = new Count(true);
+    private volatile @Nullable WeakReference<Object> object;
     private Optional<String> maker = Optional.empty();
     private volatile @Nullable Supplier<Optional<String>> caller;
     private volatile @Nullable Handle<?> parent;
@@ -92,15 +106,16 @@ public final class Handle<T extends AutoCloseable> implements Owner {
     public <C extends AutoCloseable> C own(Class<C> type, Function<Owner, ? extends C> factory) {
         acquire();
         Handle<C> child = new Handle<>(backend, gate, type.getSimpleName(), this);
-        C object;
+        C made;
         try {
-            object = GeneratedClass.HANDLE.create(type, child);
+            made = GeneratedClass.HANDLE.create(type, child);
+            child.object = new WeakReference<>(made);
             child.delegate = requireNonNull(factory.apply(child), "the factory returned null");
         } catch (RuntimeException | Error e) {
             child.close();
             throw e;
         }
-        child.cleanable = Collector.CLEANER.register(object, child::collected);
+        child.cleanable = Collector.CLEANER.register(made, child::collected);
         Supplier<Optional<String>> asked = caller;
         if (asked != null) {
             child.maker = asked.get();
@@ -111,7 +126,29 @@ public final class Handle<T extends AutoCloseable> implements Owner {
         if (count.get() < 0) {
             child.end(retirement, false); // This owner closed meanwhile, and may not have seen the child.
         }
-        return object;
+        return made;
+    }
+
+    @Override
+    public <S> S self(Class<S> type) {
+        WeakReference<Object> known = object;
+        Object self = known == null ? null : known.get();
+        if (self == null) {
+            throw new IllegalStateException("no caller has this " + kind + " of " + backend);
+        }
+        return type.cast(self);
+    }
+
+    /** Returns whether only lasting holds keep this closed handle from ending, so that waiting for that is no use. */
+    public boolean isOnlyKept() {
+        List<Handle<?>> open;
+        synchronized (children) {
+            open = List.copyOf(children);
+        }
+        int counts = count.get() & ~CLOSED;
+        return counts > 0
+                && counts == lastingHolds.get() + open.size()
+                && open.stream().allMatch(Handle::isOnlyKept);
     }
 
     /** Notes the maker of each later child. Their own children go without, since finding it takes a stack walk. */

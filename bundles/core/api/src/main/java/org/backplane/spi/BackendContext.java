@@ -49,6 +49,7 @@ public interface BackendContext extends Owner {
      * Returns this backend's own contract as callers see it, which follows it through swaps and updates. It is for
      * values that outlast a generation. Do not call it from {@code open} or the check.
      */
+    @Override
     <T> T self(Class<T> contract);
 
     /** Returns the setting {@code backplane.<backend>.<key>}, unless it is unset or blank. */

@@ -20,4 +20,12 @@ public interface CallThreads {
 
     /** Runs the work on one of these threads if the caller is virtual, so that no carrier blocks; otherwise in place. */
     <T extends @Nullable Object> T callIfVirtual(Supplier<T> work);
+
+    /** As {@link #callIfVirtual}, for work with no result. */
+    default void runIfVirtual(Runnable work) {
+        callIfVirtual(() -> {
+            work.run();
+            return true;
+        });
+    }
 }

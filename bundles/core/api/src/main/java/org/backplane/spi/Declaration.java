@@ -55,7 +55,7 @@ public final class Declaration {
     private static String checked(String name) {
         if (!NAME.matcher(name).matches()) {
             throw new IllegalArgumentException(
-                    "'" + name + "' is not a backend name: use lower-case letters, digits and hyphens, as in tvm-ffi");
+                    "'" + name + "' is not a backend name: use lower-case letters, digits and hyphens, as in my-zlib");
         }
         return name;
     }

@@ -43,7 +43,11 @@ public interface Hold<T> extends AutoCloseable {
 
     T get();
 
-    /** Takes another hold on the same object. That works also if the object was closed since this one was taken. */
+    /**
+     * Returns a lasting hold on the same object, for another live object that keeps it, as a graph keeps a buffer. That
+     * works also if the object was closed since this hold was taken. A bundle's stop waits for a hold from {@link #on},
+     * and not for a lasting one.
+     */
     Hold<T> again();
 
     /** Ends the hold. If the object is closed and nothing else holds it, it is released here. */

@@ -18,4 +18,12 @@ public interface Owner {
      * @throws BackendRetiredException if the backend is retired; the factory is not called then
      */
     <T extends AutoCloseable> T own(Class<T> type, Function<Owner, ? extends T> factory);
+
+    /**
+     * Returns this owner as callers see it. A live object's implementation asks for its handle during one of its calls,
+     * to hold itself or to give itself out. It must not keep that, or a forgotten object would never be collected.
+     *
+     * @throws IllegalStateException if no caller has the handle any more
+     */
+    <T> T self(Class<T> type);
 }

@@ -7,11 +7,16 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /** Reads what people type, the same way in settings and in commands. */
 public final class UserText {
     private static final int LONGEST_NAME = 100;
     private static final int MOST_MATCHES = 3;
+
+    private static final Pattern SIZE = Pattern.compile("(\\d{1,18})\\s*(?:([kmgt])(i?b?)|b)?");
 
     private UserText() {}
 
@@ -33,6 +38,21 @@ public final class UserText {
             case "false", "no", "off", "0" -> Optional.of(false);
             default -> Optional.empty();
         };
+    }
+
+    /**
+     * Reads a size in any letter case, such as 4096, 500M, 16MiB or 3MB. The units MB and its like count in thousands,
+     * and the others in 1024s. Other text, and a size that no {@code long} holds, give nothing.
+     */
+    public static OptionalLong bytes(String typed) {
+        Matcher size = SIZE.matcher(typed.strip().replace("_", "").toLowerCase(Locale.ROOT));
+        if (!size.matches()) {
+            return OptionalLong.empty();
+        }
+        int power = size.group(2) == null ? 0 : 1 + "kmgt".indexOf(size.group(2));
+        long unit = (long) Math.pow("b".equals(size.group(3)) ? 1000 : 1024, power);
+        long count = Long.parseLong(size.group(1));
+        return count > Long.MAX_VALUE / unit ? OptionalLong.empty() : OptionalLong.of(count * unit);
     }
 
     /** Returns {@code "; did you mean a or b?"} for the known names near the typed one, or nothing. */

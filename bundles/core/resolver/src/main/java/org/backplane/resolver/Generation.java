@@ -29,6 +29,8 @@ final class Generation {
     /** Past the drain, closing the live objects still gets this long, so that later use reliably fails. */
     private static final Duration LEAST_TIME_TO_CLOSE = Duration.ofSeconds(1);
 
+    private static final Duration POLL = Duration.ofMillis(20);
+
     private final long id;
     private final Offer offer;
     private final Resources resources;
@@ -170,10 +172,21 @@ final class Generation {
                 task -> Threads.start("close live objects", task));
         Deadline.after(LEAST_TIME_TO_CLOSE).await(closed);
         for (Generation each : awaited) {
-            if (!deadline.await(each.resources.ended())) {
+            if (!each.awaitEndUnlessKept(deadline)) {
                 each.overdue(drain);
             }
         }
+    }
+
+    /** Returns false if time is up. What another backend's object keeps, as a graph does a plan, ends with that. */
+    private boolean awaitEndUnlessKept(Deadline deadline) {
+        while (!Deadline.after(POLL).await(resources.ended())
+                && !resources.root().isOnlyKept()) {
+            if (System.nanoTime() - deadline.nanoTime() > 0) {
+                return false;
+            }
+        }
+        return true;
     }
 
     private void closeGate(Duration drain) {

@@ -32,13 +32,6 @@ public final class BackendCommands {
     private static final String NAME_OR_PATH = "NAME|PATH";
     private static final String NO_RUN = "--no-run";
 
-    private record Simple(Role role, Usage usage, Function<Arguments, Result> action) implements Command {
-        @Override
-        public Result run(Arguments arguments) {
-            return action.apply(arguments);
-        }
-    }
-
     private final BackendResolver resolver;
     private final List<ServiceRegistration<Command>> registrations;
 
@@ -58,7 +51,7 @@ public final class BackendCommands {
                                 "Show a backend's library, functions and generations, and where it looked",
                                 byName(resolver::awaitBackend),
                                 name),
-                        new Simple(
+                        Command.of(
                                 Role.ADMIN,
                                 new Usage(
                                         "backend:doctor",
@@ -97,7 +90,7 @@ public final class BackendCommands {
 
     private static Command command(
             Role role, String verb, String summary, Function<Arguments, Result> action, Usage.Operand... operands) {
-        return new Simple(role, new Usage("backend:" + verb, summary, List.of(), List.of(operands)), action);
+        return Command.of(role, Usage.of("backend:" + verb, summary, operands), action);
     }
 
     private Function<Arguments, Result> byName(Function<String, BackendStatus> action) {

@@ -69,6 +69,14 @@ public final class Device {
         return accelerator.call(index, work);
     }
 
+    /** As {@link #call}, for work with no result. */
+    public void run(Runnable work) {
+        call(() -> {
+            work.run();
+            return true;
+        });
+    }
+
     /**
      * Unsafe: wraps device memory that another library owns, and that must outlast the buffer. Closing the buffer waits
      * for the work that uses it, and frees nothing.

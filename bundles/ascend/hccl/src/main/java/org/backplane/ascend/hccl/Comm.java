@@ -24,9 +24,6 @@ record Comm(HcclBinding hccl, Hcomm hcomm, long handle, Device device) {
     /** Calls the named function of {@code libhcomm.so} with the device current, and throws unless it succeeds. */
     void call(String function, ToIntFunction<HcommBinding> call) {
         HcommBinding binding = hcomm.require(function);
-        device.call(() -> {
-            hccl.check(function, call.applyAsInt(binding));
-            return true;
-        });
+        device.run(() -> hccl.check(function, call.applyAsInt(binding)));
     }
 }

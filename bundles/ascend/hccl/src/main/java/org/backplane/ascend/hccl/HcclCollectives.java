@@ -11,6 +11,7 @@ import org.backplane.collective.spi.CollectiveDriver;
 import org.backplane.collective.spi.RankDriver;
 import org.backplane.device.Device;
 import org.backplane.runtime.Ffm;
+import org.backplane.spi.DaemonThreads;
 
 /**
  * Sets communicators up. HCCL cannot give that up before {@code HCCL_CONNECT_TIMEOUT}, which is two minutes or more. So
@@ -24,28 +25,13 @@ record HcclCollectives(HcclBinding hccl, Hcomm hcomm) implements CollectiveDrive
     private static final Map<Integer, Semaphore> TURNS = new ConcurrentHashMap<>();
 
     @Override
-    public String name() {
-        return NAME;
-    }
-
-    @Override
-    public String accelerator() {
-        return ACCELERATOR;
-    }
-
-    @Override
-    public boolean isMultiProcess() {
-        return true;
-    }
-
-    @Override
-    public int rootInfoBytes() {
-        return HcclBinding.HCCL_ROOT_INFO_BYTES;
+    public Traits traits() {
+        return new Traits(NAME, ACCELERATOR, true, HcclBinding.HCCL_ROOT_INFO_BYTES);
     }
 
     @Override
     public byte[] newRootInfo() {
-        byte[] root = new byte[rootInfoBytes()];
+        byte[] root = new byte[HcclBinding.HCCL_ROOT_INFO_BYTES];
         hccl.check("HcclGetRootInfo", hccl.HcclGetRootInfo(root));
         return root;
     }
@@ -58,10 +44,7 @@ record HcclCollectives(HcclBinding hccl, Hcomm hcomm) implements CollectiveDrive
         // The thread gets the context and not Device.call, which would hold up a stop of ascend for as long as it
         // waits.
         long[] context = new long[1];
-        device.call(() -> {
-            hccl.check("aclrtGetCurrentContext", hccl.aclrtGetCurrentContext(context));
-            return true;
-        });
+        device.run(() -> hccl.check("aclrtGetCurrentContext", hccl.aclrtGetCurrentContext(context)));
 
         Semaphore turn = TURNS.computeIfAbsent(device.index(), _ -> new Semaphore(1));
         if (!turn.tryAcquire(nanos, TimeUnit.NANOSECONDS)) {
@@ -70,7 +53,7 @@ record HcclCollectives(HcclBinding hccl, Hcomm hcomm) implements CollectiveDrive
         }
         CompletableFuture<Long> comm = new CompletableFuture<>();
         try {
-            HcclRank.startThread("set-up", () -> setUp(root, rank, size, context[0], comm, turn));
+            DaemonThreads.start("hccl set-up", () -> setUp(root, rank, size, context[0], comm, turn));
         } catch (RuntimeException | Error e) {
             turn.release();
             throw e;

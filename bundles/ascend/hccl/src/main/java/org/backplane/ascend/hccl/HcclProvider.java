@@ -4,7 +4,7 @@ import org.backplane.api.BackendUnavailableException;
 import org.backplane.api.Finding;
 import org.backplane.api.LibraryVersion;
 import org.backplane.ascend.Hccl;
-import org.backplane.ascend.spi.Cann;
+import org.backplane.ascend.cann.Cann;
 import org.backplane.collective.Collectives;
 import org.backplane.collective.spi.CheckedCollectives;
 import org.backplane.spi.BackendContext;

@@ -13,6 +13,7 @@ import org.backplane.collective.spi.RankDriver;
 import org.backplane.device.spi.PendingWork;
 import org.backplane.device.spi.Submission;
 import org.backplane.runtime.Log;
+import org.backplane.spi.DaemonThreads;
 
 /** One HCCL communicator, and all that must live as long as it does. */
 final class HcclRank implements RankDriver {
@@ -33,16 +34,6 @@ final class HcclRank implements RankDriver {
         this.memories = new Memories(comm, chip);
         this.channels = new Channels(comm);
         this.engines = new Engines(comm);
-    }
-
-    static void startThread(String purpose, Runnable work) {
-        Thread thread = Thread.ofPlatform()
-                .name("Backplane hccl " + purpose)
-                .daemon()
-                .inheritInheritableThreadLocals(false)
-                .unstarted(work);
-        thread.setContextClassLoader(null);
-        thread.start();
     }
 
     Tasks tasks() {
@@ -139,17 +130,14 @@ final class HcclRank implements RankDriver {
     }
 
     private void free() {
-        comm.device().call(() -> {
-            Comm.destroy(comm.hccl(), comm.handle());
-            return true;
-        });
+        comm.device().run(() -> Comm.destroy(comm.hccl(), comm.handle()));
         // After a failure above the library may still use these, so they stay.
         tasks.free();
         memories.releaseRegistered();
     }
 
     private static void closeElsewhere(Runnable rest) {
-        startThread("close", () -> {
+        DaemonThreads.start("hccl close", () -> {
             try {
                 rest.run();
             } catch (RuntimeException e) {

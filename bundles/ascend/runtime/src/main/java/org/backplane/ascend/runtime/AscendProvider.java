@@ -7,7 +7,7 @@ import org.backplane.api.BackendUnavailableException;
 import org.backplane.api.Finding;
 import org.backplane.api.LibraryVersion;
 import org.backplane.api.NativeCallException;
-import org.backplane.ascend.spi.Cann;
+import org.backplane.ascend.cann.Cann;
 import org.backplane.device.Accelerator;
 import org.backplane.device.spi.CheckedAccelerator;
 import org.backplane.spi.BackendContext;

@@ -20,23 +20,25 @@ public final class CheckedCollectives implements Collectives {
 
     private final Owner owner;
     private final CollectiveDriver driver;
+    private final CollectiveDriver.Traits traits;
 
     private CheckedCollectives(Owner owner, CollectiveDriver driver) {
         this.owner = owner;
         this.driver = driver;
+        this.traits = driver.traits();
     }
 
     /** Provides the contract and its features, during {@code open}. The backend must need the driver's accelerator. */
     public static void provide(BackendContext context, CollectiveDriver driver) {
-        context.feature(BUFFERS_OF + driver.accelerator());
-        if (driver.isMultiProcess()) {
+        context.feature(BUFFERS_OF + driver.traits().accelerator());
+        if (driver.traits().multiProcess()) {
             context.feature(MULTI_PROCESS);
         }
         context.provide(Collectives.class, new CheckedCollectives(context, driver));
     }
 
     private boolean takes(Device device) {
-        return device.backend().equals(driver.accelerator());
+        return device.backend().equals(traits.accelerator());
     }
 
     @Override
@@ -44,7 +46,7 @@ public final class CheckedCollectives implements Collectives {
         if (!takes(device)) {
             return Pairing.find(driver, device).newRootInfo(device);
         }
-        return RootInfo.unsafeOf(driver.name(), device.call(driver::newRootInfo), driver.isMultiProcess());
+        return RootInfo.unsafeOf(traits.name(), device.call(driver::newRootInfo), traits.multiProcess());
     }
 
     @Override
@@ -61,26 +63,28 @@ public final class CheckedCollectives implements Collectives {
             throw new IllegalArgumentException("a deadline of " + deadline + " leaves no time: pass a positive one");
         }
         byte[] payload = payloadOf(root, device);
-        return CheckedCommunicator.open(
-                owner, driver.name(), rank, size, device, () -> await(payload, rank, size, device, deadline));
+        return owner.own(
+                Communicator.class,
+                children -> new CheckedCommunicator(
+                        traits.name(), rank, size, device, await(payload, rank, size, device, deadline), children));
     }
 
     private byte[] payloadOf(RootInfo root, Device device) {
-        if (!root.backend().equals(driver.name())) {
+        if (!root.backend().equals(traits.name())) {
             throw new IllegalArgumentException(
                     "the root info is of %s, and a rank on %s uses %s: give all ranks one kind of device; backend:list says why one is unavailable"
-                            .formatted(root.backend(), device, driver.name()));
+                            .formatted(root.backend(), device, traits.name()));
         }
         byte[] payload = root.payload();
-        if (payload.length != driver.rootInfoBytes()) {
+        if (payload.length != traits.rootInfoBytes()) {
             throw new IllegalArgumentException("a root info of %s has %d bytes, and this has %d: use newRootInfo"
-                    .formatted(driver.name(), driver.rootInfoBytes(), payload.length));
+                    .formatted(traits.name(), traits.rootInfoBytes(), payload.length));
         }
         return payload;
     }
 
     private RankDriver await(byte[] root, int rank, int size, Device device, Duration deadline) {
-        String who = "rank %d of %d on %s".formatted(rank, size, driver.name());
+        String who = "rank %d of %d on %s".formatted(rank, size, traits.name());
         try {
             return driver.join(root, rank, size, device, TimeUnit.NANOSECONDS.convert(deadline));
         } catch (TimeoutException e) {

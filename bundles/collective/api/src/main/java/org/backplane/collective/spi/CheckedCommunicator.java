@@ -2,12 +2,10 @@ package org.backplane.collective.spi;
 
 import static java.util.Objects.requireNonNull;
 
-import java.lang.ref.WeakReference;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.locks.ReentrantLock;
-import java.util.function.Supplier;
 import org.backplane.api.BackplaneException;
 import org.backplane.collective.Communicator;
 import org.backplane.collective.DataType;
@@ -21,7 +19,6 @@ import org.backplane.device.spi.StreamResource;
 import org.backplane.device.spi.Submission;
 import org.backplane.spi.Hold;
 import org.backplane.spi.Owner;
-import org.jspecify.annotations.Nullable;
 
 /** The checked communicator. A backend with calls of its own gets it from a caller's handle with {@link Hold#on}. */
 public final class CheckedCommunicator implements Communicator, StreamResource {
@@ -34,29 +31,15 @@ public final class CheckedCommunicator implements Communicator, StreamResource {
     private final PendingWork pendingWork = new PendingWork();
     private final ReentrantLock oneAtATime = new ReentrantLock();
 
-    /** The caller's handle, by which a stream notes this. It is weak, so that a forgotten one is still collected. */
-    private volatile @Nullable WeakReference<Communicator> handle;
-
     private volatile boolean aborted;
 
-    private CheckedCommunicator(String backend, int rank, int size, Device device, RankDriver driver, Owner children) {
+    CheckedCommunicator(String backend, int rank, int size, Device device, RankDriver driver, Owner children) {
         this.backend = backend;
         this.rank = rank;
         this.size = size;
         this.device = device;
         this.driver = driver;
         this.children = children;
-    }
-
-    static Communicator open(
-            Owner owner, String backend, int rank, int size, Device device, Supplier<RankDriver> setUp) {
-        Communicator handle = owner.own(
-                Communicator.class,
-                children -> new CheckedCommunicator(backend, rank, size, device, setUp.get(), children));
-        try (Hold<CheckedCommunicator> hold = Hold.on(handle, CheckedCommunicator.class)) {
-            hold.get().handle = new WeakReference<>(handle);
-        }
-        return handle;
     }
 
     static void requireRank(int rank, int size) {
@@ -209,16 +192,13 @@ public final class CheckedCommunicator implements Communicator, StreamResource {
     }
 
     private void enqueue(Submission work, Operation operation) {
-        work.use(requireNonNull(requireNonNull(handle).get()), CheckedCommunicator.class);
+        work.use(children.self(Communicator.class), CheckedCommunicator.class);
         oneAtATime.lock();
         try {
             if (aborted) {
                 throw new IllegalStateException(abortedMessage());
             }
-            device.call(() -> {
-                driver.enqueue(work, operation);
-                return true;
-            });
+            device.run(() -> driver.enqueue(work, operation));
         } finally {
             oneAtATime.unlock();
         }

@@ -7,17 +7,17 @@ import org.osgi.annotation.versioning.ConsumerType;
 /** Unsafe: a vendor's set-up calls. {@link CheckedCollectives} has checked every argument. It is thread-safe. */
 @ConsumerType
 public interface CollectiveDriver {
-    /** Returns the backend's name. */
-    String name();
+    /**
+     * What never changes about a driver.
+     *
+     * @param name the backend's name
+     * @param accelerator the name of the accelerator whose buffers and streams it takes
+     * @param multiProcess whether its ranks can be in several processes
+     * @param rootInfoBytes the size of the vendor's root info
+     */
+    record Traits(String name, String accelerator, boolean multiProcess, int rootInfoBytes) {}
 
-    /** Returns the name of the accelerator whose buffers and streams it takes. */
-    String accelerator();
-
-    /** Returns whether its ranks can be in several processes. */
-    boolean isMultiProcess();
-
-    /** Returns the size of the vendor's root info. */
-    int rootInfoBytes();
+    Traits traits();
 
     /** Returns the vendor's root info. It is called on a platform thread, with the device current. */
     byte[] newRootInfo();

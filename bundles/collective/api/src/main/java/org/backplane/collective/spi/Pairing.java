@@ -28,7 +28,8 @@ final class Pairing {
         if (context == null || resolver == null) {
             throw new BackendUnavailableException(
                     Finding.Code.BACKEND_MISSING,
-                    asked.name() + " takes no buffers of " + device + ", and there is no resolver to find another",
+                    asked.traits().name() + " takes no buffers of " + device
+                            + ", and there is no resolver to find another",
                     "start the resolver");
         }
         try {

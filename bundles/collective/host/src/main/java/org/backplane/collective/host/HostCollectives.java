@@ -14,23 +14,8 @@ record HostCollectives(HostTasks tasks) implements CollectiveDriver {
     static final String ACCELERATOR = "host";
 
     @Override
-    public String name() {
-        return NAME;
-    }
-
-    @Override
-    public String accelerator() {
-        return ACCELERATOR;
-    }
-
-    @Override
-    public boolean isMultiProcess() {
-        return false;
-    }
-
-    @Override
-    public int rootInfoBytes() {
-        return Long.BYTES;
+    public Traits traits() {
+        return new Traits(NAME, ACCELERATOR, false, Long.BYTES);
     }
 
     @Override

@@ -11,10 +11,11 @@ public final class Holds implements AutoCloseable {
 
     public Holds() {}
 
-    /** Takes a hold of its own on the same object, unless it has one. */
+    /** Takes a lasting hold on the same object, unless it has one. */
     public synchronized void add(Hold<?> hold) {
-        if (holds.add(hold)) {
-            hold.again();
+        Hold<?> lasting = hold.again();
+        if (!holds.add(lasting)) {
+            lasting.close();
         }
     }
 

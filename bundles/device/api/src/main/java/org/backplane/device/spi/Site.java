@@ -12,10 +12,7 @@ record Site(Device device, DeviceDriver driver, CallThreads threads) {
     }
 
     void runBlocking(Runnable work) {
-        blocking(() -> {
-            work.run();
-            return true;
-        });
+        threads.runIfVirtual(work);
     }
 
     static void requireBackend(Device owner, Device user, String kind) {

@@ -7,20 +7,18 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
 import org.backplane.api.BackplaneException;
+import org.backplane.spi.DaemonThreads;
 import org.jspecify.annotations.Nullable;
 
 /** Runs tasks in order on a thread of its own, which exists only while there is work. */
 final class HostStream {
-    private final ThreadPoolExecutor thread =
-            new ThreadPoolExecutor(0, 1, 1, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), work -> {
-                Thread worker = Thread.ofPlatform()
-                        .name("Backplane host stream")
-                        .daemon()
-                        .inheritInheritableThreadLocals(false)
-                        .unstarted(work);
-                worker.setContextClassLoader(null);
-                return worker;
-            });
+    private final ThreadPoolExecutor thread = new ThreadPoolExecutor(
+            0,
+            1,
+            1,
+            TimeUnit.SECONDS,
+            new LinkedBlockingQueue<>(),
+            work -> DaemonThreads.create("host stream", 0, work));
     private final AtomicLong queued = new AtomicLong();
     private final AtomicReference<@Nullable Throwable> failure = new AtomicReference<>();
 

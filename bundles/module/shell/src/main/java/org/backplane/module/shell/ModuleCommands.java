@@ -22,12 +22,7 @@ public final class ModuleCommands {
     static final String NAME = "NAME";
     private static final String PATH = "PATH";
 
-    private record Simple(Usage usage, Role role, Function<Arguments, Result> action) implements Command {
-        @Override
-        public Result run(Arguments arguments) {
-            return action.apply(arguments);
-        }
-    }
+    
 
     private final Modules modules;
     private final List<ServiceRegistration<Command>> registrations;
@@ -37,34 +32,24 @@ public final class ModuleCommands {
         this.modules = modules;
         Usage.Operand name = new Usage.Operand(NAME, false, this::names);
         List<Command> commands = List.of(
-                new Simple(
-                        usage(
+                Command.of(Command.Role.ADMIN, Usage.of(
                                 "module:load",
                                 "Load a kernel library under a name, or swap it in",
                                 name,
                                 Usage.Operand.required(PATH)),
-                        Command.Role.ADMIN,
                         given -> ModuleReports.info(modules.load(given.get(NAME), given.path(PATH)))),
-                new Simple(
-                        usage("module:unload", "Unload a kernel module once its calls have ended", name),
-                        Command.Role.ADMIN,
+                Command.of(Command.Role.ADMIN, Usage.of("module:unload", "Unload a kernel module once its calls have ended", name),
                         given -> ModuleReports.unloaded(modules.unload(given.get(NAME)))),
-                new Simple(
-                        usage("module:list", "List the kernel modules"),
-                        Command.Role.VIEWER,
+                Command.of(Command.Role.VIEWER, Usage.of("module:list", "List the kernel modules"),
                         _ -> ModuleReports.list(modules.list())),
-                new Simple(
-                        usage("module:info", "Show a kernel module's functions, imports and generations", name),
-                        Command.Role.VIEWER,
+                Command.of(Command.Role.VIEWER, Usage.of("module:info", "Show a kernel module's functions, imports and generations", name),
                         given -> ModuleReports.info(modules.status(given.get(NAME)))),
-                new Simple(
-                        usage(
+                Command.of(Command.Role.ADMIN, Usage.of(
                                 "module:call",
                                 "Call a kernel with numbers, true or false, text, and tensors such as 'f32[2,2]:1,2,3,4'",
                                 name,
                                 new Usage.Operand(KernelCall.FUNCTION, false, this::functions),
                                 new Usage.Operand(KernelCall.ARGUMENTS, true, List::of)),
-                        Command.Role.ADMIN,
                         given -> KernelCall.run(modules, given)));
         registrations = commands.stream()
                 .map(command -> context.registerService(Command.class, command, null))
@@ -76,9 +61,7 @@ public final class ModuleCommands {
         registrations.forEach(ServiceRegistration::unregister);
     }
 
-    private static Usage usage(String name, String summary, Usage.Operand... operands) {
-        return new Usage(name, summary, List.of(), List.of(operands));
-    }
+    
 
     private List<String> names() {
         return loaded().stream().map(ModuleStatus::name).toList();

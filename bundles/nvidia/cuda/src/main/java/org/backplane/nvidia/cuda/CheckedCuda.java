@@ -76,7 +76,9 @@ final class CheckedCuda implements Cuda {
 
     @Override
     public CudaModule load(Device device, byte[] code) {
-        return LoadedModule.load(owner, card(device).context(), device, Image.of(code));
+        PrimaryContext context = card(device).context();
+        Image image = Image.of(code);
+        return owner.own(CudaModule.class, self -> new LoadedModule(context, device, image, self));
     }
 
     @Override

@@ -202,7 +202,7 @@ final class CheckedGraph implements Graph {
 
     @Override
     public ExecutableGraph instantiate() {
-        return OwnHandle.own(family.generation(), ExecutableGraph.class, self -> {
+        return family.generation().own(ExecutableGraph.class, self -> {
             long executable = family.locked(() ->
                     context.create("cuGraphInstantiate", made -> cuda.cuGraphInstantiateWithFlags(made, handle, 0)));
             return new InstantiatedGraph(context, device(), executable, family.uses(), self);

@@ -9,6 +9,7 @@ import org.backplane.device.spi.PendingWork;
 import org.backplane.device.spi.StreamResource;
 import org.backplane.device.spi.Submission;
 import org.backplane.nvidia.ExecutableGraph;
+import org.backplane.spi.Owner;
 
 /** The checked executable graph. */
 final class InstantiatedGraph implements ExecutableGraph, StreamResource {
@@ -16,19 +17,19 @@ final class InstantiatedGraph implements ExecutableGraph, StreamResource {
     private final GraphBinding cuda;
     private final Device device;
     private final long handle;
-    private final OwnHandle<ExecutableGraph> self;
+    private final Owner owner;
     private final Holds uses = new Holds();
     private final PendingWork pendingWork = new PendingWork();
 
     /** The driver does not lock a graph, not even for a launch. */
     private final Lock launching = new ReentrantLock();
 
-    InstantiatedGraph(PrimaryContext context, Device device, long handle, Holds used, OwnHandle<ExecutableGraph> self) {
+    InstantiatedGraph(PrimaryContext context, Device device, long handle, Holds used, Owner owner) {
         this.context = context;
         this.cuda = context.driver().graphs();
         this.device = device;
         this.handle = handle;
-        this.self = self;
+        this.owner = owner;
         uses.addAll(used);
     }
 
@@ -48,7 +49,7 @@ final class InstantiatedGraph implements ExecutableGraph, StreamResource {
             if (work.isRecorded()) {
                 throw new IllegalStateException("a launch of a graph cannot be captured: add the graph with addChild");
             }
-            work.use(self.get(), InstantiatedGraph.class);
+            work.use(owner.self(ExecutableGraph.class), InstantiatedGraph.class);
             launching.lock();
             try {
                 context.call("cuGraphLaunch", () -> cuda.cuGraphLaunch(handle, work.stream()));

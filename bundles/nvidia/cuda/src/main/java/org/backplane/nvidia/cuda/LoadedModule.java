@@ -28,24 +28,20 @@ final class LoadedModule implements CudaModule, StreamResource {
     private final ModuleBinding cuda;
     private final Device device;
     private final long handle;
-    private final OwnHandle<CudaModule> self;
+    private final Owner owner;
     private final PendingWork pendingWork = new PendingWork();
     private final ConcurrentMap<String, LoadedFunction> functions = new ConcurrentHashMap<>();
 
     /** Kept only where the driver cannot tell a kernel's parameters. */
     private final @Nullable Image image;
 
-    private LoadedModule(PrimaryContext context, Device device, Image image, OwnHandle<CudaModule> self) {
+    LoadedModule(PrimaryContext context, Device device, Image image, Owner owner) {
         this.context = context;
         this.cuda = context.driver().modules();
         this.device = device;
-        this.self = self;
+        this.owner = owner;
         this.image = cuda.hasParameterInfo() ? null : image;
         this.handle = context.driver().threads().call(() -> load(context, image));
-    }
-
-    static CudaModule load(Owner owner, PrimaryContext context, Device device, Image image) {
-        return OwnHandle.own(owner, CudaModule.class, self -> new LoadedModule(context, device, image, self));
     }
 
     private static long load(PrimaryContext context, Image image) {
@@ -110,14 +106,14 @@ final class LoadedModule implements CudaModule, StreamResource {
     @Override
     public CudaFunction function(String name) {
         find(name);
-        return new CudaFunction(self.get(), name);
+        return new CudaFunction(owner.self(CudaModule.class), name);
     }
 
     @Override
     public void launch(String function, Stream stream, KernelLaunch launch) {
         LoadedFunction kernel = find(function);
         try (Submission work = Submission.on(stream, device)) {
-            work.use(self.get(), LoadedModule.class);
+            work.use(owner.self(CudaModule.class), LoadedModule.class);
             kernel.launch(work, launch);
         }
     }

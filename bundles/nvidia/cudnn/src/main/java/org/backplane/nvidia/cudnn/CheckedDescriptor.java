@@ -103,7 +103,9 @@ final class CheckedDescriptor implements Descriptor, StreamResource {
 
     private Object resolve(Attribute<?> attribute, Object value) {
         if (requireNonNull(value, "a value is null") instanceof CudnnHandle handle) {
-            return keep(Hold.on(handle, CheckedHandle.class));
+            try (Hold<CheckedHandle> hold = Hold.on(handle, CheckedHandle.class)) {
+                return keep(hold);
+            }
         }
         if (value instanceof Descriptor child) {
             if (!attribute.children().contains(child.type())) {
@@ -116,14 +118,14 @@ final class CheckedDescriptor implements Descriptor, StreamResource {
             // Finished first, so that no descriptor can come to hold itself.
             try (Hold<CheckedDescriptor> hold = Hold.on(child, CheckedDescriptor.class)) {
                 hold.get().finished();
-                return keep(hold.again());
+                return keep(hold);
             }
         }
         return value;
     }
 
     private <T> T keep(Hold<T> hold) {
-        holds.add(hold);
+        holds.add(hold.again());
         return hold.get();
     }
 

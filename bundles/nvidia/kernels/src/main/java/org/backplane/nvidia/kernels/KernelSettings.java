@@ -1,11 +1,8 @@
 package org.backplane.nvidia.kernels;
 
 import java.nio.file.Path;
-import java.util.Locale;
 import java.util.Optional;
 import java.util.function.Function;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import org.backplane.api.BackendUnavailableException;
 import org.backplane.api.Finding;
 import org.backplane.spi.UserText;
@@ -24,7 +21,7 @@ record KernelSettings(
         Function<String, @Nullable String> environment) {
     private static final String PREFIX = "backplane.kernels.";
     private static final String DISABLE = "NVTE_DISABLE_NVRTC";
-    private static final Pattern SIZE = Pattern.compile("(\\d{1,9})\\s*(?:([kmg])i?)?b?");
+
     private static final long DEFAULT_CACHE_BYTES = 256L << 20;
 
     /** Throws {@code BAD_SETTING} for a value that cannot be read. */
@@ -57,12 +54,8 @@ record KernelSettings(
     }
 
     private static long bytes(String value) {
-        Matcher size = SIZE.matcher(value.toLowerCase(Locale.ROOT));
-        if (!size.matches()) {
-            throw bad(PREFIX + "cache.size", value, "a size such as 500M, or 0 for no cache");
-        }
-        int power = size.group(2) == null ? 0 : "kmg".indexOf(size.group(2)) + 1;
-        return Long.parseLong(size.group(1)) << (10 * power);
+        return UserText.bytes(value)
+                .orElseThrow(() -> bad(PREFIX + "cache.size", value, "a size such as 500M, or 0 for no cache"));
     }
 
     private static BackendUnavailableException bad(String name, String value, String expected) {

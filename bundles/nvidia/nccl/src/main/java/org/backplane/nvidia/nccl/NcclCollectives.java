@@ -15,28 +15,13 @@ record NcclCollectives(NcclBinding nccl) implements CollectiveDriver {
     private static final Duration POLL = Duration.ofMillis(1);
 
     @Override
-    public String name() {
-        return NAME;
-    }
-
-    @Override
-    public String accelerator() {
-        return ACCELERATOR;
-    }
-
-    @Override
-    public boolean isMultiProcess() {
-        return true;
-    }
-
-    @Override
-    public int rootInfoBytes() {
-        return NcclBinding.NCCL_UNIQUE_ID_BYTES;
+    public Traits traits() {
+        return new Traits(NAME, ACCELERATOR, true, NcclBinding.NCCL_UNIQUE_ID_BYTES);
     }
 
     @Override
     public byte[] newRootInfo() {
-        byte[] id = new byte[rootInfoBytes()];
+        byte[] id = new byte[NcclBinding.NCCL_UNIQUE_ID_BYTES];
         nccl.check("ncclGetUniqueId", nccl.ncclGetUniqueId(id));
         return id;
     }

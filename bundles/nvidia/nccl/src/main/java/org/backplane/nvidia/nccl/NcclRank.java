@@ -167,7 +167,8 @@ final class NcclRank implements RankDriver {
     @Override
     public boolean abort() {
         aborting = true;
-        return device.call(() -> locked(this::abortNow));
+        device.run(() -> locked(this::abortNow));
+        return true;
     }
 
     private void abortNow() {
@@ -188,7 +189,7 @@ final class NcclRank implements RankDriver {
             } finally {
                 done.countDown();
             }
-            device.call(() -> locked(this::finish));
+            device.run(() -> locked(this::finish));
         }
         if (cutShort) {
             // The streams go on as if the work had succeeded, and asyncError can no longer be called.
@@ -229,11 +230,10 @@ final class NcclRank implements RankDriver {
         nccl.check("ncclCommDestroy", nccl.ncclCommDestroy(ended));
     }
 
-    private boolean locked(Runnable work) {
+    private void locked(Runnable work) {
         lock.lock();
         try {
             work.run();
-            return true;
         } finally {
             lock.unlock();
         }

@@ -1,4 +1,4 @@
-package org.backplane.ascend.spi;
+package org.backplane.ascend.cann;
 
 import java.lang.foreign.MemorySegment;
 import java.nio.file.InvalidPathException;

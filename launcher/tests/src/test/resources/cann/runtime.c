@@ -1,4 +1,5 @@
 /* AscendCL. Every call needs its object's device to be the calling thread's. */
+#include <sys/prctl.h>
 #include <time.h>
 
 #include "cann.h"
@@ -328,7 +329,11 @@ int aclrtDestroyEvent(struct event *event) {
     return 0;
 }
 
+/* The real one may block, so it must not run on one of the threads that carry the JVM's virtual ones. */
 int aclrtRecordEvent(struct event *event, struct stream *stream) {
+    char thread[16] = "";
+    prctl(PR_GET_NAME, thread);
+    REQUIRE(strncmp(thread, "ForkJoinPool", 12) != 0, ACL_INVALID_PARAM);
     ON_STREAM(stream);
     REQUIRE(event->device == current, ACL_STREAM_CONTEXT);
     return append(stream, (struct work){RECORD, event, .number = ++event->recorded});

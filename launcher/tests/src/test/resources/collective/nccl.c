@@ -39,8 +39,12 @@ int standin_communicators(void) { return communicators; }
 /* The next communicator that is asked reports a lost rank. Its queued work goes on waiting, as NCCL's kernels do. */
 int standin_lose_rank(void) { return rank_lost = true; }
 
+#ifndef VERSION
+#define VERSION NCCL_VERSION_CODE
+#endif
+
 ncclResult_t ncclGetVersion(int *version) {
-    *version = NCCL_VERSION_CODE;
+    *version = VERSION;
     return ncclSuccess;
 }
 

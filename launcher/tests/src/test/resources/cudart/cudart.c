@@ -10,8 +10,19 @@
 #define VERSION CUDART_VERSION
 #endif
 
+/* A thread keeps its latest failure until it is asked for. */
+static _Thread_local cudaError_t last_error;
+
+static cudaError_t noted(cudaError_t status) { return status == cudaSuccess ? status : (last_error = status); }
+
+cudaError_t cudaGetLastError(void) {
+    cudaError_t status = last_error;
+    last_error = cudaSuccess;
+    return status;
+}
+
 /* The statuses that the stand-in driver gives have the same numbers in both APIs. */
-#define FORWARD(call) return (cudaError_t)(call)
+#define FORWARD(call) return noted((cudaError_t)(call))
 
 cudaError_t cudaRuntimeGetVersion(int *version) { return *version = VERSION, cudaSuccess; }
 cudaError_t cudaDriverGetVersion(int *version) { FORWARD(cuDriverGetVersion(version)); }
@@ -23,7 +34,7 @@ const char *cudaGetErrorString(cudaError_t status) { return "an error of the sta
 
 cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp *properties, int device) {
     memset(properties, 0x7f, sizeof *properties);
-    if (cuDeviceGetName(properties->name, sizeof properties->name, device) != CUDA_SUCCESS) return cudaErrorInvalidDevice;
+    if (cuDeviceGetName(properties->name, sizeof properties->name, device) != CUDA_SUCCESS) FORWARD(cudaErrorInvalidDevice);
     cuDeviceGetAttribute(&properties->major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device);
     cuDeviceGetAttribute(&properties->minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, device);
     cuDeviceGetAttribute(&properties->multiProcessorCount, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, device);
@@ -44,7 +55,7 @@ cudaError_t cudaEventElapsedTime(float *millis, cudaEvent_t start, cudaEvent_t e
 cudaError_t cudaEventDestroy(cudaEvent_t event) { FORWARD(cuEventDestroy(event)); }
 
 cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t bytes, enum cudaMemcpyKind kind, cudaStream_t stream) {
-    if (kind > cudaMemcpyDefault) return cudaErrorInvalidMemcpyDirection;
+    if (kind > cudaMemcpyDefault) FORWARD(cudaErrorInvalidMemcpyDirection);
     FORWARD(cuMemcpyAsync((CUdeviceptr)to, (CUdeviceptr)from, bytes, latest = stream));
 }
 

@@ -29,7 +29,7 @@ class NcclLibraryTest {
     }
 
     @Test
-    void aCardWithoutNcclIsExplainedAndTheWheelThenLoads(@TempDir Path folder) throws Exception {
+    void aMissingOrOldNcclIsExplainedAndTheWheelThenLoads(@TempDir Path folder) throws Exception {
         Path empty = Files.createDirectory(folder.resolve("empty"));
         Container container =
                 CudaDriver.start(folder, Map.of("backplane.nccl.library", empty.toString()), Collectives.class);
@@ -41,6 +41,10 @@ class NcclLibraryTest {
         assertThatThrownBy(() -> container.service(Collectives.class).newRootInfo(card))
                 .isInstanceOf(BackendUnavailableException.class)
                 .hasMessageContainingAll("has no libnccl.so.2", "host-collective", "buffers-of-cuda");
+
+        Path old = NcclWheel.standIn(folder.resolve("old"), "-DVERSION=22606");
+        assertThatThrownBy(() -> container.resolver().swap("nccl", old))
+                .hasMessageContaining("this NCCL is 2.26.6, and the backend needs 2.27 or newer");
 
         BackendStatus status = container.resolver().swap("nccl", NcclWheel.folder());
         assertThat(status.version().orElseThrow().text()).isEqualTo("2.28.9");

@@ -1,5 +1,8 @@
 package org.backplane.tests.collective;
 
+import org.backplane.testkit.CCompiler;
+import org.backplane.testkit.Checkout;
+import org.backplane.tests.support.CudaDriver;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -24,5 +27,17 @@ public final class NcclWheel {
         folders.add(folder().resolve("nvidia/nccl/include"));
         folders.add(scratch.resolve("include"));
         return folders;
+    }
+
+    /** Compiles the stand-in in {@code collective/nccl.c} against that header, on the stand-in driver. */
+    public static Path standIn(Path folder, String... more) throws Exception {
+        Path sources = Checkout.root().resolve("launcher/tests/src/test/resources/collective");
+        Path driver = CudaDriver.standIn();
+        List<String> flags = new ArrayList<>(List.of("-O0", "-I" + sources));
+        headers(folder).forEach(headers -> flags.add("-isystem" + headers));
+        flags.addAll(List.of(sources.resolve("ranks.c").toString(), driver.toString(), "-lm"));
+        flags.add("-Wl,-rpath," + driver.getParent());
+        flags.addAll(List.of(more));
+        return CCompiler.compile("collective/nccl.c", folder.resolve("libnccl.so.2"), flags.toArray(String[]::new));
     }
 }

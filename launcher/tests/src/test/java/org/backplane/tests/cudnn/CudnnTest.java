@@ -227,6 +227,28 @@ class CudnnTest {
         }
     }
 
+    /** The planner's options go by these notes, and would all pass if asking for their count gave 0. */
+    @Test
+    void readsTheNotesOfEngines() {
+        List<Integer> notes = new ArrayList<>();
+        try (Descriptor described = cudnn.describe(operations().get(3));
+                Descriptor graph = cudnn.newDescriptor(DescriptorType.OPERATIONGRAPH)) {
+            graph.set(Attributes.OPERATIONGRAPH_OPS, described);
+            graph.finish();
+            for (long index = graph.get(Attributes.OPERATIONGRAPH_ENGINE_GLOBAL_COUNT) - 1; index >= 0; index--) {
+                try (Descriptor engine = cudnn.newDescriptor(DescriptorType.ENGINE)) {
+                    engine.set(Attributes.ENGINE_OPERATION_GRAPH, graph);
+                    engine.set(Attributes.ENGINE_GLOBAL_INDEX, index);
+                    engine.finish();
+                    notes.addAll(engine.getAll(Attributes.ENGINE_NUMERICAL_NOTE));
+                } catch (NativeCallException unfit) {
+                    // Not every engine takes every graph.
+                }
+            }
+        }
+        assertThat(notes).as("CUDNN_NUMERICAL_NOTE_TENSOR_CORE").contains(0);
+    }
+
     @Test
     void checksTheShapesOfOperations() {
         TensorLayout image = TensorLayout.of(FLOAT, 1, 4, 5, 5);

@@ -127,10 +127,9 @@ final class AclDriver implements DeviceDriver {
 
     /** A card cannot queue this kind. Waiting for the stream first keeps the order. */
     private void copyWithinHost(long stream, long to, long from, long bytes) {
-        threads.callIfVirtual(() -> {
+        threads.runIfVirtual(() -> {
             synchronizeStream(stream);
             call("aclrtMemcpy", () -> acl.aclrtMemcpy(to, bytes, from, bytes, AclBinding.ACL_MEMCPY_HOST_TO_HOST));
-            return true;
         });
     }
 
@@ -151,9 +150,10 @@ final class AclDriver implements DeviceDriver {
         call("aclrtDestroyEvent", () -> acl.aclrtDestroyEvent(event));
     }
 
+    /** Recording is what takes one of the card's events, and it waits while none is free. */
     @Override
     public void recordEvent(long stream, long event) {
-        call("aclrtRecordEvent", () -> acl.aclrtRecordEvent(event, stream));
+        threads.runIfVirtual(() -> call("aclrtRecordEvent", () -> acl.aclrtRecordEvent(event, stream)));
     }
 
     @Override

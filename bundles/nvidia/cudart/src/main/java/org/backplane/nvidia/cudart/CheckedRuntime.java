@@ -261,12 +261,15 @@ record CheckedRuntime(CudartBinding cudart, LibraryVersion version, CallThreads 
     }
 
     private void blocking(String function, IntSupplier call) {
-        check(function, threads.callIfVirtual(call::getAsInt));
+        threads.runIfVirtual(() -> check(function, call.getAsInt()));
     }
 
+    /** Call it on the thread that got the status. */
     private void check(String function, int status) {
         if (status != CudartBinding.cudaSuccess) {
-            throw new NativeCallException(function, status, errorName(status) + ", " + errorString(status));
+            // The thread keeps the failure, and the next library to check a launch would take it for its own.
+            cudart.cudaGetLastError();
+            throw new NativeCallException(function, status, errorName(status) + " (" + errorString(status) + ")");
         }
     }
 }

@@ -59,6 +59,8 @@ interface CudartBinding extends DevicePropertiesBinding {
 
     String cudaGetErrorString(int status);
 
+    int cudaGetLastError();
+
     int cudaGetDeviceCount(@Out int[] count);
 
     int cudaGetDevice(@Out int[] device);

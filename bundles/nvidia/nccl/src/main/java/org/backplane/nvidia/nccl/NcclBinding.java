@@ -12,7 +12,7 @@ import org.backplane.binding.Struct;
 import org.backplane.binding.VersionSource;
 import org.jspecify.annotations.Nullable;
 
-/** The part of {@code nccl.h} that the backend uses. It has been there since NCCL 2.14. */
+/** The part of {@code nccl.h} that the backend uses. */
 @Binding
 interface NcclBinding {
     int NCCL_UNIQUE_ID_BYTES = 128;

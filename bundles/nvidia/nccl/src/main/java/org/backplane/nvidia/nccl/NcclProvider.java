@@ -1,5 +1,8 @@
 package org.backplane.nvidia.nccl;
 
+import org.backplane.api.BackendUnavailableException;
+import org.backplane.api.Finding;
+import org.backplane.api.LibraryVersion;
 import org.backplane.collective.Collectives;
 import org.backplane.collective.spi.CheckedCollectives;
 import org.backplane.spi.BackendContext;
@@ -11,6 +14,14 @@ import org.osgi.service.component.annotations.Component;
 /** Declares the {@code nccl} backend. */
 @Component
 public final class NcclProvider implements BackendProvider {
+    private static final String INSTALL = "install NCCL (pip install --upgrade nvidia-nccl-cu13)";
+
+    /**
+     * Older releases keep a non-blocking call's state in the calling thread's own storage. They corrupt it if that
+     * thread serves another rank meanwhile, as a pooled one does, and read it after the thread has ended.
+     */
+    private static final LibraryVersion OLDEST = LibraryVersion.of(2, 27);
+
     @Override
     public Declaration declare() {
         return Declaration.of(NcclCollectives.NAME, Collectives.class)
@@ -19,12 +30,18 @@ public final class NcclProvider implements BackendProvider {
                         .withVariables("NCCL_HOME", "NCCL_ROOT", "CUDA_HOME", "CUDA_PATH")
                         .withWheelFolders("nvidia/nccl/lib")
                         .withInstallFolders("/usr/local/cuda", "/usr/local/cuda-*", "/opt/cuda")
-                        .withInstallHint("install NCCL (pip install nvidia-nccl-cu13)"));
+                        .withInstallHint(INSTALL));
     }
 
     @Override
     public void open(BackendContext context) {
         NcclBinding nccl = context.bind(NcclBinding.class);
+        if (nccl.version().compareTo(OLDEST) < 0) {
+            throw new BackendUnavailableException(
+                    Finding.Code.VERSION_MISMATCH,
+                    "this NCCL is " + nccl.version() + ", and the backend needs " + OLDEST + " or newer",
+                    INSTALL);
+        }
         CheckedCollectives.provide(context, new NcclCollectives(nccl));
         // Anything more would make a unique id, for which NCCL listens on the network.
         context.check(nccl::version);

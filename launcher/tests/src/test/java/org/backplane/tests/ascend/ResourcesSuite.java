@@ -12,12 +12,15 @@ import java.util.List;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.backplane.api.NativeCallException;
 import org.backplane.ascend.CommEngine;
+import org.backplane.ascend.Hccl;
+import org.backplane.ascend.HcclFunction;
 import org.backplane.ascend.HcclResources;
 import org.backplane.ascend.HcclResources.Channel;
 import org.backplane.ascend.HcclResources.CommThread;
 import org.backplane.ascend.HcclResources.EngineContext;
 import org.backplane.ascend.HcclResources.RemoteMemory;
 import org.backplane.ascend.HcclResources.Workspace;
+import org.backplane.collective.Communicator;
 import org.backplane.collective.DataType;
 import org.backplane.collective.Reduction;
 import org.backplane.device.Buffer;
@@ -27,9 +30,13 @@ import org.backplane.tests.support.Background;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.osgi.service.component.annotations.Reference;
 
 /** The resource functions on two ranks, in a release that has them all. */
 abstract class ResourcesSuite {
+    @Reference
+    Hccl hccl;
+
     private final CannStandIn cann;
     private List<Rank> ranks;
     private Rank first;
@@ -37,6 +44,7 @@ abstract class ResourcesSuite {
 
     ResourcesSuite(CannStandIn cann) {
         this.cann = cann;
+        this.hccl = cann.hccl;
     }
 
     @BeforeEach
@@ -109,6 +117,22 @@ abstract class ResourcesSuite {
         }
 
         CannStandIn.awaitCommunicators(1);
+    }
+
+    @Test
+    void theExampleInTheDocsRuns() {
+        Communicator communicator = first.communicator;
+        List<CommThread> threads;
+        try (Buffer weights = communicator.device().allocate(8)) {
+            try (HcclResources resources = hccl.resources(communicator)) {
+                threads = resources.acquireThreads(CommEngine.AICPU, 2, 1, 1);
+                if (hccl.supports(HcclFunction.COMM_MEM_REG)) {
+                    resources.registerMemory("weights", weights);
+                }
+            }
+        }
+
+        assertThat(threads).extracting(CommThread::notifies).containsExactly(2, 1, 1);
     }
 
     @Test

@@ -1,14 +1,14 @@
 package org.backplane.tests.collective;
 
-import org.backplane.testkit.CCompiler;
-import org.backplane.testkit.Checkout;
-import org.backplane.tests.support.CudaDriver;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import org.backplane.testkit.CCompiler;
+import org.backplane.testkit.Checkout;
 import org.backplane.tests.abi.CudaHeaders;
+import org.backplane.tests.support.CudaDriver;
 import org.backplane.tests.support.Needs;
 
 /** NVIDIA's wheel of NCCL. */

@@ -1,5 +1,9 @@
 package org.backplane.tests.cuda;
 
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
 import java.lang.foreign.Arena;
 import java.lang.foreign.FunctionDescriptor;
 import java.lang.foreign.Linker;
@@ -9,12 +13,19 @@ import java.nio.file.Path;
 import java.util.Map;
 import org.backplane.api.BackendRetiredException;
 import org.backplane.api.GenerationStatus;
+import org.backplane.device.Buffer;
+import org.backplane.device.Device;
+import org.backplane.device.Stream;
 import org.backplane.nvidia.Cuda;
 import org.backplane.nvidia.ExecutableGraph;
 import org.backplane.nvidia.Graph;
+import org.backplane.nvidia.dnn.Attributes;
 import org.backplane.nvidia.dnn.Cudnn;
 import org.backplane.nvidia.dnn.CudnnHandle;
+import org.backplane.nvidia.dnn.DataType;
+import org.backplane.nvidia.dnn.Descriptor;
 import org.backplane.nvidia.dnn.MatrixProduct;
+import org.backplane.nvidia.dnn.TensorLayout;
 import org.backplane.nvidia.dnn.VariantPack;
 import org.backplane.nvidia.runtime.CudaRuntime;
 import org.backplane.testkit.Container;
@@ -25,16 +36,6 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import static java.lang.foreign.ValueLayout.JAVA_INT;
-import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import org.backplane.device.Buffer;
-import org.backplane.device.Device;
-import org.backplane.device.Stream;
-import org.backplane.nvidia.dnn.Attributes;
-import org.backplane.nvidia.dnn.DataType;
-import org.backplane.nvidia.dnn.Descriptor;
-import org.backplane.nvidia.dnn.TensorLayout;
 
 /** What the backends on one driver owe to each other, and to other libraries in the process. It runs on stand-ins. */
 class NeighboursTest {
@@ -45,7 +46,8 @@ class NeighboursTest {
     static void start(@TempDir Path folder) throws Exception {
         cudart = CudartStandIn.compile(folder, 13);
         Map<String, String> settings = Map.of(
-                "backplane.cudnn.library", CudnnLibraries.standIn(folder.resolve("cudnn")).toString(),
+                "backplane.cudnn.library",
+                        CudnnLibraries.standIn(folder.resolve("cudnn")).toString(),
                 "backplane.cudart.library", cudart.toString(),
                 "backplane.swap.drain", "1h");
         container = CudaDriver.start(folder, settings, Cudnn.class, CudaRuntime.class);
@@ -73,7 +75,8 @@ class NeighboursTest {
                 Buffer workspace = device.allocate(plan.get(Attributes.EXECUTION_PLAN_WORKSPACE_SIZE));
                 Graph graph = cuda.capture(
                         device,
-                        work -> handle.execute(work, plan, VariantPack.of(input, input, result).withWorkspace(workspace)));
+                        work -> handle.execute(
+                                work, plan, VariantPack.of(input, input, result).withWorkspace(workspace)));
                 ExecutableGraph executable = graph.instantiate()) {
             container.built(CudnnLibraries.BUNDLE).update();
 

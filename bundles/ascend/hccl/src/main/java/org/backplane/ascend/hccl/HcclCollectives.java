@@ -1,5 +1,6 @@
 package org.backplane.ascend.hccl;
 
+import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -37,8 +38,9 @@ record HcclCollectives(HcclBinding hccl, Hcomm hcomm) implements CollectiveDrive
     }
 
     @Override
-    public RankDriver join(byte[] root, int rank, int size, Device device, long nanos)
+    public RankDriver join(byte[] root, int rank, int size, Device device, Duration deadline)
             throws TimeoutException, InterruptedException {
+        long nanos = TimeUnit.NANOSECONDS.convert(deadline);
         long start = System.nanoTime();
         Chip chip = Chip.of(device);
         // The thread gets the context and not Device.call, which would hold up a stop of ascend for as long as it

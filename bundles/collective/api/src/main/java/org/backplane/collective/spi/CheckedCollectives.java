@@ -86,7 +86,7 @@ public final class CheckedCollectives implements Collectives {
     private RankDriver await(byte[] root, int rank, int size, Device device, Duration deadline) {
         String who = "rank %d of %d on %s".formatted(rank, size, traits.name());
         try {
-            return driver.join(root, rank, size, device, TimeUnit.NANOSECONDS.convert(deadline));
+            return driver.join(root, rank, size, device, deadline);
         } catch (TimeoutException e) {
             throw new BackplaneException(
                     "%s was not set up within %d ms, as %s: start all ranks with one new root info, or allow more time"

@@ -1,5 +1,6 @@
 package org.backplane.collective.spi;
 
+import java.time.Duration;
 import java.util.concurrent.TimeoutException;
 import org.backplane.device.Device;
 import org.osgi.annotation.versioning.ConsumerType;
@@ -25,9 +26,9 @@ public interface CollectiveDriver {
     /**
      * Waits for all ranks. It is called on the application's thread, with no device current.
      *
-     * @param nanos how long it may take
+     * @param deadline how long it may take
      * @throws TimeoutException with what is known of the cause as its message
      */
-    RankDriver join(byte[] root, int rank, int size, Device device, long nanos)
+    RankDriver join(byte[] root, int rank, int size, Device device, Duration deadline)
             throws TimeoutException, InterruptedException;
 }

@@ -1,7 +1,9 @@
 package org.backplane.collective.host;
 
 import java.nio.ByteBuffer;
+import java.time.Duration;
 import java.util.concurrent.ThreadLocalRandom;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import org.backplane.collective.spi.CollectiveDriver;
 import org.backplane.collective.spi.RankDriver;
@@ -26,8 +28,9 @@ record HostCollectives(HostTasks tasks) implements CollectiveDriver {
     }
 
     @Override
-    public RankDriver join(byte[] root, int rank, int size, Device device, long nanos)
+    public RankDriver join(byte[] root, int rank, int size, Device device, Duration deadline)
             throws TimeoutException, InterruptedException {
+        long nanos = TimeUnit.NANOSECONDS.convert(deadline);
         return new HostRank(tasks, Lobby.join(ByteBuffer.wrap(root).getLong(), rank, size, nanos), rank);
     }
 }

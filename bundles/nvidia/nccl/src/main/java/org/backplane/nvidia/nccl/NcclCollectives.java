@@ -1,6 +1,7 @@
 package org.backplane.nvidia.nccl;
 
 import java.time.Duration;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import org.backplane.collective.spi.CollectiveDriver;
 import org.backplane.collective.spi.RankDriver;
@@ -27,7 +28,7 @@ record NcclCollectives(NcclBinding nccl) implements CollectiveDriver {
     }
 
     @Override
-    public RankDriver join(byte[] root, int rank, int size, Device device, long nanos)
+    public RankDriver join(byte[] root, int rank, int size, Device device, Duration deadline)
             throws TimeoutException, InterruptedException {
         long start = System.nanoTime();
         long[] comm = new long[1];
@@ -36,7 +37,7 @@ record NcclCollectives(NcclBinding nccl) implements CollectiveDriver {
                     comm, size, new NcclBinding.ncclUniqueId(root), rank, NcclBinding.ncclConfig_t.nonBlocking()));
             int[] state = {status};
             while (state[0] == NcclBinding.ncclInProgress) {
-                if (System.nanoTime() - start > nanos) {
+                if (System.nanoTime() - start > TimeUnit.NANOSECONDS.convert(deadline)) {
                     throw new TimeoutException("NCCL still waited for other ranks (NCCL_DEBUG=INFO shows for which)");
                 }
                 Thread.sleep(POLL);

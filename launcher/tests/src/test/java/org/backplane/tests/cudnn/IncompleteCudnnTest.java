@@ -30,7 +30,7 @@ class IncompleteCudnnTest {
         Path lib = Files.createDirectory(folder.resolve("lib"));
         Files.copy(wheel.resolve("libcudnn.so.9"), lib.resolve("libcudnn.so.9"));
         Map<String, String> settings =
-                Map.of("backplane.cudnn.library", lib.toString(), "backplane.cudnn.toolkit", folder.toString());
+                Map.of("backplane.cudnn.library", lib.toString(), "backplane.cudnn.toolkit", "~/no-toolkit");
 
         try (Container container = CudnnLibraries.startAlone(folder, settings)) {
             Cudnn cudnn = container.service(Cudnn.class);
@@ -60,6 +60,7 @@ class IncompleteCudnnTest {
                     () -> cudnn.newDescriptor(DescriptorType.ENGINEHEUR),
                     Finding.Code.MISSING_DEPENDENCY,
                     "libcublasLt.so.13",
+                    System.getProperty("user.home") + "/no-toolkit",
                     "pip install nvidia-cublas");
             TensorLayout matrix = TensorLayout.of(DataType.FLOAT, 8, 8);
             try (Descriptor product = cudnn.describe(new MatrixProduct(matrix, matrix))) {

@@ -16,6 +16,7 @@ import org.backplane.api.BackendUnavailableException;
 import org.backplane.api.Finding;
 import org.backplane.api.UnsupportedFunctionException;
 import org.backplane.spi.BackendContext;
+import org.backplane.spi.UserText;
 
 /**
  * The libraries that cuDNN opens by name when it first needs them. Where one is missing, it prints a line and fails, or
@@ -80,7 +81,7 @@ final class Companions {
 
     /** Looks where cuDNN itself would, and then in the toolkit. Returns the file, if it was opened by its path. */
     private Optional<Path> openFromToolkit(BackendContext context, Path folder, String name, String wheel) {
-        Optional<String> chosen = context.setting("toolkit");
+        Optional<Path> chosen = context.setting("toolkit").map(UserText::path);
         Optional<Path> file = chosen.isPresent()
                 ? find(name, toolkitFolders(chosen.stream()))
                 : find(
@@ -90,9 +91,13 @@ final class Companions {
             if (linkerFinds(name)) {
                 return Optional.empty();
             }
-            Stream<String> variables =
-                    Stream.of("CUDA_HOME", "CUDA_PATH").flatMap(each -> Stream.ofNullable(System.getenv(each)));
-            file = find(name, toolkitFolders(Stream.concat(variables, Stream.of("/usr/local/cuda"))));
+            // Never the working folder, which an empty or relative value would name.
+            Stream<Path> variables = Stream.of("CUDA_HOME", "CUDA_PATH")
+                    .flatMap(each -> Stream.ofNullable(System.getenv(each)))
+                    .map(String::strip)
+                    .filter(root -> root.startsWith("/"))
+                    .map(Path::of);
+            file = find(name, toolkitFolders(Stream.concat(variables, Stream.of(Path.of("/usr/local/cuda")))));
         }
         if (file.isPresent()) {
             open(context, name, file.get().toString());
@@ -104,7 +109,7 @@ final class Companions {
                     new Finding(
                             Finding.Code.MISSING_DEPENDENCY,
                             "the cuDNN in %s needs %s to plan, which is not %s".formatted(folder, name, where),
-                            "install it (pip install %s), or set backplane.cudnn.toolkit to the absolute path of its folder"
+                            "install it (pip install %s), or set backplane.cudnn.toolkit to its folder"
                                     .formatted(wheel)));
         }
         return file;
@@ -120,9 +125,8 @@ final class Companions {
         }
     }
 
-    private static Stream<Path> toolkitFolders(Stream<String> roots) {
-        return roots.filter(root -> root.startsWith("/"))
-                .flatMap(root -> Stream.of("", "lib64", "lib").map(below -> Path.of(root, below)));
+    private static Stream<Path> toolkitFolders(Stream<Path> roots) {
+        return roots.flatMap(root -> Stream.of("", "lib64", "lib").map(root::resolve));
     }
 
     private static Optional<Path> find(String name, Stream<Path> folders) {

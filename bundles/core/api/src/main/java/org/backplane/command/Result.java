@@ -19,6 +19,11 @@ public record Result(Object data, String text, Optional<String> failure) {
         this(data, text, Optional.empty());
     }
 
+    /** Returns a title on a new line, with an indented {@link #table} below it, or no text if there are no rows. */
+    public static String section(String title, List<List<String>> rows) {
+        return rows.isEmpty() ? "" : "\n" + title + "\n" + table(rows).indent(2).stripTrailing();
+    }
+
     /** Lays rows out in columns, with two spaces between them. */
     public static String table(List<List<String>> rows) {
         Map<Integer, Integer> widths = new HashMap<>();

@@ -1,6 +1,8 @@
 package org.backplane.shell;
 
 import java.nio.file.Files;
+import java.nio.file.LinkOption;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -10,6 +12,7 @@ import java.util.stream.Stream;
 import org.backplane.api.BackendResolver;
 import org.backplane.api.BackendStatus;
 import org.backplane.api.BackendUnavailableException;
+import org.backplane.api.Diagnosis;
 import org.backplane.api.Finding;
 import org.backplane.command.Arguments;
 import org.backplane.command.Command;
@@ -113,7 +116,22 @@ public final class BackendCommands {
         return BackendReports.diagnosis(
                 subject,
                 run,
-                isPath ? resolver.diagnose(arguments.path(NAME_OR_PATH), run) : resolver.diagnose(subject, run));
+                isPath ? diagnose(subject, arguments.path(NAME_OR_PATH), run) : resolver.diagnose(subject, run));
+    }
+
+    /** People also type a folder or a bare soname, for which the fix is another command and not another install. */
+    private Diagnosis diagnose(String typed, Path file, boolean run) {
+        Diagnosis diagnosis = resolver.diagnose(file, run);
+        boolean bareName = !typed.contains("/") && Files.notExists(file, LinkOption.NOFOLLOW_LINKS);
+        if (!bareName && !Files.isDirectory(file)) {
+            return diagnosis;
+        }
+        String fix = "give the path of the library's own file, or a backend's name to have its library looked for";
+        return new Diagnosis(
+                diagnosis.usable(),
+                diagnosis.findings().stream()
+                        .map(finding -> new Finding(finding.code(), finding.message(), fix))
+                        .toList());
     }
 
     private Result swap(Arguments arguments) {

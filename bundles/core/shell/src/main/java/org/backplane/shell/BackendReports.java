@@ -12,6 +12,7 @@ import java.util.function.Function;
 import java.util.stream.Stream;
 import org.backplane.api.BackendStatus;
 import org.backplane.api.Diagnosis;
+import org.backplane.api.Finding;
 import org.backplane.api.Holder;
 import org.backplane.command.Result;
 
@@ -30,9 +31,9 @@ final class BackendReports {
                     backend.name(),
                     backend.state().name(),
                     backend.selected() ? "yes" : NONE,
-                    backend.contracts().stream()
+                    orNone(backend.contracts().stream()
                             .map(name -> name.substring(name.lastIndexOf('.') + 1))
-                            .collect(joining(",")),
+                            .collect(joining(","))),
                     text(backend.version()),
                     text(backend.path())));
             backend.findings()
@@ -55,14 +56,17 @@ final class BackendReports {
         String head = Result.table(List.of(
                 List.of("name", backend.name()),
                 List.of("state", backend.state() + (backend.selected() ? ", selected" : "")),
-                List.of("contracts", String.join(", ", backend.contracts())),
+                List.of("contracts", orNone(String.join(", ", backend.contracts()))),
                 List.of("version", text(backend.version())),
                 List.of("path", text(backend.path()))));
         return new Result(
                 data,
                 head
                         + section("findings", backend.findings(), each -> List.of(each.code() + ": " + each))
-                        + section("tried", backend.tried(), each -> List.of(each.path() + ": " + each.outcome()))
+                        + section(
+                                "tried",
+                                backend.tried(),
+                                each -> List.of(each.path() + ": " + outcome(each, backend.findings())))
                         + section(
                                 "symbols",
                                 backend.symbols().entrySet(),
@@ -76,6 +80,15 @@ final class BackendReports {
                                 "held by",
                                 holders,
                                 each -> List.of(Long.toString(each.generation()), text(each.bundle()), each.what())));
+    }
+
+    /** Gives the codes for an outcome that only repeats findings, which are shown above it. */
+    private static String outcome(BackendStatus.Attempt attempt, List<Finding> findings) {
+        String outcome = attempt.outcome();
+        for (Finding finding : findings) {
+            outcome = outcome.replace(finding.message(), finding.code().name());
+        }
+        return outcome;
     }
 
     static Result diagnosis(String subject, boolean ran, Diagnosis diagnosis) {
@@ -103,12 +116,11 @@ final class BackendReports {
     }
 
     private static <T> String section(String title, Collection<T> items, Function<T, List<String>> row) {
-        return items.isEmpty()
-                ? ""
-                : "\n" + title + "\n"
-                        + Result.table(items.stream().map(row).toList())
-                                .indent(2)
-                                .stripTrailing();
+        return Result.section(title, items.stream().map(row).toList());
+    }
+
+    private static String orNone(String text) {
+        return text.isEmpty() ? NONE : text;
     }
 
     private static String text(Optional<?> value) {

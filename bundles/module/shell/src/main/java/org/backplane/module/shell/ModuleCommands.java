@@ -1,11 +1,8 @@
 package org.backplane.module.shell;
 
 import java.util.List;
-import java.util.function.Function;
 import org.backplane.api.BackplaneException;
-import org.backplane.command.Arguments;
 import org.backplane.command.Command;
-import org.backplane.command.Result;
 import org.backplane.command.Usage;
 import org.backplane.module.ModuleStatus;
 import org.backplane.module.Modules;
@@ -22,8 +19,6 @@ public final class ModuleCommands {
     static final String NAME = "NAME";
     private static final String PATH = "PATH";
 
-    
-
     private final Modules modules;
     private final List<ServiceRegistration<Command>> registrations;
 
@@ -32,19 +27,29 @@ public final class ModuleCommands {
         this.modules = modules;
         Usage.Operand name = new Usage.Operand(NAME, false, this::names);
         List<Command> commands = List.of(
-                Command.of(Command.Role.ADMIN, Usage.of(
+                Command.of(
+                        Command.Role.ADMIN,
+                        Usage.of(
                                 "module:load",
                                 "Load a kernel library under a name, or swap it in",
                                 name,
                                 Usage.Operand.required(PATH)),
                         given -> ModuleReports.info(modules.load(given.get(NAME), given.path(PATH)))),
-                Command.of(Command.Role.ADMIN, Usage.of("module:unload", "Unload a kernel module once its calls have ended", name),
+                Command.of(
+                        Command.Role.ADMIN,
+                        Usage.of("module:unload", "Unload a kernel module once its calls have ended", name),
                         given -> ModuleReports.unloaded(modules.unload(given.get(NAME)))),
-                Command.of(Command.Role.VIEWER, Usage.of("module:list", "List the kernel modules"),
+                Command.of(
+                        Command.Role.VIEWER,
+                        Usage.of("module:list", "List the kernel modules"),
                         _ -> ModuleReports.list(modules.list())),
-                Command.of(Command.Role.VIEWER, Usage.of("module:info", "Show a kernel module's functions, imports and generations", name),
+                Command.of(
+                        Command.Role.VIEWER,
+                        Usage.of("module:info", "Show a kernel module's functions, imports and generations", name),
                         given -> ModuleReports.info(modules.status(given.get(NAME)))),
-                Command.of(Command.Role.ADMIN, Usage.of(
+                Command.of(
+                        Command.Role.ADMIN,
+                        Usage.of(
                                 "module:call",
                                 "Call a kernel with numbers, true or false, text, and tensors such as 'f32[2,2]:1,2,3,4'",
                                 name,
@@ -60,8 +65,6 @@ public final class ModuleCommands {
     void stop() {
         registrations.forEach(ServiceRegistration::unregister);
     }
-
-    
 
     private List<String> names() {
         return loaded().stream().map(ModuleStatus::name).toList();

@@ -23,6 +23,7 @@ import org.osgi.framework.Bundle;
 import org.osgi.framework.BundleContext;
 import org.osgi.framework.BundleException;
 import org.osgi.framework.Constants;
+import org.osgi.framework.startlevel.BundleStartLevel;
 import org.osgi.framework.wiring.FrameworkWiring;
 import org.osgi.service.component.annotations.Activate;
 import org.osgi.service.component.annotations.Component;
@@ -119,7 +120,9 @@ public final class BundleDeployer implements ArtifactInstaller {
     }
 
     private synchronized void startAll(boolean report) {
-        for (Bundle bundle : List.copyOf(toStart)) {
+        Set<Bundle> due = new LinkedHashSet<>(toStart);
+        Stream.of(context.getBundles()).filter(BundleDeployer::isStranded).forEach(due::add);
+        for (Bundle bundle : due) {
             try {
                 if (bundle.getState() != Bundle.UNINSTALLED) {
                     bundle.start();
@@ -132,6 +135,12 @@ public final class BundleDeployer implements ArtifactInstaller {
                 }
             }
         }
+    }
+
+    /** A refresh stops a bundle whose import has gone, and the framework does not start it when that comes back. */
+    private static boolean isStranded(Bundle bundle) {
+        BundleStartLevel level = bundle.adapt(BundleStartLevel.class);
+        return bundle.getState() == Bundle.INSTALLED && level != null && level.isPersistentlyStarted();
     }
 
     /** Moves importers off old revisions. A backend exports nothing, so its update leaves none. */

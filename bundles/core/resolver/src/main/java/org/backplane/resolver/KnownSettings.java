@@ -33,7 +33,9 @@ final class KnownSettings {
     /** The prefixes of backends in Java alone that declare no settings. They may read any, once they open. */
     private final Set<String> openEnded = new HashSet<>();
 
+    private final Set<String> backends = new HashSet<>();
     private final Set<String> reported = new HashSet<>();
+    private final Set<String> reportedPreferences = new HashSet<>();
     private long dueAt;
     private boolean waiting;
     private boolean closed;
@@ -66,6 +68,7 @@ final class KnownSettings {
 
     synchronized void declared(Declaration declaration) {
         String name = declaration.name();
+        backends.add(name);
         add(Settings.enabledKey(name), "Whether " + name + " is in service", "true");
         if (declaration.library().isPresent()) {
             add(Settings.libraryKey(name), "The file that " + name + " loads, or its folder", null);
@@ -85,7 +88,9 @@ final class KnownSettings {
 
     synchronized void checkSoon() {
         dueAt = System.nanoTime() + QUIET.toNanos();
-        if (!waiting && !closed && !suspects().isEmpty()) {
+        if (!waiting
+                && !closed
+                && !(suspects().isEmpty() && unknownPreferences().isEmpty())) {
             waiting = true;
             Threads.start("settings", this::checkOnceQuiet);
         }
@@ -115,7 +120,22 @@ final class KnownSettings {
         }
     }
 
+    /** Returns the preferred names that no backend has, and that are not reported yet. */
+    private List<String> unknownPreferences() {
+        List<String> preferred = settings.preference();
+        reportedPreferences.retainAll(preferred);
+        return preferred.stream()
+                .filter(name -> !backends.contains(name) && !reportedPreferences.contains(name))
+                .toList();
+    }
+
     private void check() {
+        for (String name : unknownPreferences()) {
+            reportedPreferences.add(name);
+            String nearest = UserText.suggestion(name, backends).orElse("");
+            Log.get()
+                    .log(Level.WARNING, Settings.PREFER + " has '" + name + "', which is no started backend" + nearest);
+        }
         for (String key : suspects()) {
             boolean variable = !key.equals(key.toLowerCase(Locale.ROOT)) && !key.contains(".");
             List<String> candidates = readKeys()

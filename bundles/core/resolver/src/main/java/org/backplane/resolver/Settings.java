@@ -46,7 +46,8 @@ final class Settings {
 
     private static final String ENABLED = ".enabled";
     private static final Pattern DURATION = Pattern.compile("(\\d{1,9}(?:\\.\\d{1,9})?)\\s*(ms|s|m|min|h)");
-    private static final Pattern QUOTED = Pattern.compile("([\"'])(.*)\\1");
+    private static final Pattern QUOTED = Pattern.compile("\"[^\"]*\"|'[^']*'|“[^”]*”|‘[^’]*’");
+    private static final Pattern SPACES_AROUND = Pattern.compile("^[\\s\\h]++|(?<![\\s\\h])[\\s\\h]++$");
     private static final Duration LONGEST = Duration.ofDays(365);
 
     private final Function<String, @Nullable String> properties;
@@ -251,13 +252,15 @@ final class Settings {
                 .filter(item -> !item.isEmpty());
     }
 
-    /** Drops what comes along from files: a byte order mark, spaces, a carriage return and quotes. */
+    /** Drops what comes along from files and web pages: a byte order mark, any spaces, a carriage return and quotes. */
     static String clean(String value) {
-        String plain = value.replace("\uFEFF", "").strip();
-        Matcher quoted = QUOTED.matcher(plain);
-        return quoted.matches() && !quoted.group(2).contains(quoted.group(1))
-                ? quoted.group(2).strip()
-                : plain;
+        String plain = withoutSpaces(value.replace("\uFEFF", ""));
+        return QUOTED.matcher(plain).matches() ? withoutSpaces(plain.substring(1, plain.length() - 1)) : plain;
+    }
+
+    /** {@link String#strip} would keep a no-break space. */
+    private static String withoutSpaces(String text) {
+        return SPACES_AROUND.matcher(text).replaceAll("");
     }
 
     private static Path path(String key, String value) {

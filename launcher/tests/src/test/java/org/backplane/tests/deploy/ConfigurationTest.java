@@ -101,6 +101,15 @@ class ConfigurationTest extends Operated {
     }
 
     @Test
+    void settingsPastedFromAWebPageWorkAndAMistypedPreferenceIsReported() throws Exception {
+        configure(Map.of("backplane.calc.library\u00a0", "\u00a0“" + second + "”\u00a0"));
+        awaitLog("generation 2, from " + second);
+
+        configure(Map.of("backplane.prefer", "clac"));
+        assertThat(awaitLog("'clac'")).startsWith("warn: backplane.prefer").endsWith("did you mean calc?");
+    }
+
+    @Test
     void metatypeDescribesTheKeysOfTheCoreAndOfEachBackend() throws Exception {
         container.built("org.osgi.service.log");
         container.built("org.apache.felix.metatype");

@@ -49,7 +49,7 @@ public final class AllReduceCommand implements Command {
 
     @Override
     public Usage usage() {
-        return new Usage("collective:all-reduce", "Example: sum a vector over all devices", List.of(), List.of());
+        return Usage.of("collective:all-reduce", "Example: sum a vector over all devices");
     }
 
     @Override

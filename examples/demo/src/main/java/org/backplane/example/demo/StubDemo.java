@@ -1,6 +1,5 @@
 package org.backplane.example.demo;
 
-import java.util.List;
 import org.backplane.api.BackendResolver;
 import org.backplane.api.BackendStatus;
 import org.backplane.api.BackendUnavailableException;
@@ -27,7 +26,7 @@ public final class StubDemo implements Command {
 
     @Override
     public Usage usage() {
-        return new Usage("demo:stub", "Example: what a caller sees when a backend is missing", List.of(), List.of());
+        return Usage.of("demo:stub", "Example: what a caller sees when a backend is missing");
     }
 
     @Override

@@ -50,7 +50,7 @@ public final class UpdateDemo implements Command {
 
     @Override
     public Usage usage() {
-        return new Usage("demo:update", "Example: update the zlib bundle while threads call it", List.of(), List.of());
+        return Usage.of("demo:update", "Example: update the zlib bundle while threads call it");
     }
 
     @Override

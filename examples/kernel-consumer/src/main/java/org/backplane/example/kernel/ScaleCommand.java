@@ -31,11 +31,7 @@ public final class ScaleCommand implements Command {
 
     @Override
     public Usage usage() {
-        return new Usage(
-                "kernel:scale",
-                "Run the example's kernel on some numbers",
-                List.of(),
-                List.of(Usage.Operand.required(NUMBERS)));
+        return Usage.of("kernel:scale", "Run the example's kernel on some numbers", Usage.Operand.required(NUMBERS));
     }
 
     @Override

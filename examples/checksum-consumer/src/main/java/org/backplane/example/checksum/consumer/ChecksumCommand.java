@@ -2,7 +2,6 @@ package org.backplane.example.checksum.consumer;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import java.util.List;
 import org.backplane.command.Arguments;
 import org.backplane.command.Command;
 import org.backplane.command.Result;
@@ -26,8 +25,7 @@ public final class ChecksumCommand implements Command {
 
     @Override
     public Usage usage() {
-        return new Usage(
-                "checksum:crc32", "Example: the CRC-32 of a text", List.of(), List.of(Usage.Operand.required("TEXT")));
+        return Usage.of("checksum:crc32", "Example: the CRC-32 of a text", Usage.Operand.required("TEXT"));
     }
 
     @Override

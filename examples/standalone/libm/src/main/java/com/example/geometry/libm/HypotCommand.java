@@ -1,7 +1,6 @@
 package com.example.geometry.libm;
 
 import com.example.geometry.Geometry;
-import java.util.List;
 import org.backplane.command.Arguments;
 import org.backplane.command.Command;
 import org.backplane.command.Result;
@@ -22,16 +21,24 @@ public final class HypotCommand implements Command {
 
     @Override
     public Usage usage() {
-        return new Usage(
+        return Usage.of(
                 "geometry:hypot",
                 "Give the length of the hypotenuse",
-                List.of(),
-                List.of(Usage.Operand.required("A"), Usage.Operand.required("B")));
+                Usage.Operand.required("A"),
+                Usage.Operand.required("B"));
     }
 
     @Override
     public Result run(Arguments arguments) {
-        double length = geometry.hypot(Double.parseDouble(arguments.get("A")), Double.parseDouble(arguments.get("B")));
+        double length = geometry.hypot(number(arguments.get("A")), number(arguments.get("B")));
         return new Result(length, Double.toString(length));
+    }
+
+    private static double number(String word) {
+        try {
+            return Double.parseDouble(word);
+        } catch (NumberFormatException e) {
+            throw new IllegalArgumentException("'" + word + "' is not a number such as 1.5", e);
+        }
     }
 }

@@ -75,7 +75,9 @@ class DistributionTest {
         assertThat(Built.run(backplane("demo"))).containsPattern("without the Java fallback: .* 0 failures");
         assertThat(files())
                 .isEqualTo(before)
-                .contains(home.resolve("docs/api/org/backplane/api/BackendResolver.html"), home.resolve("LICENSE"));
+                .contains(home.resolve("docs/api/org/backplane/api/BackendResolver.html"), home.resolve("LICENSE"))
+                .contains(home.resolve("examples/standalone/pom.xml"))
+                .noneMatch(file -> file.endsWith("target"));
     }
 
     @Test

@@ -66,6 +66,6 @@ abstract class ReferenceTables {
                 .distinct()
                 .toList();
 
-        assertThat(Page.named("docs/settings.md").rowNames()).containsAll(keys);
+        assertThat(Page.named("docs/settings.md").rowNames()).containsExactlyInAnyOrderElementsOf(keys);
     }
 }

@@ -4,7 +4,6 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.StringJoiner;
 import java.util.TreeMap;
 import org.backplane.api.Finding;
 import org.backplane.api.GenerationStatus;
@@ -65,49 +64,43 @@ final class ModuleReports {
     }
 
     static Result unloaded(ModuleStatus module) {
-        return new Result(report(module), module.name() + " is unloaded\n" + generations(module));
+        return new Result(report(module), module.name() + " is unloaded" + generations(module));
     }
 
     static Result info(ModuleStatus module) {
         Report report = report(module);
-        StringJoiner text = new StringJoiner("\n").add(report.name() + ": " + report.kind() + " from " + report.path());
-        section(
-                text,
-                "functions",
-                module.functions().stream().map(ModuleReports::row).toList());
-        section(
-                text,
-                "imports",
-                report.imports().stream()
-                        .map(part -> List.of("  " + part.index(), part.kind(), String.join(" ", part.functions())))
-                        .toList());
-        text.add(generations(module));
-        report.findings().forEach(finding -> text.add(finding.code() + ": " + finding));
-        return new Result(report, text.toString());
+        List<List<String>> functions =
+                module.functions().stream().map(ModuleReports::row).toList();
+        List<List<String>> imports = report.imports().stream()
+                .map(part -> List.of(Integer.toString(part.index()), part.kind(), String.join(" ", part.functions())))
+                .toList();
+        List<List<String>> findings = report.findings().stream()
+                .map(each -> List.of(each.code() + ": " + each))
+                .toList();
+        return new Result(
+                report,
+                report.name() + ": " + report.kind() + " from " + report.path()
+                        + Result.section("findings", findings)
+                        + Result.section("functions", functions)
+                        + Result.section("imports", imports)
+                        + generations(module));
     }
 
     private static List<String> row(FunctionInfo function) {
         Optional<String> summary =
                 function.doc().flatMap(doc -> doc.strip().lines().findFirst());
         return List.of(
-                "  " + function.name(),
-                function.signature().map(Object::toString).orElse(""),
-                summary.orElse(""));
+                function.name(), function.signature().map(Object::toString).orElse(""), summary.orElse(""));
     }
 
     private static String generations(ModuleStatus module) {
-        return "generations:\n"
-                + Result.table(module.generations().stream()
+        return Result.section(
+                "generations",
+                module.generations().stream()
                         .map(each -> List.of(
-                                "  " + each.id(),
+                                Long.toString(each.id()),
                                 each.state().name(),
                                 each.path().map(Object::toString).orElse("")))
                         .toList());
-    }
-
-    private static void section(StringJoiner text, String title, List<List<String>> rows) {
-        if (!rows.isEmpty()) {
-            text.add(title + ":").add(Result.table(rows));
-        }
     }
 }

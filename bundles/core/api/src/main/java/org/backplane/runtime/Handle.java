@@ -235,6 +235,8 @@ public final class Handle<T extends AutoCloseable> implements Owner {
         }
         T ended = delegate;
         delegate = null;
+        // Closing may call the backend's contracts, and must not wait there for a stop that is waiting for it.
+        int ticket = gate.enterHeld();
         try {
             if (ended != null) {
                 ended.close();
@@ -245,6 +247,7 @@ public final class Handle<T extends AutoCloseable> implements Owner {
             }
             Log.get().log(Level.WARNING, "closing a " + kind + " of " + backend + " failed", e);
         } finally {
+            gate.exitHeld(ticket);
             detach();
         }
     }

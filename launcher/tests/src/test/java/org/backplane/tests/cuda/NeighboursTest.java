@@ -10,12 +10,16 @@ import java.lang.foreign.Linker;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.SymbolLookup;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicLong;
 import org.backplane.api.BackendRetiredException;
 import org.backplane.api.GenerationStatus;
 import org.backplane.device.Buffer;
 import org.backplane.device.Device;
 import org.backplane.device.Stream;
+import org.backplane.device.spi.Addresses;
+import org.backplane.device.spi.Submission;
 import org.backplane.nvidia.Cuda;
 import org.backplane.nvidia.ExecutableGraph;
 import org.backplane.nvidia.Graph;
@@ -31,6 +35,7 @@ import org.backplane.nvidia.runtime.CudaRuntime;
 import org.backplane.testkit.Container;
 import org.backplane.tests.cudart.CudartStandIn;
 import org.backplane.tests.cudnn.CudnnLibraries;
+import org.backplane.tests.support.Background;
 import org.backplane.tests.support.CudaDriver;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
@@ -91,6 +96,43 @@ class NeighboursTest {
         assertThat(square).containsExactly(7, 10, 15, 22);
         assertThat(CudnnLibraries.count("standin_cudnn_live")).isZero();
         assertThat(CudnnLibraries.count("standin_cudnn_violations")).isZero();
+    }
+
+    @Test
+    void whatOnlyAGraphKeepsIsReleasedInsideAnUpdateOfTheDriversBundle() throws Exception {
+        Cuda cuda = container.service(Cuda.class);
+        Cudnn cudnn = container.service(Cudnn.class);
+        Device device = cuda.device(0);
+        TensorLayout matrix = TensorLayout.of(DataType.FLOAT, 2, 2);
+        AtomicLong context = new AtomicLong();
+        Graph graph;
+        try (CudnnHandle handle = cudnn.newHandle(device);
+                Descriptor plan = cudnn.plan(handle, new MatrixProduct(matrix, matrix));
+                Buffer lent = Addresses.unsafeLend(
+                        device, 0, 0, () -> context.set(device.call(CudaDriver::currentContext)))) {
+            graph = cuda.newGraph(device);
+            graph.unsafeEdit(List.of(plan, lent), _ -> {});
+        }
+
+        container.built("backplane-nvidia-cuda").update();
+
+        assertThatThrownBy(graph::nodes).isInstanceOf(BackendRetiredException.class);
+        assertThat(context.get()).as("the context that a release ran in").isNotZero();
+        assertThat(CudnnLibraries.count("standin_cudnn_live")).isZero();
+    }
+
+    @Test
+    void aSubmissionReachesItsDeviceWhileAnUpdateWaitsForIt() throws Exception {
+        Device device = container.service(Cuda.class).device(0);
+        Background<?> update;
+        try (Stream stream = device.newStream();
+                Submission work = Submission.on(stream, device)) {
+            update = Background.run(container.built("backplane-nvidia-cuda")::update)
+                    .waiting();
+
+            assertThat(work.call(CudaDriver::currentContext)).isNotZero();
+        }
+        update.result();
     }
 
     @Test

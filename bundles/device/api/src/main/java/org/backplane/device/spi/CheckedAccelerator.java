@@ -146,7 +146,6 @@ public final class CheckedAccelerator implements Accelerator {
 
     @Override
     public <T extends @Nullable Object> T call(int device, Supplier<T> work) {
-        Site site = site(device);
-        return site.blocking(() -> site.driver().whileCurrent(work));
+        return site(device).whileCurrent(work);
     }
 }

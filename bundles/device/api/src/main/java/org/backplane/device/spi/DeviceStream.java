@@ -42,6 +42,10 @@ final class DeviceStream implements Stream {
         this.backlog = new Backlog(() -> site.runBlocking(() -> site.driver().synchronizeStream(handle)));
     }
 
+    Site site() {
+        return site;
+    }
+
     boolean isRecording() {
         return recording != null;
     }

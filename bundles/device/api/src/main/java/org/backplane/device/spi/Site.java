@@ -11,6 +11,10 @@ record Site(Device device, DeviceDriver driver, CallThreads threads) {
         return threads.callIfVirtual(work);
     }
 
+    <T extends @Nullable Object> T whileCurrent(Supplier<T> work) {
+        return blocking(() -> driver.whileCurrent(work));
+    }
+
     void runBlocking(Runnable work) {
         threads.runIfVirtual(work);
     }

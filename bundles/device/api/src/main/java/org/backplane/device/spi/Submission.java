@@ -4,6 +4,7 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Supplier;
 import org.backplane.device.Buffer;
 import org.backplane.device.Device;
 import org.backplane.device.Stream;
@@ -105,6 +106,14 @@ public final class Submission implements AutoCloseable {
         Hold<T> hold = Hold.on(liveObject, implementation);
         resources.add(hold);
         return hold.get();
+    }
+
+    /**
+     * Does as {@link Device#call}, on the stream's own generation. That one would wait for the successor of a bundle
+     * that is being updated, while the update waits for this submission.
+     */
+    public <T extends @Nullable Object> T call(Supplier<T> work) {
+        return stream.site().whileCurrent(work);
     }
 
     /** Returns native memory for the call's arguments, with undefined contents. Each call may return the same. */

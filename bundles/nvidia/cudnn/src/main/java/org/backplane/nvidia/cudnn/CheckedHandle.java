@@ -63,9 +63,9 @@ final class CheckedHandle implements CudnnHandle {
         }
         calls.companions().requireForPlans("cudnnCreate");
         Stream own = device.newStream();
-        try (Submission _ = Submission.on(own, device)) {
+        try (Submission idle = Submission.on(own, device)) {
             return new CheckedHandle(
-                    calls, device, own, device.call(() -> calls.result("cudnnCreate", calls.binding()::cudnnCreate)));
+                    calls, device, own, idle.call(() -> calls.result("cudnnCreate", calls.binding()::cudnnCreate)));
         } catch (RuntimeException e) {
             own.close();
             throw e;
@@ -80,7 +80,7 @@ final class CheckedHandle implements CudnnHandle {
     /** Runs work that queues nothing for the caller, with the device current and no other call under way. */
     <T> T call(Supplier<T> work) {
         try (Submission idle = Submission.on(own, device)) {
-            return inTurn(idle.stream(), work);
+            return inTurn(idle, work);
         }
     }
 
@@ -93,18 +93,18 @@ final class CheckedHandle implements CudnnHandle {
 
     private void queue(Submission submission, Runnable work) {
         try (Submission _ = Submission.on(own, device)) {
-            inTurn(submission.stream(), () -> {
+            inTurn(submission, () -> {
                 work.run();
                 return true;
             });
         }
     }
 
-    private <T> T inTurn(long stream, Supplier<T> work) {
-        return device.call(() -> {
+    private <T> T inTurn(Submission submission, Supplier<T> work) {
+        return submission.call(() -> {
             turn.lock();
             try {
-                calls.check("cudnnSetStream", cudnn.cudnnSetStream(handle, stream));
+                calls.check("cudnnSetStream", cudnn.cudnnSetStream(handle, submission.stream()));
                 return work.get();
             } finally {
                 turn.unlock();

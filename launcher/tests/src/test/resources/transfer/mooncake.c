@@ -15,7 +15,7 @@
 
 enum { READ, WRITE, NOTIFY };
 enum { WAITING = 0, COMPLETED = 4, FAILED = 6 };
-enum { MOST = 64, QUEUE_LIMIT = 1024, BUSY = 4, LIVE = 0x600d };
+enum { MOST = 64, PORTS = 65536, QUEUE_LIMIT = 1024, UNKNOWN_SEGMENT = 1, NO_SUCH_TASK = 1, BUSY = 4, LIVE = 0x600d };
 
 typedef struct { int opcode; char *source; int32_t target; uint64_t address, length; } Request;
 typedef struct { int state; uint64_t bytes; } Status;
@@ -25,8 +25,8 @@ typedef struct { char *start; size_t length; } Range;
 
 // Engines and batches are never freed, so that late use is seen.
 typedef struct {
-  int live, listener, port, peers, ports[MOST], messages;
-  bool hasTcp;
+  int live, listener, port, messages;
+  bool hasTcp, known[PORTS];
   atomic_int batches, queued;
   pthread_mutex_t lock;
   Range ranges[MOST];
@@ -121,7 +121,7 @@ static bool exchange(int socket, Header header, char *data) {
 
 static void *runBatch(void *argument) {
   Batch *batch = argument;
-  int socket = dial(batch->engine->ports[batch->requests[0].target]);
+  int socket = dial(batch->requests[0].target);
   for (size_t i = 0; i < batch->count; i++) {
     Request request = batch->requests[i];
     bool ok = exchange(socket, (Header){request.opcode, request.address, request.length}, request.source);
@@ -180,18 +180,21 @@ int registerLocalMemory(Engine *engine, char *start, size_t length, const char *
 
 int unregisterLocalMemory(Engine *engine, char *start) { return replaceRange(engine, start, (Range){0}); }
 
-int32_t openSegmentNoCache(Engine *engine, const char *name) {
+static int portOf(Engine *engine, const char *name) {
   int port;
-  assert(engine->live == LIVE && engine->peers < MOST && sscanf(name, "127.0.0.1:%d", &port) == 1);
-  int socket = dial(port);
-  if (socket < 0) return -1;
-  close(socket);
-  engine->ports[engine->peers] = port;
-  return engine->peers++;
+  assert(engine->live == LIVE && sscanf(name, "127.0.0.1:%d", &port) == 1 && port < PORTS && port != engine->port);
+  return port;
 }
 
-int closeSegment(Engine *engine, int32_t segment) {
-  assert(engine->live == LIVE && segment >= 0 && segment < engine->peers);
+// A segment's id is its port. As in Mooncake, one that is known opens also when nothing answers there.
+int32_t openSegmentNoCache(Engine *engine, const char *name) {
+  int port = portOf(engine, name), socket = dial(port);
+  if (socket >= 0) engine->known[port] = true, close(socket);
+  return engine->known[port] ? port : -1;
+}
+
+int removeLocalSegment(Engine *engine, const char *name) {
+  engine->known[portOf(engine, name)] = false;
   return 0;
 }
 
@@ -205,9 +208,10 @@ Batch *allocateBatchID(Engine *engine, size_t size) {
 
 int submitTransfer(Engine *engine, Batch *batch, Request *requests, size_t count) {
   assert(batch->live == LIVE && batch->engine == engine && batch->count == 0 && count <= batch->capacity);
+  if (!engine->known[requests->target]) return UNKNOWN_SEGMENT;
   assert((engine->queued += count) <= QUEUE_LIMIT);
   for (Request *request = requests; request < requests + count; request++)
-    assert(request->opcode <= WRITE && request->target < engine->peers && covers(engine, request->source, request->length));
+    assert(request->opcode <= WRITE && request->target == requests->target && covers(engine, request->source, request->length));
   memcpy(batch->requests, requests, count * sizeof *requests);
   batch->count = count;
   detach(runBatch, batch);
@@ -215,7 +219,8 @@ int submitTransfer(Engine *engine, Batch *batch, Request *requests, size_t count
 }
 
 int getTransferStatus(Engine *engine, Batch *batch, size_t task, Status *status) {
-  assert(batch->live == LIVE && task < batch->count);
+  assert(batch->live == LIVE && task < batch->capacity);
+  if (task >= batch->count) return NO_SUCH_TASK;
   int state = batch->states[task];
   *status = (Status){state, state == COMPLETED ? batch->requests[task].length : 0};
   return 0;
@@ -230,10 +235,11 @@ int freeBatchID(Engine *engine, Batch *batch) {
 }
 
 int genNotifyInEngine(Engine *engine, uint64_t segment, Message message) {
-  assert(engine->live == LIVE && segment < engine->peers);
+  assert(engine->live == LIVE && segment < PORTS);
+  if (!engine->known[segment]) return -1;
   char *both;
   int length = asprintf(&both, "%s%c%s", message.name, 0, message.text) + 1;
-  int socket = dial(engine->ports[segment]);
+  int socket = dial(segment);
   bool ok = exchange(socket, (Header){NOTIFY, 0, length}, both);
   close(socket);
   free(both);

@@ -5,14 +5,10 @@ import static java.util.Objects.requireNonNull;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
-/**
- * How an agent reaches its peers.
- *
- * @param networkInterface the interface, such as {@code eth0}, on which peers reach it; the loopback one if empty
- * @param parameters the engine's own, by name
- */
-public record AgentOptions(Optional<String> networkInterface, Transport transport, Map<String, String> parameters) {
+/** How an agent reaches its peers. It is immutable. */
+public final class AgentOptions {
     /** What may carry the bytes between two processes. */
     public enum Transport {
         /** The network, also within one host. The bytes pass through the peer's agent, so they stop when it closes. */
@@ -25,28 +21,52 @@ public record AgentOptions(Optional<String> networkInterface, Transport transpor
         UNSAFE_SHARED_MEMORY
     }
 
-    public AgentOptions {
-        requireNonNull(networkInterface, "networkInterface");
-        requireNonNull(transport, "transport");
-        parameters = Map.copyOf(parameters);
+    private final @Nullable String networkInterface;
+    private final Transport transport;
+    private final Map<String, String> parameters;
+
+    private AgentOptions(@Nullable String networkInterface, Transport transport, Map<String, String> parameters) {
+        this.networkInterface = networkInterface;
+        this.transport = requireNonNull(transport, "transport");
+        this.parameters = Map.copyOf(parameters);
     }
 
     /** Returns the options of an agent that only this host can reach. */
     public static AgentOptions defaults() {
-        return new AgentOptions(Optional.empty(), Transport.TCP, Map.of());
+        return new AgentOptions(null, Transport.TCP, Map.of());
     }
 
+    /** Names the interface, such as {@code eth0}, on which peers reach the agent. */
     public AgentOptions withNetworkInterface(String name) {
-        return new AgentOptions(Optional.of(name.strip()), transport, parameters);
+        return new AgentOptions(name.strip(), transport, parameters);
     }
 
     public AgentOptions withTransport(Transport transport) {
         return new AgentOptions(networkInterface, transport, parameters);
     }
 
+    /** Sets one of the engine's own parameters. */
     public AgentOptions withParameter(String name, String value) {
         Map<String, String> all = new HashMap<>(parameters);
         all.put(name, value);
         return new AgentOptions(networkInterface, transport, all);
+    }
+
+    /** Returns the interface that was named. Without one, an agent uses loopback or is refused. */
+    public Optional<String> networkInterface() {
+        return Optional.ofNullable(networkInterface);
+    }
+
+    public Transport transport() {
+        return transport;
+    }
+
+    public Map<String, String> parameters() {
+        return parameters;
+    }
+
+    @Override
+    public String toString() {
+        return transport + " on " + networkInterface().orElse("loopback") + " with " + parameters;
     }
 }

@@ -12,8 +12,7 @@ import org.jspecify.annotations.Nullable;
  * <p>Its targets are all of one peer or all files, and each side has one kind of memory.
  */
 public final class Batch {
-    /** The most ranges in a batch, after merging. */
-    public static final int MAX_RANGES = 1 << 20;
+    private static final int MAX_RANGES = 1 << 20;
 
     /** Bytes of the agent's memory, and as many of a target. */
     public record Range(Region local, long localOffset, Target target, long targetOffset, long bytes) {
@@ -38,7 +37,7 @@ public final class Batch {
      * Adds a range. It merges with the one added before it if they are adjacent on both sides.
      *
      * @throws IndexOutOfBoundsException if it is not inside both regions
-     * @throws IllegalArgumentException if the batch is full
+     * @throws IllegalArgumentException if the batch is full, with 1,048,576 ranges after merging
      */
     public Batch add(Region local, long localOffset, Target target, long targetOffset, long bytes) {
         requireInside(local, localOffset, bytes);

@@ -14,6 +14,9 @@ import org.osgi.annotation.versioning.ProviderType;
  *
  * <p>Two agents meet by exchanging their {@link #descriptor()}s, over any channel of the application's. Whoever reaches
  * an agent can read and write the memory of its process, so its peers and its network must be trusted.
+ *
+ * <p>One that is dropped without being closed is reported. If it has regions or peers, it serves them until its backend
+ * stops.
  */
 @LiveObject
 @ProviderType

@@ -209,6 +209,36 @@ abstract class AgentContract {
     }
 
     @Test
+    void aDescriptorOfAClosedPeerDoesNotKeepItsSuccessorOut() throws Exception {
+        a.write(Blocks.whole(local, remote)).await(PATIENCE);
+        b.register("later", arena.allocate(8));
+        byte[] stale = b.descriptor();
+        b.close();
+
+        // Once into the connection that it has, and once into a new one.
+        for (int attempt = 0; attempt < 2; attempt++) {
+            assertThatThrownBy(() -> a.write(Blocks.whole(local, a.load(stale).region("theirs")))
+                            .await(PATIENCE))
+                    .hasMessageContaining("peer 'b'");
+        }
+
+        b = engines.newAgent(backend, "b");
+        b.register("theirs", theirs.fill((byte) 0));
+        a.write(Blocks.whole(local, a.load(b.descriptor()).region("theirs"))).await(PATIENCE);
+        assertThat(theirs.mismatch(mine)).isEqualTo(-1);
+    }
+
+    @Test
+    void aDoneTransfersNotificationOutlastsItsSender() throws Exception {
+        byte[] message = mine.asSlice(0, TransferAgent.MAX_NOTIFICATION_BYTES).toArray(JAVA_BYTE);
+
+        a.write(Blocks.whole(local, remote).notifying(message)).await(PATIENCE);
+        a.close();
+
+        assertThat(b.awaitNotifications(PATIENCE)).containsExactly(new Notification("à 甲", message));
+    }
+
+    @Test
     void keepsABufferThatItsOwnerCloses(@TempDir Path folder) throws Exception {
         Device device = engines.container().service(Accelerator.class).device(0);
         Buffer buffer = device.allocate(SIZE);

@@ -10,9 +10,9 @@ import java.io.IOException;
 import java.io.InputStreamReader;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.nio.file.DirectoryIteratorException;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
-import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.Base64;
 import org.backplane.testkit.Checkout;
@@ -78,7 +78,7 @@ final class PeerProcess implements AutoCloseable {
         }
     }
 
-    private boolean isStopped() throws IOException {
+    private boolean isStopped() {
         try (DirectoryStream<Path> threads = Files.newDirectoryStream(Path.of("/proc/" + process.pid() + "/task"))) {
             for (Path thread : threads) {
                 if (!Files.readString(thread.resolve("stat")).contains(") T ")) {
@@ -86,7 +86,8 @@ final class PeerProcess implements AutoCloseable {
                 }
             }
             return true;
-        } catch (NoSuchFileException aThreadEnded) {
+        } catch (IOException | DirectoryIteratorException aThreadEnded) {
+            assertThat(process.isAlive()).as("the peer is alive").isTrue();
             return false;
         }
     }

@@ -28,6 +28,9 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.backplane.api.BackendResolver;
 import org.backplane.api.Requirement;
+import org.backplane.device.Accelerator;
+import org.backplane.device.Buffer;
+import org.backplane.device.Device;
 import org.backplane.runtime.Ffm;
 import org.backplane.tests.support.Background;
 import org.backplane.transfer.AgentOptions;
@@ -198,6 +201,22 @@ class TransferAgentsTest {
         }
 
         @Test
+        void aRegisteredBufferNeitherDelaysNorEndsWithAnUpdateOfItsAccelerator() throws Exception {
+            Device device = engines.container().service(Accelerator.class).device(0);
+            Buffer buffer = device.allocate(SIZE);
+            try (org.backplane.device.Stream stream = device.newStream()) {
+                stream.copy(mine, buffer);
+            }
+            Region kept = a.register("buffer", buffer);
+
+            Background<?> update = Background.run(engines.container().built("backplane-device-host")::update);
+
+            assertThat(update.task()).succeedsWithin(PATIENCE.minusSeconds(10)); // The drain takes all of it.
+            a.write(Blocks.whole(kept, remote)).await(PATIENCE);
+            assertThat(theirs.mismatch(mine)).isEqualTo(-1);
+        }
+
+        @Test
         void leavesTheJvmItsSignals() throws Throwable {
             for (int signal : List.of(/* HUP */ 1, /* ILL */ 4, /* BUS */ 7, /* FPE */ 8, /* SEGV */ 11)) {
                 // A JVM under nohup has no handler for the first.
@@ -210,6 +229,15 @@ class TransferAgentsTest {
     class Mooncake extends AgentContract {
         Mooncake() {
             super(engines, MOONCAKE);
+        }
+
+        @Test
+        void asksAPeerAgainThoughTheEngineRemembersIt() {
+            byte[] stale = b.descriptor();
+            b.close();
+            a.invalidate("b");
+
+            assertThatThrownBy(() -> a.load(stale)).hasMessageContainingAll("peer 'b'", "nothing answers");
         }
 
         @Test
@@ -236,8 +264,8 @@ class TransferAgentsTest {
     }
 
     @Test
-    void nixlListensOnlyOnceItIsToBeReachedAndOnlyOnLoopback() throws Exception {
-        List<String> before = Sockets.listeners();
+    void nixlListensOnlyOnceItIsToBeReachedAndOnlyOnLoopback() throws Throwable {
+        List<Sockets.Listener> before = Sockets.listeners();
         try (TransferAgent agent = engines.of(NIXL).newAgent("a")) {
             agent.register("memory", Arena.ofAuto().allocate(8));
             assertThat(Sockets.listeners()).isSubsetOf(before);
@@ -247,7 +275,7 @@ class TransferAgentsTest {
             assertThat(Sockets.listeners())
                     .filteredOn(listener -> !before.contains(listener))
                     .isNotEmpty()
-                    .allMatch(listener -> Sockets.LOOPBACK.contains(listener.substring(0, listener.indexOf(':'))));
+                    .allMatch(listener -> listener.address().isLoopbackAddress());
         }
         assertThat(Sockets.listeners()).isSubsetOf(before);
     }

@@ -24,7 +24,17 @@ class TransferCommandsTest {
     static Path folder;
 
     private static Launch withNixl() throws IOException {
-        return new Launch(folder).with("BACKPLANE_LIBRARY_PATH", Needs.wheel("nixl-cu12"));
+        return launch().with("BACKPLANE_LIBRARY_PATH", Needs.wheel("nixl-cu12"));
+    }
+
+    private static Launch launch() throws IOException {
+        return new Launch(folder).with("BACKPLANE_PROBE_TIMEOUT", "90s");
+    }
+
+    /** Standard error is free: the engine may log that the other process has left first. */
+    private static JsonNode lastValue(Launch.Outcome outcome) throws IOException {
+        assertThat(outcome.status()).as(outcome.err()).isZero();
+        return new ObjectMapper().readTree(outcome.out().lines().toList().getLast());
     }
 
     @Test
@@ -51,7 +61,7 @@ class TransferCommandsTest {
     @Test
     void benchRunsMooncakeInANetworkNamespace() throws Exception {
         List<String> inNamespace = List.of("unshare", "-rn", "sh", "-c", "ip link set lo up && exec \"$@\"", "sh");
-        Launch launch = new Launch(folder).with("BACKPLANE_MOONCAKE_LIBRARY", Engines.mooncake(folder));
+        Launch launch = launch().with("BACKPLANE_MOONCAKE_LIBRARY", Engines.mooncake(folder));
         // Containers often forbid namespaces, and nothing can be installed to change that.
         assumeTrue(
                 new ProcessBuilder("sh", "-c", "unshare -rn ip link set lo up")
@@ -87,11 +97,9 @@ class TransferCommandsTest {
 
         Background<Launch.Outcome> prefill =
                 Background.call(() -> launch.run("-c", start + "kvcache:prefill --json handover"));
-        JsonNode received = launch.run("-c", start + "kvcache:decode --json handover")
-                .json()
-                .getLast();
+        JsonNode received = lastValue(launch.run("-c", start + "kvcache:decode --json handover"));
 
-        assertThat(received).isEqualTo(prefill.result().json().getLast());
+        assertThat(received).isEqualTo(lastValue(prefill.result()));
         assertThat(received.get("pages").asInt()).isEqualTo(384);
         assertThat(folder.resolve("handover")).doesNotExist();
     }

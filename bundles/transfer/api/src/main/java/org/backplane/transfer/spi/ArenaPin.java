@@ -18,6 +18,7 @@ import java.util.concurrent.CompletionException;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
 import org.backplane.runtime.Ffm;
+import org.backplane.spi.DaemonThreads;
 
 /**
  * Keeps a caller's arena from being closed.
@@ -72,7 +73,7 @@ final class ArenaPin {
     }
 
     private void enter(MemorySegment segment) {
-        Threads.create("arena pin", () -> call(segment)).start();
+        DaemonThreads.start("arena pin", () -> call(segment));
         try {
             entered.join();
         } catch (CompletionException e) {

@@ -7,9 +7,10 @@ import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import org.backplane.api.BackplaneException;
+import org.backplane.spi.DaemonThreads;
 
 /** An operation that is Java code on another thread. */
-public final class Background implements Engine.Operation {
+final class Background implements Engine.Operation {
     /** Copies wait for storage or a device, and never for each other, so a few threads are enough. */
     private static final class Pool {
         private static final int THREADS = Math.max(4, Runtime.getRuntime().availableProcessors());
@@ -22,7 +23,7 @@ public final class Background implements Engine.Operation {
                     1,
                     TimeUnit.SECONDS,
                     new LinkedBlockingQueue<>(),
-                    work -> Threads.create("copier", work));
+                    work -> DaemonThreads.create("transfer copier", 0, work));
             pool.allowCoreThreadTimeOut(true);
             return pool;
         }
@@ -34,15 +35,12 @@ public final class Background implements Engine.Operation {
         this.work = work;
     }
 
-    /** Starts a copy on a shared thread. */
-    public static Background copy(Runnable copy) {
+    static Background copy(Runnable copy) {
         return new Background(CompletableFuture.runAsync(copy, Pool.COPIERS));
     }
 
-    /** Starts a call that may wait for a peer, on a thread of its own. */
-    public static Background call(Runnable call) {
-        return new Background(CompletableFuture.runAsync(
-                call, work -> Threads.create("call", work).start()));
+    static Background call(Runnable call) {
+        return new Background(CompletableFuture.runAsync(call, work -> DaemonThreads.start("transfer call", work)));
     }
 
     @Override

@@ -22,7 +22,10 @@ final class BufferMemory extends Memory {
 
     static BufferMemory of(Buffer buffer) {
         boolean onHost = buffer.isPinned() || buffer.device().backend().equals("host");
-        return new BufferMemory(Hold.on(buffer, Buffer.class), onHost ? MemoryKind.HOST : MemoryKind.DEVICE);
+        try (Hold<Buffer> held = Hold.on(buffer, Buffer.class)) {
+            // A lasting hold, or an update of the accelerator's bundle would wait for the region to close.
+            return new BufferMemory(held.again(), onHost ? MemoryKind.HOST : MemoryKind.DEVICE);
+        }
     }
 
     @Override
@@ -49,7 +52,7 @@ final class BufferMemory extends Memory {
     }
 
     @Override
-    void letGo() {
+    void release() {
         hold.close();
     }
 }

@@ -1,12 +1,8 @@
 package org.backplane.transfer.spi;
 
-import static java.util.Objects.requireNonNull;
-
 import java.lang.foreign.MemorySegment;
-import java.lang.ref.WeakReference;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.ThreadLocalRandom;
@@ -14,6 +10,7 @@ import java.util.function.Supplier;
 import org.backplane.api.BackplaneException;
 import org.backplane.device.Buffer;
 import org.backplane.spi.CallThreads;
+import org.backplane.spi.Hold;
 import org.backplane.spi.Owner;
 import org.backplane.transfer.Batch;
 import org.backplane.transfer.Notification;
@@ -26,36 +23,27 @@ import org.backplane.transfer.TransferException;
 /**
  * The checked agent.
  *
- * <p>A transfer holds its regions, and those are this object's children. So the core calls {@link #close}, and ends the
- * generation, only after the last transfer has really ended.
+ * <p>A transfer holds its regions and its link, and those are this object's children. So the core calls {@link #close},
+ * and ends the generation, only after the last transfer has really ended.
  */
 final class CheckedAgent implements TransferAgent {
-    private final Owner regions;
+    private final Owner owner;
     private final Endpoint endpoint;
     private final EngineFactory engines;
     private final CallThreads threads;
     private final Peers peers;
     private final Watcher watcher = new Watcher();
 
-    /** Weak, so that an agent that is forgotten is still reported. */
-    private volatile WeakReference<TransferAgent> handle = new WeakReference<>(this);
-
-    private CheckedAgent(Owner regions, Endpoint endpoint, EngineFactory engines, CallThreads threads) {
-        this.regions = regions;
+    private CheckedAgent(Owner owner, Endpoint endpoint, EngineFactory engines, CallThreads threads) {
+        this.owner = owner;
         this.endpoint = endpoint;
         this.engines = engines;
         this.threads = threads;
-        this.peers = new Peers(endpoint);
+        this.peers = new Peers(owner, endpoint);
     }
 
     static TransferAgent create(Owner generation, Endpoint endpoint, EngineFactory engines, CallThreads threads) {
-        List<CheckedAgent> made = new ArrayList<>();
-        TransferAgent handle = generation.own(TransferAgent.class, regions -> {
-            made.add(new CheckedAgent(regions, endpoint, engines, threads));
-            return made.getFirst();
-        });
-        made.getFirst().handle = new WeakReference<>(handle);
-        return handle;
+        return generation.own(TransferAgent.class, self -> new CheckedAgent(self, endpoint, engines, threads));
     }
 
     @Override
@@ -88,7 +76,7 @@ final class CheckedAgent implements TransferAgent {
         if (bytes <= 0) {
             throw new IllegalArgumentException("region '%s' has %d bytes: give it at least one".formatted(name, bytes));
         }
-        return threads.callIfVirtual(() -> CheckedRegion.register(regions, endpoint, name, memory.get()));
+        return threads.callIfVirtual(() -> CheckedRegion.register(owner, endpoint, name, memory.get()));
     }
 
     @Override
@@ -140,27 +128,19 @@ final class CheckedAgent implements TransferAgent {
     }
 
     private Transfer submit(Engine.Direction direction, Batch batch) {
-        CheckedTransfer transfer = new CheckedTransfer(Submission.of(direction, batch, endpoint, peers), watcher);
-        if (transfer.poll() == Transfer.State.RUNNING) {
-            watcher.add(transfer);
-        }
-        return transfer;
+        return CheckedTransfer.start(Submission.of(direction, batch, endpoint, peers), watcher);
     }
 
     @Override
     public void send(String peer, byte[] message) {
         byte[] copy = Submission.sendable(message).clone();
-        Link link = peers.acquire(peer);
-        try {
-            threads.callIfVirtual(() -> {
-                link.connection().send(copy);
-                return true;
-            });
+        Hold<Link> hold = peers.hold(peer);
+        Link link = hold.get();
+        try (hold) {
+            threads.runIfVirtual(() -> link.connection().send(copy));
         } catch (BackplaneException e) {
             link.markFailed();
             throw new TransferException(peer, "cannot notify peer '" + peer + "': " + e.getMessage(), e);
-        } finally {
-            link.release();
         }
     }
 
@@ -172,7 +152,7 @@ final class CheckedAgent implements TransferAgent {
     @Override
     public List<Notification> awaitNotifications(Duration timeout) throws InterruptedException {
         // Each look goes through the caller's handle, which refuses it once the agent is closed.
-        TransferAgent self = requireNonNull(handle.get());
+        TransferAgent self = owner.self(TransferAgent.class);
         Backoff backoff = new Backoff(timeout);
         List<Notification> arrived;
         do {
@@ -183,11 +163,6 @@ final class CheckedAgent implements TransferAgent {
 
     @Override
     public void close() {
-        threads.callIfVirtual(() -> {
-            try (endpoint) {
-                peers.close();
-            }
-            return true;
-        });
+        threads.runIfVirtual(endpoint::close);
     }
 }

@@ -12,8 +12,6 @@ import org.backplane.transfer.TransferAgents;
 
 /** The {@link TransferAgents} of one generation, over its engines. */
 public final class CheckedAgents implements TransferAgents {
-    /** How to get an engine that reaches other processes. */
-    public static final String INSTALL_NIXL = "install NIXL (pip install --no-deps nixl-cu12, or nixl-cu13)";
 
     private final Owner generation;
     private final String backend;

@@ -1,21 +1,15 @@
 package org.backplane.transfer.spi;
 
-import static java.util.Objects.requireNonNull;
-
 import org.backplane.spi.Owner;
 import org.backplane.transfer.MemoryKind;
 import org.backplane.transfer.Region;
 import org.backplane.transfer.RemoteRegion;
-import org.jspecify.annotations.Nullable;
 
 /** One registration. Each transfer holds its regions, and so the core closes one only after those have ended. */
 final class CheckedRegion implements Region {
     private final Endpoint endpoint;
     private final String name;
     private final Memory memory;
-
-    /** Also keeps the handle from being collected, which would deregister memory that peers are using. */
-    private volatile @Nullable Region handle;
 
     private volatile boolean peersAreDone;
 
@@ -25,7 +19,7 @@ final class CheckedRegion implements Region {
         this.memory = memory;
     }
 
-    /** Registers memory, and takes over the count on it. */
+    /** Registers memory, and releases it also if that fails. */
     static Region register(Owner agent, Endpoint endpoint, String name, Memory memory) {
         CheckedRegion region = new CheckedRegion(endpoint, name, memory);
         try {
@@ -33,7 +27,7 @@ final class CheckedRegion implements Region {
                 endpoint.add(region);
                 return region;
             });
-            region.handle = handle;
+            memory.belongTo(handle);
             return handle;
         } catch (RuntimeException e) {
             memory.release();
@@ -74,7 +68,7 @@ final class CheckedRegion implements Region {
     @Override
     public void unsafeClose() {
         peersAreDone = true;
-        requireNonNull(handle).close();
+        memory.closeRegion();
     }
 
     @Override

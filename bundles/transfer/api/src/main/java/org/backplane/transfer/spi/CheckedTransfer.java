@@ -22,12 +22,23 @@ final class CheckedTransfer implements Transfer {
     private final CompletableFuture<@Nullable Void> ended = new CompletableFuture<>();
     private Engine.@Nullable Operation operation;
 
+    private boolean watched;
+
     private volatile boolean hasFuture;
 
-    /** The first {@link #poll} starts it. */
-    CheckedTransfer(Submission submission, Watcher watcher) {
+    private CheckedTransfer(Submission submission, Watcher watcher) {
         this.submission = submission;
         this.watcher = watcher;
+    }
+
+    static CheckedTransfer start(Submission submission, Watcher watcher) {
+        CheckedTransfer transfer = new CheckedTransfer(submission, watcher);
+        transfer.advance(); // No other thread has it yet.
+        if (transfer.state() == State.RUNNING) {
+            transfer.watched = true;
+            watcher.add(transfer);
+        }
+        return transfer;
     }
 
     @Override
@@ -80,7 +91,9 @@ final class CheckedTransfer implements Transfer {
 
     private void release() {
         operation = null;
-        watcher.remove(this);
+        if (watched) {
+            watcher.remove(this);
+        }
         try {
             submission.release();
         } catch (RuntimeException e) {

@@ -27,7 +27,8 @@ import org.backplane.transfer.RemoteRegion;
  */
 @SuppressWarnings("ArrayRecordComponent") // It is never compared.
 record Descriptor(String backend, Peer peer, long epoch, byte[] metadata) {
-    static final int MAX_BYTES = 16 << 20;
+    static final String INSTALL_NIXL = "install NIXL (pip install --no-deps nixl-cu12, or nixl-cu13)";
+    private static final int MAX_BYTES = 16 << 20;
     private static final int MAGIC = 'B' << 24 | 'P' << 16 | 'T' << 8 | 'A';
     private static final short VERSION = 1;
     private static final int HEAD_BYTES = 10;
@@ -77,7 +78,7 @@ record Descriptor(String backend, Peer peer, long epoch, byte[] metadata) {
         ByteBuffer whole = ByteBuffer.wrap(bytes);
         if (Arrays.equals(Arrays.copyOf(bytes, NIXL_MAGIC.length), NIXL_MAGIC)) {
             throw new IllegalArgumentException("this is NIXL's own metadata: give it to unsafeLoadNative() of a nixl"
-                    + " agent; for one, " + CheckedAgents.INSTALL_NIXL);
+                    + " agent; for one, " + INSTALL_NIXL);
         }
         if (bytes.length < HEAD_BYTES + Integer.BYTES || whole.getInt() != MAGIC) {
             throw new IllegalArgumentException("these bytes are not an agent's descriptor: " + COPY_AGAIN);

@@ -23,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>The engine starts when a peer is first needed, so an agent that only uses files opens no socket.
  */
-final class Endpoint implements AutoCloseable {
+final class Endpoint {
     private record Extent(long address, long bytes) {}
 
     private final String backend;
@@ -148,9 +148,8 @@ final class Endpoint implements AutoCloseable {
         }
     }
 
-    /** Called after every region was removed. */
-    @Override
-    public void close() {
+    /** Called after every region was removed, and every connection closed. */
+    void close() {
         engineIfStarted().ifPresent(Engine::close);
         keptForPeers.values().forEach(Memory::release);
     }

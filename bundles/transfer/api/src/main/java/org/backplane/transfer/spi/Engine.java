@@ -32,6 +32,7 @@ public interface Engine extends AutoCloseable {
     }
 
     /** The way to one peer. There is one at a time for each name. */
+    @ConsumerType
     interface Connection extends AutoCloseable {
         /** Takes later metadata of the same peer, which has deregistered nothing. Operations may be running. */
         void refresh(byte[] metadata);
@@ -47,9 +48,20 @@ public interface Engine extends AutoCloseable {
     }
 
     /** A running transfer. One thread at a time polls it, until it has ended. */
+    @ConsumerType
     interface Operation {
         /** One that was done by the time that it had started. */
         Operation DONE = () -> true;
+
+        /** Starts a copy on a shared thread. */
+        static Operation copying(Runnable copy) {
+            return Background.copy(copy);
+        }
+
+        /** Starts a call that may wait for a peer, on a thread of its own. */
+        static Operation calling(Runnable call) {
+            return Background.call(call);
+        }
 
         /**
          * Returns whether it is done, without blocking, and releases what it used if so. It throws its failure only

@@ -80,7 +80,7 @@ final class FileMemory extends Memory {
     }
 
     @Override
-    void letGo() {
+    void release() {
         try {
             channel.close();
         } catch (IOException e) {

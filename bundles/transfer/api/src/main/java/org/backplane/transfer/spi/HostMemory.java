@@ -39,7 +39,7 @@ final class HostMemory extends Memory {
     }
 
     @Override
-    void letGo() {
+    void release() {
         pin.release();
     }
 }

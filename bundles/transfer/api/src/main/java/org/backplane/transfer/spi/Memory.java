@@ -1,20 +1,27 @@
 package org.backplane.transfer.spi;
 
+import static java.util.Objects.requireNonNull;
+
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.Optional;
-import java.util.concurrent.atomic.AtomicInteger;
+import org.backplane.api.BackendRetiredException;
 import org.backplane.device.Device;
+import org.backplane.spi.Hold;
 import org.backplane.transfer.MemoryKind;
+import org.backplane.transfer.Region;
+import org.jspecify.annotations.Nullable;
 
-/** The bytes behind a region. They stay valid until every count on them is released. It is thread-safe. */
+/** The bytes behind a region. They are valid while an engine has them registered. It is thread-safe. */
 public abstract sealed class Memory permits HostMemory, BufferMemory, FileMemory {
     private static final long STAGING_BYTES = 4 << 20;
 
-    private final AtomicInteger count = new AtomicInteger(1);
     private final MemoryKind kind;
     private final long address;
     private final long byteSize;
+
+    /** Also keeps the caller's handle from being collected, which would deregister memory that peers are using. */
+    private volatile @Nullable Region region;
 
     Memory(MemoryKind kind, long address, long byteSize) {
         this.kind = kind;
@@ -26,7 +33,7 @@ public abstract sealed class Memory permits HostMemory, BufferMemory, FileMemory
         return kind;
     }
 
-    /** Unsafe: returns where it starts, which is valid while it has a count. */
+    /** Unsafe: returns where it starts, which is valid while it is registered. */
     public final long unsafeAddress() {
         return address;
     }
@@ -45,18 +52,19 @@ public abstract sealed class Memory permits HostMemory, BufferMemory, FileMemory
         return kind == MemoryKind.DEVICE ? device().orElseThrow().index() : 0;
     }
 
-    /** Takes a count, unless the last one was released. */
-    public final boolean retain() {
-        return count.getAndUpdate(now -> now > 0 ? now + 1 : 0) > 0;
-    }
-
-    public final void release() {
-        if (count.decrementAndGet() == 0) {
-            letGo();
+    /**
+     * Keeps it registered, unless its region is closed. This is for an engine that reaches into another's memory, since
+     * an operation's own is held for it.
+     */
+    public final Optional<Hold<?>> hold() {
+        try {
+            return Optional.ofNullable(region).map(handle -> Hold.on(handle, Region.class));
+        } catch (IllegalStateException | BackendRetiredException closed) {
+            return Optional.empty();
         }
     }
 
-    /** Copies a range to memory of any kind. The caller has a count on both, and has checked the range. */
+    /** Copies a range to memory of any kind. The caller holds both, and has checked the range. */
     public final void copy(long offset, Memory to, long toOffset, long bytes) {
         if (this instanceof HostMemory host) {
             to.write(toOffset, host.slice(offset, bytes));
@@ -74,9 +82,18 @@ public abstract sealed class Memory permits HostMemory, BufferMemory, FileMemory
         }
     }
 
+    final void belongTo(Region handle) {
+        region = handle;
+    }
+
+    final void closeRegion() {
+        requireNonNull(region).close();
+    }
+
     abstract void read(long offset, MemorySegment to);
 
     abstract void write(long offset, MemorySegment from);
 
-    abstract void letGo();
+    /** Gives the bytes back to their owner. It is called once. */
+    abstract void release();
 }

@@ -6,22 +6,28 @@ import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
+import org.backplane.api.BackendRetiredException;
 import org.backplane.api.BackplaneException;
+import org.backplane.spi.Hold;
+import org.backplane.spi.Owner;
 import org.backplane.transfer.Peer;
 import org.backplane.transfer.TransferException;
+import org.jspecify.annotations.Nullable;
 
 /** One agent's peers. It is thread-safe. */
-final class Peers implements AutoCloseable {
+final class Peers {
     /** How long a load waits for the transfers to the peer that it replaces. */
     private static final Duration PATIENCE = Duration.ofSeconds(10);
 
+    private final Owner agent;
     private final Endpoint endpoint;
     private final Lock loading = new ReentrantLock();
 
     /** A dropped link stays until it is closed, since an engine has one connection for each name. */
     private final Map<String, Link> links = new ConcurrentHashMap<>();
 
-    Peers(Endpoint endpoint) {
+    Peers(Owner agent, Endpoint endpoint) {
+        this.agent = agent;
         this.endpoint = endpoint;
     }
 
@@ -38,8 +44,10 @@ final class Peers implements AutoCloseable {
                 leave(old);
             }
             links.values().removeIf(Link::isClosed);
-            links.put(name, new Link(endpoint.engine().connect(name, descriptor.metadata()), descriptor));
+            links.put(name, Link.open(agent, endpoint.engine(), descriptor));
             return descriptor.peer();
+        } catch (BackendRetiredException e) {
+            throw e; // It is not the peer's failure.
         } catch (BackplaneException e) {
             throw new TransferException(name, "cannot load peer '" + name + "': " + e.getMessage(), e);
         } finally {
@@ -52,7 +60,7 @@ final class Peers implements AutoCloseable {
         String theirs = descriptor.backend();
         if (!theirs.equals(endpoint.backend())) {
             String install = switch (theirs) {
-                case "nixl" -> CheckedAgents.INSTALL_NIXL + ", and ";
+                case "nixl" -> Descriptor.INSTALL_NIXL + ", and ";
                 case "mooncake" -> "install a Mooncake build that has libtransfer_engine.so, and ";
                 default -> "";
             };
@@ -85,32 +93,30 @@ final class Peers implements AutoCloseable {
                 .map(Link::peer);
     }
 
-    /** Returns a peer's link, which the caller must release. */
-    Link acquire(String name) {
-        Link link = links.get(name);
-        if (link != null && link.acquire()) {
-            return link;
-        }
-        loading.lock(); // It may be between two loads.
-        try {
-            link = links.get(name);
-            if (link != null && link.acquire()) {
-                return link;
+    Hold<Link> hold(String name) {
+        Hold<Link> hold = holdIfLoaded(name);
+        if (hold == null) {
+            loading.lock(); // It may be between two loads.
+            try {
+                hold = holdIfLoaded(name);
+            } finally {
+                loading.unlock();
             }
-        } finally {
-            loading.unlock();
         }
-        throw new TransferException(
-                name, "agent '%s' has no peer '%s': load its descriptor".formatted(endpoint.agent(), name), null);
+        if (hold == null) {
+            throw new TransferException(
+                    name, "agent '%s' has no peer '%s': load its descriptor".formatted(endpoint.agent(), name), null);
+        }
+        return hold;
+    }
+
+    private @Nullable Hold<Link> holdIfLoaded(String name) {
+        Link link = links.get(name);
+        return link == null ? null : link.hold();
     }
 
     boolean invalidate(String name) {
         Link link = links.get(name);
         return link != null && link.drop();
-    }
-
-    @Override
-    public void close() {
-        links.values().forEach(Link::drop);
     }
 }

@@ -15,14 +15,15 @@ import org.jspecify.annotations.Nullable;
 
 /** A batch that has passed its checks, and all that it holds until it has ended. One thread at a time uses it. */
 final class Submission {
-    private static final String ONE_KIND = "a batch has one peer or only files, and one kind of memory on each side";
+    private static final String ONE_KIND =
+            "a batch has one peer or only files, and one kind of memory on each side: split it";
 
     private record FileSpan(Memory memory, long offset, FileMemory file, long fileOffset, long bytes) {}
 
     private final Engine.Direction direction;
     private final Endpoint endpoint;
     private final IdentityHashMap<Region, Hold<CheckedRegion>> holds = new IdentityHashMap<>(2);
-    private @Nullable Link link;
+    private @Nullable Hold<Link> link;
     private @Nullable Supplier<Engine.Operation> starter;
     private String target = "";
     private long bytes;
@@ -38,7 +39,7 @@ final class Submission {
         byte[] notification = batch.notification().map(Submission::sendable).orElse(null);
         try {
             if (!ranges.isEmpty() && ranges.getFirst().target() instanceof RemoteRegion first) {
-                submission.toPeer(peers.acquire(first.peer()), first, ranges, notification);
+                submission.toPeer(peers.hold(first.peer()), first, ranges, notification);
             } else if (notification != null) {
                 throw new IllegalArgumentException(
                         "the batch has no range of a peer, so nobody would be notified: use send() for that");
@@ -61,35 +62,49 @@ final class Submission {
         return notification;
     }
 
-    private void toPeer(Link peer, RemoteRegion first, List<Batch.Range> ranges, byte @Nullable [] notification) {
-        link = peer;
+    private void toPeer(Hold<Link> held, RemoteRegion first, List<Batch.Range> ranges, byte @Nullable [] notification) {
+        link = held;
         target = first.peer();
-        MemoryKind localKind = local(ranges.getFirst()).kind();
         List<Engine.Span> spans = new ArrayList<>(ranges.size());
+        Batch.Range checked = ranges.getFirst();
+        Memory local = local(checked);
+        MemoryKind localKind = local.kind();
+        RemoteRegion remote = remote(checked, first, held.get());
         for (Batch.Range range : ranges) {
-            Memory local = local(range);
-            if (!(range.target() instanceof RemoteRegion remote)
-                    || !remote.peer().equals(target)
-                    || remote.kind() != first.kind()
-                    || local.kind() != localKind) {
-                throw new IllegalArgumentException(ONE_KIND + ": split it");
-            }
-            if (!peer.has(remote)) {
-                throw new IllegalArgumentException(
-                        "region '%s' is not in the loaded descriptor of peer '%s': take it from the latest load()"
-                                .formatted(remote.name(), target));
+            // Most ranges are in the regions of the one before, which need no second check.
+            if (!range.local().equals(checked.local()) || !range.target().equals(checked.target())) {
+                checked = range;
+                local = local(range);
+                remote = remote(range, first, held.get());
+                if (local.kind() != localKind) {
+                    throw new IllegalArgumentException(ONE_KIND);
+                }
             }
             spans.add(new Engine.Span(local, range.localOffset(), remote, range.targetOffset(), range.bytes()));
             bytes += range.bytes();
         }
-        starter = () -> peer.connection().start(direction, spans, notification);
+        starter = () -> held.get().connection().start(direction, spans, notification);
+    }
+
+    private static RemoteRegion remote(Batch.Range range, RemoteRegion first, Link peer) {
+        if (!(range.target() instanceof RemoteRegion remote)
+                || !remote.peer().equals(first.peer())
+                || remote.kind() != first.kind()) {
+            throw new IllegalArgumentException(ONE_KIND);
+        }
+        if (!peer.has(remote)) {
+            throw new IllegalArgumentException(
+                    "region '%s' is not in the loaded descriptor of peer '%s': take it from the latest load()"
+                            .formatted(remote.name(), remote.peer()));
+        }
+        return remote;
     }
 
     private void toFiles(List<Batch.Range> ranges) {
         List<FileSpan> spans = new ArrayList<>(ranges.size());
         for (Batch.Range range : ranges) {
             if (!(range.target() instanceof Region region)) {
-                throw new IllegalArgumentException(ONE_KIND + ": split it");
+                throw new IllegalArgumentException(ONE_KIND);
             }
             CheckedRegion held = hold(region);
             if (!(held.memory() instanceof FileMemory file)) {
@@ -140,7 +155,7 @@ final class Submission {
 
     TransferException failure(RuntimeException cause) {
         if (link != null) {
-            link.markFailed();
+            link.get().markFailed();
         }
         return new TransferException(target, this + " failed: " + cause.getMessage(), cause);
     }
@@ -150,7 +165,7 @@ final class Submission {
         starter = null; // A transfer that is kept does not keep its ranges, which may be many.
         try {
             if (link != null) {
-                link.release();
+                link.close();
             }
         } finally {
             holds.values().forEach(Hold::close);

@@ -5,6 +5,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.LockSupport;
+import org.backplane.spi.DaemonThreads;
 import org.backplane.transfer.Transfer;
 import org.jspecify.annotations.Nullable;
 
@@ -26,7 +27,7 @@ final class Watcher {
         running.add(transfer);
         used = true;
         if (thread.get() == null) {
-            Thread created = Threads.create("watcher", this::run);
+            Thread created = DaemonThreads.create("transfer watcher", 0, this::run);
             if (thread.compareAndSet(null, created)) {
                 created.start();
             }

@@ -7,17 +7,17 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Queue;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.stream.Stream;
 import org.backplane.api.BackplaneException;
+import org.backplane.spi.Hold;
 import org.backplane.transfer.MemoryKind;
 import org.backplane.transfer.Notification;
 import org.backplane.transfer.RemoteRegion;
-import org.backplane.transfer.spi.Background;
-import org.backplane.transfer.spi.CheckedAgents;
 import org.backplane.transfer.spi.Engine;
 import org.backplane.transfer.spi.Memory;
 import org.jspecify.annotations.Nullable;
@@ -65,7 +65,8 @@ final class LocalEngine implements Engine {
         String peerId = new String(metadata, UTF_8);
         if (!RUNNING.containsKey(peerId)) {
             throw new IllegalArgumentException("peer '" + peer + "' is in another process or closed, and"
-                    + " local-transfer reaches only this JVM: for other processes, " + CheckedAgents.INSTALL_NIXL);
+                    + " local-transfer reaches only this JVM: for other processes, install NIXL"
+                    + " (pip install --no-deps nixl-cu12, or nixl-cu13)");
         }
         return new LocalConnection(peerId);
     }
@@ -90,12 +91,15 @@ final class LocalEngine implements Engine {
         @Override
         public Operation start(Direction direction, List<Span> spans, byte @Nullable [] notification) {
             LocalEngine peer = peer();
-            Map<RemoteRegion, Memory> theirs = retain(peer, spans);
+            Map<RemoteRegion, Held> theirs = hold(peer, spans);
             Runnable transfer = () -> {
                 try {
-                    spans.forEach(span -> copy(direction, span, requireNonNull(theirs.get(span.remote()))));
+                    spans.forEach(span -> copy(
+                            direction,
+                            span,
+                            requireNonNull(theirs.get(span.remote())).memory()));
                 } finally {
-                    theirs.values().forEach(Memory::release);
+                    theirs.values().forEach(Held::release);
                 }
                 if (notification != null) {
                     peer.inbox.add(new Notification(agent, notification));
@@ -105,7 +109,7 @@ final class LocalEngine implements Engine {
                 transfer.run();
                 return Operation.DONE;
             }
-            return Background.copy(transfer);
+            return Operation.copying(transfer);
         }
 
         @Override
@@ -132,23 +136,31 @@ final class LocalEngine implements Engine {
         }
     }
 
-    /** Takes a count on each of the peer's regions, so that the peer may close during the copy. */
-    private static Map<RemoteRegion, Memory> retain(LocalEngine peer, List<Span> spans) {
-        Map<RemoteRegion, Memory> retained = new HashMap<>();
+    private record Held(Memory memory, Hold<?> hold) {
+        void release() {
+            hold.close();
+        }
+    }
+
+    /** Holds each of the peer's regions, so that the peer may close during the copy. */
+    private static Map<RemoteRegion, Held> hold(LocalEngine peer, List<Span> spans) {
+        Map<RemoteRegion, Held> all = new HashMap<>();
         for (Span span : spans) {
             RemoteRegion region = span.remote();
-            if (retained.containsKey(region)) {
+            if (all.containsKey(region)) {
                 continue;
             }
-            Memory memory = peer.registered.get(region.address());
-            if (memory == null || memory.byteSize() != region.byteSize() || !memory.retain()) {
-                retained.values().forEach(Memory::release);
+            Optional<Held> held = Optional.ofNullable(peer.registered.get(region.address()))
+                    .filter(memory -> memory.byteSize() == region.byteSize())
+                    .flatMap(memory -> memory.hold().map(hold -> new Held(memory, hold)));
+            if (held.isEmpty()) {
+                all.values().forEach(Held::release);
                 throw new BackplaneException(
                         "it has deregistered region '" + region.name() + "': load a new descriptor of it");
             }
-            retained.put(region, memory);
+            all.put(region, held.get());
         }
-        return retained;
+        return all;
     }
 
     private static boolean isQuick(List<Span> spans) {

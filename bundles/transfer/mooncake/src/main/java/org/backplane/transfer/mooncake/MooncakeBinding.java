@@ -45,7 +45,8 @@ interface MooncakeBinding {
 
     int openSegmentNoCache(MemorySegment engine, String name);
 
-    int closeSegment(MemorySegment engine, int segment);
+    /** Despite its name, it forgets any segment. {@code closeSegment} does nothing. */
+    int removeLocalSegment(MemorySegment engine, String name);
 
     long allocateBatchID(MemorySegment engine, long size);
 

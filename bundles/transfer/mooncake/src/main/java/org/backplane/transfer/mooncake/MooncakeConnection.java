@@ -1,7 +1,5 @@
 package org.backplane.transfer.mooncake;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
@@ -9,9 +7,7 @@ import java.util.Base64;
 import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.Semaphore;
-import java.util.regex.Pattern;
 import org.backplane.api.NativeCallException;
-import org.backplane.transfer.spi.Background;
 import org.backplane.transfer.spi.Engine;
 import org.backplane.transfer.spi.Engine.Direction;
 import org.backplane.transfer.spi.Engine.Operation;
@@ -20,8 +16,7 @@ import org.jspecify.annotations.Nullable;
 
 /** One peer of a Mooncake engine. */
 final class MooncakeConnection implements Engine.Connection {
-    private static final String GONE = "the peer has probably ended: load its new descriptor once it runs again";
-    private static final Pattern HOST_AND_PORT = Pattern.compile("\\d{1,3}(\\.\\d{1,3}){3}:\\d{1,5}");
+    static final String GONE = "the peer has probably ended: load its new descriptor once it runs again";
 
     /** Mooncake looks through a whole batch for each finished request, so large ones would take quadratic time. */
     private static final int REQUESTS_PER_BATCH = 128;
@@ -33,25 +28,18 @@ final class MooncakeConnection implements Engine.Connection {
     private final MemorySegment engine;
     private final String agent;
     private final Semaphore room = new Semaphore(BATCHES_IN_FLIGHT * REQUESTS_PER_BATCH);
-    private volatile int segment;
+    private final Segments.Segment segment;
 
-    MooncakeConnection(MooncakeBinding mooncake, MemorySegment engine, String agent) {
+    MooncakeConnection(MooncakeBinding mooncake, MemorySegment engine, String agent, Segments.Segment segment) {
         this.mooncake = mooncake;
         this.engine = engine;
         this.agent = agent;
+        this.segment = segment;
     }
 
     @Override
     public void refresh(byte[] metadata) {
-        String address = new String(metadata, UTF_8);
-        if (!HOST_AND_PORT.matcher(address).matches()) {
-            throw new IllegalArgumentException("the descriptor has no address of a Mooncake engine: get it again");
-        }
-        int opened = mooncake.openSegmentNoCache(engine, address);
-        if (opened < 0) {
-            throw new NativeCallException("openSegmentNoCache", opened, "nothing answers at " + address + "; " + GONE);
-        }
-        segment = opened;
+        // The metadata is the address, which stays. Over TCP it is the peer that looks its registrations up.
     }
 
     @Override
@@ -66,7 +54,7 @@ final class MooncakeConnection implements Engine.Connection {
             MooncakeBinding.Message texts = new MooncakeBinding.Message(
                     arena.allocateFrom(agent),
                     arena.allocateFrom(Base64.getEncoder().encodeToString(message)));
-            int status = mooncake.genNotifyInEngine(engine, segment, texts);
+            int status = mooncake.genNotifyInEngine(engine, segment.id(), texts);
             if (status != 0) {
                 throw new NativeCallException("genNotifyInEngine", status, GONE);
             }
@@ -75,7 +63,7 @@ final class MooncakeConnection implements Engine.Connection {
 
     @Override
     public void close() {
-        mooncake.closeSegment(engine, segment);
+        segment.close();
     }
 
     /** One of Mooncake's batches, of which the first requests have ended. */
@@ -130,7 +118,7 @@ final class MooncakeConnection implements Engine.Connection {
             // Not attached to the batch: Mooncake would then wait for the peer inside a poll, and hide a failure.
             if (notifying == null) {
                 byte[] message = notification;
-                notifying = Background.call(() -> send(message));
+                notifying = Operation.calling(() -> send(message));
             }
             return notifying.poll();
         }
@@ -140,7 +128,7 @@ final class MooncakeConnection implements Engine.Connection {
                     .map(span -> new MooncakeBinding.Request(
                             opcode,
                             MemorySegment.ofAddress(span.localAddress()),
-                            segment,
+                            segment.id(),
                             span.remoteAddress(),
                             span.bytes()))
                     .toArray(MooncakeBinding.Request[]::new);

@@ -4,8 +4,10 @@ import static java.lang.foreign.ValueLayout.ADDRESS;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.lang.foreign.MemorySegment;
+import java.util.Arrays;
 import java.util.Base64;
 import java.util.List;
+import java.util.regex.Pattern;
 import java.util.stream.LongStream;
 import org.backplane.api.BackplaneException;
 import org.backplane.api.NativeCallException;
@@ -19,28 +21,32 @@ import org.backplane.transfer.spi.Memory;
 final class MooncakeEngine implements Engine {
     static final String SEE_LOG = "see Mooncake's message on standard error";
     private static final int ADDRESS_BYTES = 128;
+    private static final Pattern HOST_AND_PORT = Pattern.compile("\\d{1,3}(\\.\\d{1,3}){3}:\\d{1,5}");
 
     private final MooncakeBinding mooncake;
     private final boolean hasCuda;
     private final MemorySegment engine;
     private final String agent;
+    private final Segments segments;
 
     private MooncakeEngine(MooncakeBinding mooncake, boolean hasCuda, MemorySegment engine, String agent) {
         this.mooncake = mooncake;
         this.hasCuda = hasCuda;
         this.engine = engine;
         this.agent = agent;
+        this.segments = new Segments(mooncake, engine);
     }
 
     static MooncakeEngine start(MooncakeBinding mooncake, boolean hasCuda, String agent, String host) {
         // With this handshake it picks its own port, and dials only the peers that are loaded.
         MemorySegment engine = mooncake.createTransferEngine("P2PHANDSHAKE", host, host, 0, /* autoDiscover= */ 0);
         if (engine.address() == 0) {
-            throw new NativeCallException("createTransferEngine", 0, "it gave no engine; " + SEE_LOG);
+            throw new BackplaneException("Mooncake made no engine: " + SEE_LOG);
         }
         if (mooncake.installTransport(engine, "tcp", MemorySegment.NULL).address() == 0) {
             mooncake.destroyTransferEngine(engine);
-            throw new NativeCallException("installTransport", 0, "it gave no TCP transport; build with -DUSE_TCP=ON");
+            throw new BackplaneException(
+                    "Mooncake started no TCP transport: build it with -DUSE_TCP=ON, or " + SEE_LOG);
         }
         return new MooncakeEngine(mooncake, hasCuda, engine, agent);
     }
@@ -80,9 +86,15 @@ final class MooncakeEngine implements Engine {
 
     @Override
     public Connection connect(String peer, byte[] metadata) {
-        MooncakeConnection connection = new MooncakeConnection(mooncake, engine, agent);
-        connection.refresh(metadata);
-        return connection;
+        String address = new String(metadata, UTF_8);
+        if (!HOST_AND_PORT.matcher(address).matches()) {
+            throw new IllegalArgumentException("the descriptor has no address of a Mooncake engine: get it again");
+        }
+        // Ports are drawn from a small range. Mooncake would take this engine for the peer.
+        if (Arrays.equals(metadata, metadata())) {
+            throw new BackplaneException(address + " is now this agent's own address; " + MooncakeConnection.GONE);
+        }
+        return new MooncakeConnection(mooncake, engine, agent, segments.open(address));
     }
 
     @Override

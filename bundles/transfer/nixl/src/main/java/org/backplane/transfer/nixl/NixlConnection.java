@@ -11,8 +11,13 @@ import org.backplane.transfer.spi.Engine.Operation;
 import org.backplane.transfer.spi.Engine.Span;
 import org.jspecify.annotations.Nullable;
 
-/** One peer of a NIXL agent. */
-record NixlConnection(NixlBinding nixl, MemorySegment agent, String peer) implements Engine.Connection {
+/**
+ * One peer of a NIXL agent.
+ *
+ * @param alias the name under which NIXL knows it. Each connection has its own, since NIXL refuses a name for good once
+ *     it was given the metadata of a dead peer under it. The name never leaves this process.
+ */
+record NixlConnection(NixlBinding nixl, MemorySegment agent, String peer, String alias) implements Engine.Connection {
     private static final String GONE = "the peer has probably ended: load its new descriptor once it runs again";
 
     @Override
@@ -23,7 +28,8 @@ record NixlConnection(NixlBinding nixl, MemorySegment agent, String peer) implem
                     "the descriptor of '%s' has the metadata of '%s': get it again".formatted(peer, described));
         }
         MemorySegment[] name = new MemorySegment[1];
-        int status = nixl.loadMetadata(agent, metadata, metadata.length, name);
+        byte[] renamed = NixlMetadata.renamed(metadata, alias);
+        int status = nixl.loadMetadata(agent, renamed, renamed.length, name);
         if (status != NixlBinding.SUCCESS) {
             throw Calls.failure(
                     "load_remote_md",
@@ -77,7 +83,7 @@ record NixlConnection(NixlBinding nixl, MemorySegment agent, String peer) implem
             }
             int operation = direction == Direction.READ ? NixlBinding.READ : NixlBinding.WRITE;
             MemorySegment[] request = new MemorySegment[1];
-            int status = nixl.createRequest(agent, operation, local, remote, peer, request, options);
+            int status = nixl.createRequest(agent, operation, local, remote, alias, request, options);
             if (status != NixlBinding.SUCCESS) {
                 // The ranges were checked, so NIXL has dropped the peer after losing its connection.
                 throw Calls.failure("create_xfer_req", status, GONE);
@@ -101,7 +107,7 @@ record NixlConnection(NixlBinding nixl, MemorySegment agent, String peer) implem
 
     @Override
     public void send(byte[] message) {
-        int status = nixl.send(agent, peer, message, message.length, NULL);
+        int status = nixl.send(agent, alias, message, message.length, NULL);
         if (status != NixlBinding.SUCCESS) {
             throw Calls.failure("gen_notif", status, GONE);
         }
@@ -110,6 +116,6 @@ record NixlConnection(NixlBinding nixl, MemorySegment agent, String peer) implem
     @Override
     public void close() {
         // This fails only where NIXL has dropped the peer by itself.
-        nixl.invalidateMetadata(agent, peer);
+        nixl.invalidateMetadata(agent, alias);
     }
 }

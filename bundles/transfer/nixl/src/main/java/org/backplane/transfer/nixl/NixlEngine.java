@@ -39,6 +39,7 @@ final class NixlEngine implements Engine {
 
     private final NixlBinding nixl;
     private final MemorySegment agent;
+    private long connections;
 
     private NixlEngine(NixlBinding nixl, MemorySegment agent) {
         this.nixl = nixl;
@@ -126,11 +127,12 @@ final class NixlEngine implements Engine {
 
     @Override
     public Connection connect(String peer, byte[] metadata) {
-        NixlConnection connection = new NixlConnection(nixl, agent, peer);
+        // No agent's name has a tab, so this is not the agent's own.
+        NixlConnection connection = new NixlConnection(nixl, agent, peer, peer + "\t#" + ++connections);
         try {
             connection.refresh(metadata);
         } catch (RuntimeException e) {
-            connection.close(); // A load that fails half-way keeps the address, and would refuse another.
+            connection.close(); // A load that fails half-way may keep the address.
             throw e;
         }
         return connection;

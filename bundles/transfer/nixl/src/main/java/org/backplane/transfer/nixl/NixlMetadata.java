@@ -16,6 +16,9 @@ import org.backplane.transfer.RemoteRegion;
  * else. After its mark, each field is a tag, a little-endian length in 8 bytes, the value, and a bar.
  */
 final class NixlMetadata {
+    private static final String MARK = "nixlSerDes|";
+    private static final String NAME_TAG = "Agent";
+
     private final ByteBuffer in;
 
     private NixlMetadata(byte[] metadata) {
@@ -30,9 +33,29 @@ final class NixlMetadata {
         }
     }
 
+    /** Returns metadata that {@link #read} accepts, with another name for its agent. */
+    static byte[] renamed(byte[] metadata, String name) {
+        NixlMetadata reader = new NixlMetadata(metadata);
+        reader.name();
+        byte[] head = (MARK + NAME_TAG).getBytes(UTF_8);
+        byte[] value = name.getBytes(UTF_8);
+        return ByteBuffer.allocate(head.length + Long.BYTES + value.length + 1 + reader.in.remaining())
+                .order(ByteOrder.LITTLE_ENDIAN)
+                .put(head)
+                .putLong(value.length)
+                .put(value)
+                .put((byte) '|')
+                .put(reader.in)
+                .array();
+    }
+
+    private String name() {
+        expect(MARK);
+        return text(NAME_TAG);
+    }
+
     private Peer agent() {
-        expect("nixlSerDes|");
-        String name = text("Agent");
+        String name = name();
         boolean hasUcx = false;
         for (long left = field("Conns").getLong(); left > 0; left--) {
             hasUcx |= text("t").equals("UCX");

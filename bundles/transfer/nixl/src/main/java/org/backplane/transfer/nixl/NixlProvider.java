@@ -25,6 +25,7 @@ import org.osgi.service.component.annotations.Component;
 public final class NixlProvider implements BackendProvider {
     private static final String NAME = "nixl";
     private static final String LIBRARY = "libnixl_capi.so";
+    private static final String INSTALL = "install NIXL (pip install --no-deps nixl-cu12, or nixl-cu13)";
 
     @Override
     public Declaration declare() {
@@ -33,7 +34,7 @@ public final class NixlProvider implements BackendProvider {
                 .withWheelFolders(".nixl_cu13.mesonpy.libs", ".nixl_cu12.mesonpy.libs")
                 .withInstallFolders("/opt/nvidia/nvda_nixl", "/usr/local/nixl")
                 .withLifetime(Library.Lifetime.ONCE_PER_PROCESS)
-                .withInstallHint(CheckedAgents.INSTALL_NIXL);
+                .withInstallHint(INSTALL);
         return Declaration.of(NAME, TransferAgents.class).withRanking(20).withLibrary(withTameUcx(library));
     }
 
@@ -55,7 +56,7 @@ public final class NixlProvider implements BackendProvider {
         NixlBinding nixl = context.bind(NixlBinding.class);
         if (nixl.isStub()) {
             throw new BackendUnavailableException(
-                    Finding.Code.STUB_LIBRARY, "this is the stub of NIXL's Rust crate", CheckedAgents.INSTALL_NIXL);
+                    Finding.Code.STUB_LIBRARY, "this is the stub of NIXL's Rust crate", INSTALL);
         }
         wheelVersion(context.openBeside(LIBRARY).path()).ifPresent(context::version);
         NixlEngines engines = new NixlEngines(nixl);

@@ -4,8 +4,6 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.concurrent.TimeoutException;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import org.backplane.api.BackendResolver;
 import org.backplane.api.BackendStatus;
 import org.backplane.api.Requirement;
@@ -13,6 +11,7 @@ import org.backplane.command.Arguments;
 import org.backplane.command.Command;
 import org.backplane.command.Result;
 import org.backplane.command.Usage;
+import org.backplane.spi.UserText;
 import org.backplane.transfer.AgentOptions;
 import org.backplane.transfer.TransferAgents;
 import org.osgi.service.component.annotations.Activate;
@@ -97,16 +96,9 @@ public final class BenchCommand implements Command {
     }
 
     private static long parseSize(String option, String text, long most) {
-        Matcher size = Pattern.compile("(?i)(\\d{1,18})\\s*(?:([kmgt])(i?)b?|b)?")
-                .matcher(text.strip().replace("_", ""));
-        if (size.matches()) {
-            int power =
-                    size.group(2) == null ? 0 : 1 + "kmgt".indexOf(size.group(2).toLowerCase(Locale.ROOT));
-            boolean decimal = power > 0 && size.group(3).isEmpty() && size.end() > size.end(3);
-            double bytes = Long.parseLong(size.group(1)) * Math.pow(decimal ? 1000 : 1024, power);
-            if (bytes >= 1 && bytes <= most) {
-                return (long) bytes;
-            }
+        long bytes = UserText.bytes(text).orElse(0);
+        if (bytes >= 1 && bytes <= most) {
+            return bytes;
         }
         throw new IllegalArgumentException("%s takes 1 to %d bytes, and got '%s': write a size such as 4096 or 16MiB"
                 .formatted(option, most, text));

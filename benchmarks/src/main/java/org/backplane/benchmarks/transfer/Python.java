@@ -27,11 +27,13 @@ final class Python implements AutoCloseable {
         return requireNonNull(process.inputReader().readLine(), "Python has ended");
     }
 
-    double secondsPerTransfer(Workload workload) throws IOException {
+    /** Has the writer take one turn, and returns its nanoseconds. */
+    long turn(Workload workload) throws IOException {
         process.outputWriter()
-                .append(workload.blocks() + " " + workload.blockBytes() + " " + workload.repeats() + "\n")
+                .append(workload.blocks() + " " + workload.blockBytes() + " " + workload.places() + " "
+                        + workload.writes() + "\n")
                 .flush();
-        return Double.parseDouble(line());
+        return Long.parseLong(line());
     }
 
     @Override

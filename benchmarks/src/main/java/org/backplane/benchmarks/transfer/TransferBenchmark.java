@@ -1,16 +1,22 @@
 package org.backplane.benchmarks.transfer;
 
+import static java.nio.file.StandardOpenOption.CREATE;
+import static java.nio.file.StandardOpenOption.READ;
+import static java.nio.file.StandardOpenOption.WRITE;
+
+import java.io.IOException;
 import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.Arrays;
+import java.util.ArrayList;
 import java.util.Base64;
-import java.util.DoubleSummaryStatistics;
+import java.util.HashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.TimeoutException;
-import java.util.stream.IntStream;
 import org.backplane.device.Accelerator;
 import org.backplane.testkit.Container;
 import org.backplane.transfer.AgentOptions;
@@ -20,95 +26,121 @@ import org.backplane.transfer.RemoteRegion;
 import org.backplane.transfer.TransferAgent;
 import org.backplane.transfer.TransferAgents;
 
-/** Java and Python take turns to write to one agent in a third process. */
+/**
+ * Java and Python write to one agent in a third process. They share one core and the very pages that they send, and take
+ * short turns, so that each change in a shared host's speed falls on both sides of a ratio.
+ *
+ * <p>NIXL's progress threads all run on the target's core. On a writer's, one would spin for UCX's lock while the writer
+ * that has it waits for the core, which stalls either language for milliseconds.
+ */
 public final class TransferBenchmark {
     private static final int RUNS = 9;
-    private static final Duration WARM_UP = Duration.ofSeconds(3);
-
-    /** The host's speed drifts within a run, so each is made of several short turns. */
-    private static final int TURNS_PER_RUN = 5;
-
-    private static final long BYTES = 2L * 10_000 * 4096;
+    private static final int WARM_UP_RUNS = 3;
     private static final Duration PATIENCE = Duration.ofMinutes(1);
-    private static final List<Workload> WORKLOADS = List.of(
-            new Workload("8 B", 1, 8, 1000),
-            new Workload("1 MiB", 1, 1 << 20, 100),
-            new Workload("1,000 x 4 KiB", 1000, 4096, 4),
-            new Workload("10,000 x 4 KiB", 10_000, 4096, 1));
 
-    private TransferBenchmark() {}
+    private record Cores(String writers, String target) {}
 
-    /** Takes a scratch folder, and the folder that NIXL's wheel is unpacked in. */
-    public static void main(String[] folders) throws Exception {
-        Map<String, String> settings = Map.of("backplane.nixl.library", folders[1]);
-        try (Container container =
-                new Container(Path.of(folders[0]), settings, TransferAgents.class, Accelerator.class)) {
+    private final TransferAgent agent;
+    private final Region local;
+    private final RemoteRegion remote;
+    private final Python python;
+
+    private TransferBenchmark(TransferAgent agent, Region local, RemoteRegion remote, Python python) {
+        this.agent = agent;
+        this.local = local;
+        this.remote = remote;
+        this.python = python;
+    }
+
+    /** Takes a scratch folder, the folder that NIXL's wheel is unpacked in, the writers' core and the target's. */
+    public static void main(String[] arguments) throws Exception {
+        Path folder = Path.of(arguments[0]);
+        Map<String, String> settings = Map.of("backplane.nixl.library", arguments[1]);
+        Cores cores = new Cores(arguments[2], arguments[3]);
+        Report report = new Report();
+        try (Container container = new Container(folder, settings, TransferAgents.class, Accelerator.class)) {
             for (String bundle : List.of("device-api", "transfer-api", "transfer-nixl")) {
                 container.built("backplane-" + bundle);
             }
-            System.out.printf(
-                    "%-14s %-15s %10s %10s  %s%n", "", "write", "Java, us", "Python, us", "Java's speed / Python's");
-            for (Transport transport : Transport.values()) {
-                compare(container.service(TransferAgents.class), transport);
-            }
+            TransferAgents agents = container.service(TransferAgents.class);
+            Path source = folder.resolve("source");
+            report.add("TCP", compare(agents, Transport.TCP, source, cores));
+            report.add("shared memory", compare(agents, Transport.UNSAFE_SHARED_MEMORY, source, cores));
         }
+        System.out.println(report);
+        System.exit(report.metAll() ? 0 : 1);
     }
 
-    private static void compare(TransferAgents agents, Transport transport) throws Exception {
-        String size = Long.toString(BYTES);
-        try (Python target = new Python(transport.name(), size);
+    private static List<Run> compare(TransferAgents agents, Transport transport, Path source, Cores cores)
+            throws Exception {
+        try (Python target =
+                        new Python("target", transport.name(), Long.toString(Workload.MEMORY_BYTES), cores.target());
+                FileChannel file = FileChannel.open(source, CREATE, READ, WRITE);
                 Arena arena = Arena.ofShared();
                 TransferAgent agent =
                         agents.newAgent("java", AgentOptions.defaults().withTransport(transport))) {
+            MemorySegment memory = file.map(FileChannel.MapMode.READ_WRITE, 0, Workload.MEMORY_BYTES, arena);
+            memory.fill((byte) 1).force(); // Or the kernel would write it back during a run.
+            Region local = agent.register("memory", memory);
             String metadata = target.line();
-            Region local = agent.register("memory", arena.allocate(BYTES, 4096).fill((byte) 1));
+            moveThisThreadTo(cores.target()); // The engine starts now, and its threads stay where they start.
             RemoteRegion remote =
                     agent.unsafeLoadNative(Base64.getDecoder().decode(metadata)).region("0");
-            try (Python rival = new Python(transport.name(), size, metadata, Long.toString(remote.address()))) {
-                for (Workload workload : WORKLOADS) {
-                    for (long start = System.nanoTime(); System.nanoTime() - start < WARM_UP.toNanos(); ) {
-                        secondsPerTransfer(agent, workload, local, remote);
-                    }
-                    rival.secondsPerTransfer(workload);
-                    double[] java = new double[RUNS];
-                    double[] python = new double[RUNS];
-                    for (int turn = 0; turn < RUNS * TURNS_PER_RUN; turn++) {
-                        int run = turn / TURNS_PER_RUN;
-                        java[run] += secondsPerTransfer(agent, workload, local, remote) / TURNS_PER_RUN;
-                        python[run] += rival.secondsPerTransfer(workload) / TURNS_PER_RUN;
-                    }
-                    report(transport, workload, java, python);
-                }
+            moveThisThreadTo(cores.writers());
+            try (Python writer = new Python(
+                    "writer",
+                    transport.name(),
+                    source.toString(),
+                    cores.target(),
+                    metadata,
+                    Long.toString(remote.address()))) {
+                return new TransferBenchmark(agent, local, remote, writer).measure();
             }
+        } finally {
+            Files.deleteIfExists(source);
         }
     }
 
-    private static double secondsPerTransfer(TransferAgent agent, Workload workload, Region local, RemoteRegion remote)
-            throws InterruptedException, TimeoutException {
+    private static void moveThisThreadTo(String core) throws IOException, InterruptedException {
+        String thread = String.valueOf(
+                Files.readSymbolicLink(Path.of("/proc/thread-self")).getFileName());
+        Process taskset = new ProcessBuilder("taskset", "-cp", core, thread)
+                .redirectOutput(ProcessBuilder.Redirect.DISCARD)
+                .redirectError(ProcessBuilder.Redirect.INHERIT)
+                .start();
+        if (taskset.waitFor() != 0) {
+            throw new IOException("cannot move to core " + core);
+        }
+    }
+
+    private List<Run> measure() throws Exception {
+        List<Run> runs = new ArrayList<>();
+        while (runs.size() < WARM_UP_RUNS + RUNS) {
+            Map<Workload, Run.Times> times = new HashMap<>();
+            for (Workload workload : Workload.ALL) {
+                times.put(workload, inTurns(workload));
+            }
+            runs.add(new Run(times));
+        }
+        return runs.subList(WARM_UP_RUNS, runs.size());
+    }
+
+    private Run.Times inTurns(Workload workload) throws Exception {
+        long inJava = 0;
+        long inPython = 0;
+        for (int turn = 0; turn < workload.turns(); turn++) {
+            inJava += turn(workload);
+            inPython += python.turn(workload);
+        }
+        double writes = (double) workload.turns() * workload.writes();
+        return new Run.Times(inJava / writes / 1e3, inPython / writes / 1e3);
+    }
+
+    private long turn(Workload workload) throws InterruptedException, TimeoutException {
         long start = System.nanoTime();
-        for (int repeat = 0; repeat < workload.repeats(); repeat++) {
-            agent.write(workload.batch(local, remote)).await(PATIENCE);
+        for (int write = 0; write < workload.writes(); write++) {
+            agent.write(workload.batch(write, local, remote)).await(PATIENCE);
         }
-        return (System.nanoTime() - start) / 1e9 / workload.repeats();
-    }
-
-    private static void report(Transport transport, Workload workload, double[] java, double[] python) {
-        DoubleSummaryStatistics ratios = IntStream.range(0, RUNS)
-                .mapToDouble(run -> python[run] / java[run])
-                .summaryStatistics();
-        System.out.printf(
-                Locale.ROOT,
-                "%-14s %-15s %10.1f %10.1f  %.2f (single runs: %.2f to %.2f)%n",
-                transport == Transport.TCP ? "TCP" : "shared memory",
-                workload.name(),
-                1e6 * median(java),
-                1e6 * median(python),
-                median(python) / median(java),
-                ratios.getMin(),
-                ratios.getMax());
-    }
-
-    private static double median(double[] values) {
-        return Arrays.stream(values).sorted().toArray()[values.length / 2];
+        return System.nanoTime() - start;
     }
 }

@@ -18,6 +18,20 @@ public enum GeneratedClass {
     private final String suffix;
     private final String annotation;
     private final Class<?> parameter;
+    /** Finding a factory takes several times as long as making a live object. Each goes with its interface. */
+    @SuppressWarnings("ImmutableEnumChecker")
+    private final ClassValue<Method> factories = new ClassValue<>() {
+        @Override
+        protected Method computeValue(Class<?> type) {
+            try {
+                Method factory = load(type).getDeclaredMethod(FACTORY, parameter);
+                factory.setAccessible(true);
+                return factory;
+            } catch (ReflectiveOperationException e) {
+                throw missing(type, e);
+            }
+        }
+    };
 
     GeneratedClass(String suffix, String annotation, Class<?> parameter) {
         this.suffix = suffix;
@@ -37,9 +51,7 @@ public enum GeneratedClass {
      */
     public <T> T create(Class<T> type, Object argument) {
         try {
-            Method factory = load(type).getDeclaredMethod(FACTORY, parameter);
-            factory.setAccessible(true);
-            return type.cast(factory.invoke(null, argument));
+            return type.cast(factories.get(type).invoke(null, argument));
         } catch (InvocationTargetException e) {
             throw Ffm.unchecked(requireNonNullElse(e.getCause(), e));
         } catch (ReflectiveOperationException e) {

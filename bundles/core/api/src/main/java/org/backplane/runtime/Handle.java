@@ -82,7 +82,7 @@ public final class Handle<T extends AutoCloseable> implements Owner {
     private final Hold<T> lastingHold = new Count(true);
     private volatile @Nullable WeakReference<Object> object;
     private Optional<String> maker = Optional.empty();
-    private volatile @Nullable Supplier<Optional<String>> caller;
+    private volatile @Nullable MakerSampler makers;
     private volatile @Nullable Handle<?> parent;
     private volatile @Nullable T delegate;
     private volatile @Nullable String retirement;
@@ -116,9 +116,9 @@ public final class Handle<T extends AutoCloseable> implements Owner {
             throw e;
         }
         child.cleanable = Collector.CLEANER.register(made, child::collected);
-        Supplier<Optional<String>> asked = caller;
-        if (asked != null) {
-            child.maker = asked.get();
+        MakerSampler sampler = makers;
+        if (sampler != null) {
+            child.maker = sampler.makerOf(child.kind);
         }
         synchronized (children) {
             children.add(child);
@@ -151,9 +151,9 @@ public final class Handle<T extends AutoCloseable> implements Owner {
                 && open.stream().allMatch(Handle::isOnlyKept);
     }
 
-    /** Notes the maker of each later child. Their own children go without, since finding it takes a stack walk. */
+    /** Notes the makers of later children, as far as {@link MakerSampler} affords. Their own children go without. */
     public void noteMakers(Supplier<Optional<String>> caller) {
-        this.caller = caller;
+        makers = new MakerSampler(caller, System::nanoTime);
     }
 
     public List<Child> children() {

@@ -2,10 +2,13 @@ package org.backplane.runtime;
 
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
+import java.lang.ref.WeakReference;
 import java.util.HashSet;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentMap;
+import java.util.concurrent.atomic.AtomicReferenceArray;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Records which gates each thread is inside, so that callers share no cache line and the rare swapper does the work.
@@ -26,7 +29,7 @@ import java.util.concurrent.ConcurrentMap;
  * and no thread keeps this bundle's class loader alive.
  */
 final class Marks {
-    private static final int SLOTS = 1024;
+    static final int SLOTS = 1024;
     /** In longs. Processors fetch cache lines in pairs, so neighbours are kept 128 bytes apart. */
     private static final int STRIDE = 16;
 
@@ -41,7 +44,8 @@ final class Marks {
 
     private static final long[] TABLE = new long[2 * SLOTS * STRIDE];
     private static final VarHandle WORD = MethodHandles.arrayElementVarHandle(long[].class);
-    private static final Homes HOMES = new Homes(SLOTS);
+    private static final AtomicReferenceArray<@Nullable WeakReference<Thread>> OWNERS =
+            new AtomicReferenceArray<>(SLOTS);
     private static final ConcurrentMap<Visit, Integer> OVERFLOW = new ConcurrentHashMap<>();
 
     private record Visit(long thread, long gate) {}
@@ -111,16 +115,17 @@ final class Marks {
         return TABLE[slot + THREAD] == thread && TABLE[slot] == gate ? 1 : 0;
     }
 
+    static int homeOf(long thread) {
+        return (int) thread & (SLOTS - 1);
+    }
+
     private static int slot(long thread) {
-        return ((int) thread & (SLOTS - 1)) * STRIDE;
+        return homeOf(thread) * STRIDE;
     }
 
     private static int setAwayFromHome(long thread, long gate) {
-        int home = slot(thread);
-        if (HOMES.claim(home / STRIDE) && ProcessBarrier.isAvailable()) {
-            // For this thread's later calls.
-            TABLE[home + THREAD] = thread;
-            WORD.setRelease(TABLE, home, thread);
+        if (!Thread.currentThread().isVirtual()) {
+            claimHome(thread);
         }
         for (int probe = 0; probe < PROBES; probe++) {
             int slot = BORROWED + slot(thread + probe);
@@ -141,6 +146,18 @@ final class Marks {
         } else {
             TABLE[~ticket + THREAD] = 0;
             WORD.setRelease(TABLE, ~ticket, 0L);
+        }
+    }
+
+    /** Takes the home slot for this thread's later calls, unless a living thread has it. */
+    private static void claimHome(long thread) {
+        WeakReference<Thread> claim = OWNERS.get(homeOf(thread));
+        Thread owner = claim == null ? null : claim.get();
+        if ((owner == null || !owner.isAlive())
+                && ProcessBarrier.isAvailable()
+                && OWNERS.compareAndSet(homeOf(thread), claim, new WeakReference<>(Thread.currentThread()))) {
+            TABLE[slot(thread) + THREAD] = thread;
+            WORD.setRelease(TABLE, slot(thread), thread);
         }
     }
 }

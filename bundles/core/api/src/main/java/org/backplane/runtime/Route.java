@@ -4,6 +4,9 @@ import org.backplane.api.BackendUnavailableException;
 
 /** Tells a forwarder where its calls go. The resolver extends it, and keeps the destination up to date. */
 public abstract class Route {
+    /** One more than the largest {@link #homeOf}. */
+    public static final int HOMES = Marks.SLOTS;
+
     private volatile Destination destination = Destination.NONE;
 
     protected Route() {}
@@ -31,6 +34,11 @@ public abstract class Route {
         }
         Marks.clearAtHome(thread);
         return false;
+    }
+
+    /** Returns a number that no other call has while this thread's is at home, so it can pick that call's memory. */
+    public static int homeOf(long thread) {
+        return Marks.homeOf(thread);
     }
 
     public static void exitAtHome(long thread) {

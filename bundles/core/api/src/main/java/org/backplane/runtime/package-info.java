@@ -1,10 +1,12 @@
 /**
- * <b>Not for users.</b> Applications and backends must not name anything here: their API is {@code org.backplane.api},
- * {@code spi}, {@code binding} and {@code command}.
+ * <b>Not for users.</b> The API is {@code org.backplane.api}, {@code spi}, {@code binding} and {@code command}.
  *
  * <p>This is the call path and FFM support. It is exported only because the classes that the annotation processor
- * writes into other bundles call it, as do Backplane's own bundles. What generated code calls stays compatible within
- * a major version. Everything else may change or go in any release.
+ * writes into other bundles call it. What they call stays compatible within a major version, and everything else may
+ * change or go in any release.
+ *
+ * <p>Of Backplane's own bundles, the core and the kernel modules' runtime use all of it, other backends only
+ * {@code Ffm} and {@code Log}, and contracts none.
  */
 @Export(attribute = "usage=internal")
 @Version("1.0.0")

@@ -10,6 +10,7 @@ import static java.util.Objects.requireNonNull;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.ref.Reference;
+import java.util.List;
 
 /**
  * A DLPack tensor over native memory, which kernels read and write in place. Its layout is immutable.
@@ -28,6 +29,9 @@ public final class Tensor implements AutoCloseable {
     private static final int TYPE_INDEX = 70;
     private static final int DL_TENSOR = 24;
     private static final int SHAPE = 72;
+
+    private static final List<Class<?>> NEVER_CLOSED =
+            List.of(Arena.ofAuto().scope().getClass(), Arena.global().scope().getClass());
 
     private final MemorySegment data;
     private final long byteOffset;
@@ -60,6 +64,8 @@ public final class Tensor implements AutoCloseable {
         long added = device.isHost() ? byteOffset : 0;
         descriptor.set(JAVA_LONG, 0, ONE_REFERENCE);
         descriptor.set(JAVA_INT, 8, TYPE_INDEX);
+        // The header's padding tells a call, in one read, that it need not keep the arena open.
+        descriptor.set(JAVA_INT, 12, NEVER_CLOSED.contains(data.scope().getClass()) ? 1 : 0);
         MemorySegment tensor = descriptor.asSlice(DL_TENSOR);
         tensor.set(JAVA_LONG, 0, data.address() + added);
         tensor.set(JAVA_INT, 8, device.type());

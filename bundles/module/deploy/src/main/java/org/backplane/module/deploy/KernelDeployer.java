@@ -15,6 +15,7 @@ import org.backplane.api.BackplaneException;
 import org.backplane.module.ModuleStatus;
 import org.backplane.module.Modules;
 import org.backplane.runtime.Log;
+import org.backplane.spi.DaemonThreads;
 import org.osgi.framework.BundleContext;
 import org.osgi.service.component.annotations.Activate;
 import org.osgi.service.component.annotations.Component;
@@ -56,7 +57,7 @@ public final class KernelDeployer implements ArtifactInstaller {
     void addBackend(BackendService backend) {
         if (!files.isEmpty()) {
             // Not on the resolver's thread, since each load may run a probe.
-            Thread.ofPlatform().name("Backplane deploy kernels").daemon().start(this::restore);
+            DaemonThreads.start("deploy kernels", this::restore);
         }
     }
 

@@ -37,6 +37,9 @@ final class Abi {
     // TVMFFIObject: the weak and the strong count in one word, the type index, and the deleter
     static final long ONE_WEAK = 1L << 32;
     static final int TYPE_INDEX = 8;
+    /** Padding, which {@code Tensor} sets to 1 if its arena cannot be closed. */
+    static final int NEVER_CLOSED = 12;
+
     static final int DELETER = 16;
     /** Where what an object holds begins: a {@code DLTensor}, a function pointer, or a pointer and a size. */
     static final int CELL = 24;

@@ -14,6 +14,7 @@ import org.backplane.module.TensorAllocator;
 import org.backplane.module.TensorDevice;
 import org.backplane.module.TensorLayout;
 import org.backplane.runtime.Ffm;
+import org.backplane.spi.DaemonThreads;
 import org.jspecify.annotations.Nullable;
 
 /** Serves {@code TVMFFIEnvTensorAlloc}, with a {@code DLManagedTensorVersioned} whose deleter is no Java code. */
@@ -57,7 +58,7 @@ final class Allocator {
 
     /** A thread that sets the allocator also keeps it as its own for good, and sees no later one. */
     private static void onANewThread(Runnable action) {
-        CompletableFuture.runAsync(action, task -> Thread.ofPlatform().start(task))
+        CompletableFuture.runAsync(action, task -> DaemonThreads.start("tensor allocator", task))
                 .join();
     }
 

@@ -15,6 +15,18 @@ final class DynamicCalls {
 
     static @Nullable Object call(Site site, @Nullable Object @Nullable [] given) {
         @Nullable Object[] arguments = given == null ? ONE_NONE : given;
+        Target target = arguments.length <= Frames.ROOM ? site.tryEnterAtHome() : null;
+        if (target == null) {
+            return callAwayFromHome(site, arguments);
+        }
+        try {
+            return call(target, Frames.home(), arguments);
+        } finally {
+            Site.exitAtHome();
+        }
+    }
+
+    private static @Nullable Object callAwayFromHome(Site site, @Nullable Object[] arguments) {
         long frame = Frames.take(arguments.length);
         try {
             Target target = site.enter(frame);

@@ -13,11 +13,10 @@ import org.backplane.module.Signature;
 import org.backplane.runtime.Destination;
 import org.backplane.runtime.Gate;
 import org.backplane.runtime.Route;
+import org.jspecify.annotations.Nullable;
 
 /** Leads the calls of one function of a named module to the serving generation. That module's lock guards changes. */
 final class FunctionRoute extends Route {
-    /** Stands for a ticket in a call that has needed none. A gate gives no call this one. */
-    private static final int AT_HOME = Gate.REFUSED;
 
     private final NamedModule module;
     /** Weak, so that a forgotten handle does not refuse swaps for ever. */
@@ -31,19 +30,18 @@ final class FunctionRoute extends Route {
         private volatile boolean closed;
 
         @Override
-        public Target enter(long frame) {
+        public @Nullable Target tryEnterAtHome() {
             Destination expected = destination();
-
-            if (expected.implementation() instanceof Target target
-                    && !closed
-                    && tryEnterAtHome(expected, Thread.currentThread().threadId())) {
-                Memory.putInt(Frames.ticket(frame), AT_HOME);
-                return target;
-            }
-            return enterByGate(frame);
+            long thread = Thread.currentThread().threadId();
+            return expected.implementation() instanceof Target target
+                            && !closed
+                            && FunctionRoute.this.tryEnterAtHome(expected, thread)
+                    ? target
+                    : null;
         }
 
-        private Target enterByGate(long frame) {
+        @Override
+        public Target enter(long frame) {
             for (Destination next = destination(); ; next = await()) {
                 if (closed) {
                     throw new IllegalStateException(
@@ -59,12 +57,7 @@ final class FunctionRoute extends Route {
 
         @Override
         public void exit(Target target, long frame) {
-            int ticket = Memory.getInt(Frames.ticket(frame));
-            if (ticket == AT_HOME) {
-                exitAtHome(Thread.currentThread().threadId());
-            } else {
-                target.home().root().gate().exit(ticket);
-            }
+            target.home().root().gate().exit(Memory.getInt(Frames.ticket(frame)));
         }
 
         @Override

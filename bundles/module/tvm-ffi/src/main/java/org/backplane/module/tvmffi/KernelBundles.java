@@ -21,6 +21,7 @@ import org.backplane.api.Finding;
 import org.backplane.module.KernelModule;
 import org.backplane.module.ModuleLoader;
 import org.backplane.runtime.Log;
+import org.backplane.spi.DaemonThreads;
 import org.jspecify.annotations.Nullable;
 import org.osgi.framework.Bundle;
 import org.osgi.framework.BundleContext;
@@ -151,12 +152,7 @@ final class KernelBundles {
 
     /** The clean-up runs also if the task is skipped. */
     private synchronized void later(Runnable task, Runnable cleanUp) {
-        work = work.thenRunAsync(
-                () -> run(task, cleanUp),
-                next -> Thread.ofPlatform()
-                        .daemon()
-                        .name("backplane kernel bundles")
-                        .start(next));
+        work = work.thenRunAsync(() -> run(task, cleanUp), next -> DaemonThreads.start("kernel bundles", next));
     }
 
     private void run(Runnable task, Runnable cleanUp) {

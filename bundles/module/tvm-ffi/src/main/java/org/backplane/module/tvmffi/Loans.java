@@ -9,6 +9,7 @@ import java.util.Map;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 import org.backplane.runtime.Log;
+import org.backplane.spi.DaemonThreads;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -41,7 +42,7 @@ final class Loans {
             crowded = open.size() >= sweepAt;
             if (!watched) {
                 watched = true;
-                Thread.ofPlatform().daemon().name("backplane module loans").start(this::watch);
+                DaemonThreads.start("module loans", this::watch);
             }
         }
         if (crowded) {

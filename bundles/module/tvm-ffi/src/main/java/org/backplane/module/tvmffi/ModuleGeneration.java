@@ -18,6 +18,7 @@ import org.backplane.module.ModulePart;
 import org.backplane.runtime.Gate;
 import org.backplane.runtime.Handle;
 import org.backplane.runtime.Log;
+import org.backplane.spi.DaemonThreads;
 import org.backplane.spi.LibraryCopy;
 import org.jspecify.annotations.Nullable;
 
@@ -48,7 +49,7 @@ final class ModuleGeneration {
         // The last count can be dropped anywhere, even in a callback with the library's own frames below it.
         Handle<AutoCloseable> root = Handle.root(subject, gate, () -> {
             ending = true;
-            Thread.ofPlatform().daemon().name("backplane unload " + subject).start(this::release);
+            DaemonThreads.start("unload " + subject, this::release);
         });
         this.home = new Home(engine, root, false);
         this.tree = new ImportTree(home, source);
@@ -145,7 +146,7 @@ final class ModuleGeneration {
         }
         gate.close();
         home.root().abandon();
-        Thread.ofPlatform().daemon().name("backplane drain " + source).start(() -> {
+        DaemonThreads.start("drain " + source, () -> {
             try {
                 gate.awaitIdle(ChronoUnit.FOREVER.getDuration());
                 home.engine().loans.sweep();

@@ -115,7 +115,7 @@ abstract sealed class ModuleHandle implements KernelModule {
         requireOpen();
         List<Site> sites = new ArrayList<>();
         try {
-            T implementation = Proxies.implement(type, method -> link(method, sites));
+            T implementation = TypedCalls.implement(type, method -> link(method, sites));
             synchronized (bound) {
                 requireOpen();
                 bound.addAll(sites);
@@ -127,12 +127,12 @@ abstract sealed class ModuleHandle implements KernelModule {
         }
     }
 
-    private Proxies.Link link(Method method, List<Site> sites) {
+    private Site link(Method method, List<Site> sites) {
         String snakeCase =
                 method.getName().replaceAll("([a-z0-9])([A-Z])", "$1_$2").toLowerCase(Locale.ROOT);
         Site site = site(method.getName(), true).or(() -> site(snakeCase, true)).orElseThrow(() -> missing(snakeCase));
         sites.add(site);
-        return TypedCalls.link(site, method);
+        return site;
     }
 
     @Override

@@ -51,7 +51,7 @@ final class NativeFunction implements KernelFunction {
             throw new IllegalArgumentException(type.getName() + " has " + methods.size()
                     + " abstract methods, and a function implements one: use KernelModule.bind");
         }
-        return Proxies.implement(type, method -> TypedCalls.link(site, method));
+        return TypedCalls.implement(type, _ -> site);
     }
 
     @Override

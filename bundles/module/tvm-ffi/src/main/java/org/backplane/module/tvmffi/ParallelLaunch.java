@@ -21,6 +21,7 @@ import org.backplane.api.BackendUnavailableException;
 import org.backplane.api.Finding;
 import org.backplane.module.KernelException;
 import org.backplane.runtime.Ffm;
+import org.backplane.spi.DaemonThreads;
 
 /**
  * TVM's parallel loops. Every task gets a thread at once, and the caller's runs the first: tasks wait for each other at
@@ -47,11 +48,7 @@ final class ParallelLaunch {
             IDLE.toMillis(),
             TimeUnit.MILLISECONDS,
             new SynchronousQueue<>(),
-            Thread.ofPlatform()
-                    .daemon()
-                    .name("backplane kernel ", 1)
-                    .stackSize(STACK)
-                    .factory());
+            task -> DaemonThreads.create("kernel task", STACK, task));
 
     ParallelLaunch(Errors errors, int threads) {
         this.errors = errors;

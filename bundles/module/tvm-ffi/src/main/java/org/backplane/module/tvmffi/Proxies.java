@@ -1,14 +1,17 @@
 package org.backplane.module.tvmffi;
 
+import static java.util.Objects.requireNonNull;
+
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
+import java.lang.ref.WeakReference;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.UUID;
-import java.util.concurrent.ConcurrentHashMap;
+import java.util.WeakHashMap;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
@@ -16,21 +19,19 @@ import java.util.stream.Stream;
  * Implements interfaces with method handles. {@code java.lang.reflect.Proxy} boxes every argument, and
  * {@code MethodHandleProxies} takes only one method, so the class is written here.
  *
- * <p>It is defined beside the interface and names only that and the JDK, so it keeps none of this bundle loaded.
+ * <p>Each interface has one class, whose handles are constants to the JIT compiler. A thousand modules therefore share
+ * its compiled code. It is a hidden class, so it goes with its last instance, and keeps neither side's bundle loaded.
  */
 final class Proxies {
-    private static final ClassValue<Class<?>> CLASSES = new ClassValue<>() {
+    /** These refer only to the interface's own class loader. */
+    private static final ClassValue<MethodHandles.Lookup> LOOKUPS = new ClassValue<>() {
         @Override
-        protected Class<?> computeValue(Class<?> type) {
-            return define(type);
+        protected MethodHandles.Lookup computeValue(Class<?> type) {
+            return lookUpBeside(type);
         }
     };
 
-    /** Those that cannot be beside their interface. As its class value, each would keep this bundle loaded. */
-    private static final Map<Class<?>, Class<?>> DEFINED_HERE = new ConcurrentHashMap<>();
-
-    /** What one method does: it calls the handle with the receiver, as an {@code Object}, and then its own arguments. */
-    record Link(MethodHandle handle, Object receiver) {}
+    private static final Map<Class<?>, WeakReference<Class<?>>> CLASSES = new WeakHashMap<>();
 
     private Proxies() {}
 
@@ -55,33 +56,49 @@ final class Proxies {
                         && ProxyWriter.typeOf(own).equals(ProxyWriter.typeOf(method)));
     }
 
-    static <T> T implement(Class<T> type, Function<Method, Link> linker) {
-        List<Link> links = methodsOf(type).stream().map(linker).toList();
-        MethodHandle[] handles = links.stream().map(Link::handle).toArray(MethodHandle[]::new);
-        Object[] receivers = links.stream().map(Link::receiver).toArray();
-        Class<?> written = isOpen(type) ? CLASSES.get(type) : DEFINED_HERE.computeIfAbsent(type, Proxies::define);
+    /**
+     * Returns an object whose methods each call a handle with a receiver, as an {@code Object}, and their arguments.
+     *
+     * @param handles is asked once for all objects of the interface
+     */
+    static <T> T implement(Class<T> type, Function<Method, MethodHandle> handles, Function<Method, ?> receivers) {
+        Object[] own = methodsOf(type).stream().map(receivers).toArray();
         try {
             return type.cast(
-                    written.getConstructor(MethodHandle[].class, Object[].class).newInstance(handles, receivers));
-        } catch (ReflectiveOperationException e) {
+                    classOf(type, handles).getConstructor(Object[].class).newInstance((Object) own));
+        } catch (ReflectiveOperationException | LinkageError e) {
             throw cannotImplement(type, e);
         }
     }
 
-    /** An interface of the JDK is public, and its package is closed. */
-    private static boolean isOpen(Class<?> type) {
-        return type.getModule().isOpen(type.getPackageName(), Proxies.class.getModule());
+    private static synchronized Class<?> classOf(Class<?> type, Function<Method, MethodHandle> handles)
+            throws IllegalAccessException {
+        WeakReference<Class<?>> known = CLASSES.get(type);
+        Class<?> written = known == null ? null : known.get();
+        if (written == null) {
+            // An interface of the JDK is public, and its package is closed.
+            boolean open = type.getModule().isOpen(type.getPackageName(), Proxies.class.getModule());
+            MethodHandles.Lookup lookup = open ? LOOKUPS.get(type) : MethodHandles.lookup();
+            List<Method> methods = methodsOf(type);
+            byte[] file = ProxyWriter.proxy((open ? type : Proxies.class).getName() + "$Kernels", type, methods);
+            written = lookup.defineHiddenClassWithClassData(
+                            file, methods.stream().map(handles).toList(), true)
+                    .lookupClass();
+            CLASSES.put(type, new WeakReference<>(written));
+        }
+        return written;
     }
 
-    private static Class<?> define(Class<?> type) {
-        boolean beside = isOpen(type);
-        String name = (beside ? type : Proxies.class).getName() + "$Kernels"
-                + UUID.randomUUID().toString().replace("-", "");
+    /** Only a class loader's own code may define a hidden class there, so a tiny class is put there to ask for that. */
+    private static MethodHandles.Lookup lookUpBeside(Class<?> type) {
+        String name = type.getName() + "$Lookup" + UUID.randomUUID().toString().replace("-", "");
         try {
-            MethodHandles.Lookup lookup =
-                    beside ? MethodHandles.privateLookupIn(type, MethodHandles.lookup()) : MethodHandles.lookup();
-            return lookup.defineClass(ProxyWriter.write(name, type, methodsOf(type)));
-        } catch (IllegalAccessException | LinkageError e) {
+            Method lookup = MethodHandles.privateLookupIn(type, MethodHandles.lookup())
+                    .defineClass(ProxyWriter.lookupSource(name))
+                    .getDeclaredMethod(ProxyWriter.LOOKUP);
+            lookup.setAccessible(true);
+            return (MethodHandles.Lookup) requireNonNull(lookup.invoke(null));
+        } catch (ReflectiveOperationException e) {
             throw cannotImplement(type, e);
         }
     }

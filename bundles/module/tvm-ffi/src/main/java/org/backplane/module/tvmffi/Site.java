@@ -2,10 +2,24 @@ package org.backplane.module.tvmffi;
 
 import java.util.function.Consumer;
 import org.backplane.module.FunctionInfo;
+import org.backplane.runtime.Route;
+import org.jspecify.annotations.Nullable;
 
 /** Where the calls of one function handle go, and what keeps their library loaded while they run. */
 interface Site {
-    /** Begins a call. It may leave a note in the frame's ticket. */
+    /**
+     * Begins a call in the common case alone, and otherwise returns null. Such a call uses {@link Frames#home()}, and
+     * ends with {@link #exitAtHome()}.
+     */
+    default @Nullable Target tryEnterAtHome() {
+        return null;
+    }
+
+    static void exitAtHome() {
+        Route.exitAtHome(Thread.currentThread().threadId());
+    }
+
+    /** Begins any call. It may leave a note in the frame's ticket. */
     Target enter(long frame);
 
     void exit(Target target, long frame);

@@ -24,6 +24,7 @@ import org.backplane.module.TensorLayout;
 import org.backplane.runtime.Ffm;
 import org.backplane.runtime.Handle;
 import org.backplane.runtime.Log;
+import org.backplane.spi.DaemonThreads;
 import org.backplane.spi.Hold;
 import org.jspecify.annotations.Nullable;
 
@@ -93,6 +94,15 @@ final class Tensors {
     static void write(long slot, Tensor tensor, boolean asObject) {
         Memory.putAny(
                 slot, asObject ? Abi.TENSOR : Abi.TENSOR_POINTER, tensor.unsafeAddress() + (asObject ? 0 : Abi.CELL));
+    }
+
+    /** Returns whether its arena can be closed. Any other lasts while the tensor is reachable. */
+    static boolean isCloseable(Tensor tensor) {
+        try {
+            return Memory.getInt(tensor.unsafeAddress() + Abi.NEVER_CLOSED) == 0;
+        } finally {
+            Reference.reachabilityFence(tensor);
+        }
     }
 
     static long pack(DataType type) {
@@ -205,7 +215,7 @@ final class Tensors {
             release.run();
         } else {
             // The call that uses it may be below this very frame.
-            Thread.ofPlatform().daemon().name("backplane tensor release").start(() -> {
+            DaemonThreads.start("tensor release", () -> {
                 closeWhenIdle(arena);
                 release.run();
             });
@@ -229,10 +239,7 @@ final class Tensors {
 
     /** Returns whether a loan keeps a tensor's memory, whatever its owner does. */
     boolean canKeep(Tensor tensor) {
-        MemorySegment.Scope scope = tensor.data().scope();
-        return adopted.containsKey(scope)
-                || Arena.ofAuto().scope().getClass().isInstance(scope)
-                || Arena.global().scope().equals(scope);
+        return !isCloseable(tensor) || adopted.containsKey(tensor.data().scope());
     }
 
     private @Nullable Hold<?> holdIfAdopted(Tensor tensor) {

@@ -12,16 +12,14 @@ import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
 import java.lang.reflect.Method;
-import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.backplane.module.Tensor;
 
 /**
  * Builds the method handle behind one method of a bound interface, out of the {@link TypedSteps}. The JIT compiler
- * makes one piece of code of it. That takes the {@link Site} as an argument, so all functions of one type share it: a
- * thousand modules neither wait for the compiler one by one, nor push each other's code out of the caches.
+ * makes one piece of code of it. That takes the {@link Site} as an argument, so it serves every module.
  */
 final class TypedCalls {
     /** Past this, a method handle would have more parameters than the JVM allows. */
@@ -30,22 +28,25 @@ final class TypedCalls {
     private static final int TARGET = 0;
 
     private static final int FRAME = 1;
-    private static final int SITE = 2;
     private static final int FIRST = 3;
-
-    /** These types name only primitives and tensors, so they keep no consumer's classes loaded. */
-    private static final Map<MethodType, MethodHandle> DIRECT = new ConcurrentHashMap<>();
 
     private TypedCalls() {}
 
-    /** Checks the method against the function, and returns what implements it. */
-    static Proxies.Link link(Site site, Method method) {
-        site.require(function -> TypeCheck.check(method, function));
+    /** Implements an interface. Each method is checked against the function that it is given. */
+    static <T> T implement(Class<T> type, Function<Method, Site> functions) {
+        return Proxies.implement(type, TypedCalls::handleOf, method -> {
+            Site site = functions.apply(method);
+            site.require(function -> TypeCheck.check(method, function));
+            return site;
+        });
+    }
+
+    private static MethodHandle handleOf(Method method) {
         MethodType type = methodType(method.getReturnType(), method.getParameterTypes());
         boolean direct = type.returnType().isPrimitive()
                 && type.parameterCount() <= MOST_PARAMETERS
                 && type.parameterList().stream().allMatch(each -> each.isPrimitive() || each == Tensor.class);
-        return new Proxies.Link(direct ? DIRECT.computeIfAbsent(type, TypedCalls::direct) : dynamic(type), site);
+        return direct ? direct(type) : dynamic(type);
     }
 
     private static MethodHandle dynamic(MethodType type) {
@@ -57,11 +58,27 @@ final class TypedCalls {
     private static MethodHandle direct(MethodType type) {
         MethodType inner = type.insertParameterTypes(0, Target.class, long.class, Site.class)
                 .changeReturnType(long.class);
+        MethodHandle finish = insertArguments(step("finish"), 0, type.returnType());
+        MethodHandle call = foldArguments(
+                foldArguments(entered(inner, finish, step("leave")), step("enter")),
+                insertArguments(step("takeFrame"), 0, type.parameterCount()));
+        if (type.parameterCount() <= Frames.ROOM) {
+            MethodHandle atHome = foldArguments(entered(inner, finish, step("leaveHome")), FRAME, step("homeFrame"));
+            MethodHandle otherwise = dropArguments(outOfLine(call), TARGET, Target.class);
+            call = foldArguments(
+                    MethodHandles.guardWithTest(step("hasEntered"), atHome, otherwise), step("tryEnterAtHome"));
+        }
+        boolean floating = type.returnType() == float.class || type.returnType() == double.class;
+        return MethodHandles.explicitCastArguments(
+                floating ? filterReturnValue(call, step("toDouble")) : call,
+                type.insertParameterTypes(0, Object.class));
+    }
+
+    /** Returns all that follows a call's entry. {@code leave} takes the result, and may take the steps' parameters. */
+    private static MethodHandle entered(MethodType inner, MethodHandle finish, MethodHandle leave) {
         int[] tensors = IntStream.range(FIRST, inner.parameterCount())
                 .filter(at -> inner.parameterType(at) == Tensor.class)
                 .toArray();
-
-        MethodHandle finish = insertArguments(step("finish"), 0, type.returnType());
         MethodHandle body = foldArguments(
                 pick(finish, inner.insertParameterTypes(0, int.class), 0, 1 + TARGET, 1 + FRAME),
                 leanestDowncall(inner, tensors));
@@ -70,17 +87,24 @@ final class TypedCalls {
         }
 
         MethodType after = inner.insertParameterTypes(0, Throwable.class, long.class);
-        MethodHandle leave = pick(step("leave"), after, 2 + SITE, 1, 2 + TARGET, 2 + FRAME);
+        MethodHandle cleanup = pick(
+                leave,
+                after,
+                IntStream.rangeClosed(1, leave.type().parameterCount()).toArray());
         for (int at : tensors) {
-            leave = foldArguments(leave, pick(step("afterCall"), after, 2 + TARGET, 2 + at));
+            cleanup = foldArguments(cleanup, pick(step("afterCall"), after, 2 + TARGET, 2 + at));
         }
+        return MethodHandles.tryFinally(body, cleanup);
+    }
 
-        MethodHandle call = foldArguments(MethodHandles.tryFinally(body, leave), step("enter"));
-        call = foldArguments(call, insertArguments(step("takeFrame"), 0, type.parameterCount()));
-        boolean floating = type.returnType() == float.class || type.returnType() == double.class;
-        return MethodHandles.explicitCastArguments(
-                floating ? filterReturnValue(call, step("toDouble")) : call,
-                type.insertParameterTypes(0, Object.class));
+    /**
+     * Keeps the JIT compiler from inlining a handle, since an array's element is no constant to it. The ways of virtual
+     * threads and pinned handles would otherwise take registers and branches from the common call.
+     */
+    private static MethodHandle outOfLine(MethodHandle handle) {
+        MethodHandle fetch = insertArguments(
+                MethodHandles.arrayElementGetter(MethodHandle[].class), 0, new MethodHandle[] {handle}, 0);
+        return foldArguments(MethodHandles.exactInvoker(handle.type()), fetch);
     }
 
     /** FFM's guard of a segment costs several nanoseconds, so it is left out when no arena can be closed. */

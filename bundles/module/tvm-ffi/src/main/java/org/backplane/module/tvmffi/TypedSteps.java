@@ -12,6 +12,18 @@ import org.jspecify.annotations.Nullable;
 final class TypedSteps {
     private TypedSteps() {}
 
+    static @Nullable Target tryEnterAtHome(Site site) {
+        return site.tryEnterAtHome();
+    }
+
+    static boolean hasEntered(@Nullable Target target) {
+        return target != null;
+    }
+
+    static long homeFrame() {
+        return Frames.home();
+    }
+
     static long takeFrame(int arguments) {
         return Frames.take(arguments);
     }
@@ -62,7 +74,7 @@ final class TypedSteps {
     }
 
     static boolean needsGuard(boolean another, @Nullable Tensor tensor) {
-        return another || (tensor != null && SafeCalls.needsGuard(tensor.data()));
+        return another || (tensor != null && Tensors.isCloseable(tensor));
     }
 
     static MemorySegment memory(@Nullable Tensor tensor) {
@@ -116,7 +128,12 @@ final class TypedSteps {
         }
     }
 
-    static long leave(Site site, long result, Target target, long frame) {
+    static long leaveHome(long result) {
+        Site.exitAtHome();
+        return result;
+    }
+
+    static long leave(long result, Target target, long frame, Site site) {
         site.exit(target, frame);
         Frames.give(frame);
         return result;

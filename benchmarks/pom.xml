@@ -10,7 +10,7 @@
   </parent>
 
   <artifactId>backplane-benchmarks</artifactId>
-  <description>JMH benchmarks; run them with scripts/bench</description>
+  <description>Benchmarks and stress tests; scripts/bench* and scripts/stress run them</description>
 
   <properties>
     <jcuda.version>12.6.0</jcuda.version>
@@ -26,6 +26,19 @@
       <groupId>org.openjdk.jmh</groupId>
       <artifactId>jmh-core</artifactId>
       <version>${jmh.version}</version>
+    </dependency>
+    <dependency>
+      <!-- For its annotations. scripts/stress has the same version, and runs its processor. -->
+      <groupId>org.openjdk.jcstress</groupId>
+      <artifactId>jcstress-core</artifactId>
+      <version>0.16</version>
+      <scope>provided</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
     </dependency>
     <dependency>
       <groupId>net.java.dev.jna</groupId>

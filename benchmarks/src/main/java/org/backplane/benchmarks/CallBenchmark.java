@@ -32,6 +32,17 @@ public class CallBenchmark {
         return framework.adder.addLeaf(a, b);
     }
 
+    /** Goes to a backend that was asked for by name, which is no constant to the JIT compiler. */
+    @Benchmark
+    public int backplaneAnother(RunningFramework framework) {
+        return framework.another.add(a, b);
+    }
+
+    @Benchmark
+    public void makeAndClose(RunningFramework framework) {
+        framework.adder.newToken().close();
+    }
+
     @Benchmark
     public int backplaneUpdated(RunningFramework.Updated framework) {
         return framework.adder.add(a, b);

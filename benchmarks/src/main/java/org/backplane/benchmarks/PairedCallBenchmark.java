@@ -14,12 +14,11 @@ import org.openjdk.jmh.infra.Blackhole;
 /**
  * The calls of {@link CallBenchmark} that have a goal and their rivals, taking turns every few hundred microseconds.
  *
- * <p>On a shared host the speed of a core changes twofold from one second to the next, so a ratio of two forks says
- * little. Here each change falls on both sides. The counters are each contender's nanoseconds for as many calls.
+ * <p>The reason is that of {@link Turns}, and JMH adds forks and threads. The counters are each contender's nanoseconds for as many calls.
  */
-@Warmup(iterations = 10, time = 500, timeUnit = TimeUnit.MILLISECONDS)
-@Measurement(iterations = 10, time = 500, timeUnit = TimeUnit.MILLISECONDS)
-@Fork(3)
+@Warmup(iterations = 6, time = 500, timeUnit = TimeUnit.MILLISECONDS)
+@Measurement(iterations = 10, time = 200, timeUnit = TimeUnit.MILLISECONDS)
+@Fork(2)
 @State(Scope.Thread)
 public class PairedCallBenchmark {
     private static final int CALLS = 10_000;

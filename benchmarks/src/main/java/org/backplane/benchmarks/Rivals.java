@@ -1,33 +1,27 @@
 package org.backplane.benchmarks;
 
 import static java.lang.foreign.ValueLayout.JAVA_INT;
-import static java.util.Objects.requireNonNull;
 
 import java.lang.foreign.Arena;
 import java.lang.foreign.FunctionDescriptor;
 import java.lang.foreign.Linker;
 import java.lang.foreign.SymbolLookup;
 import java.lang.invoke.MethodHandle;
-import java.nio.file.Path;
 import jnr.ffi.LibraryLoader;
 import jnr.ffi.LibraryOption;
 
 /** The other ways to call {@code add}, each in its fastest usual form. A fork loads only the one that it measures. */
 @SuppressWarnings("restricted")
 public final class Rivals {
-    /** Compiled by {@code scripts/bench}'s first JVM, and passed to the forks. */
-    static final String LIBRARY_PROPERTY = "bench.library";
 
     private Rivals() {}
-
-    static Path library() {
-        return Path.of(requireNonNull(System.getProperty(LIBRARY_PROPERTY), "run the benchmarks with scripts/bench"));
-    }
 
     private static MethodHandle downcall(Arena arena, Linker.Option... options) {
         return Linker.nativeLinker()
                 .downcallHandle(
-                        SymbolLookup.libraryLookup(library(), arena).find("add").orElseThrow(),
+                        SymbolLookup.libraryLookup(Adders.LIBRARY, arena)
+                                .find("add")
+                                .orElseThrow(),
                         FunctionDescriptor.of(JAVA_INT, JAVA_INT, JAVA_INT),
                         options);
     }
@@ -50,7 +44,7 @@ public final class Rivals {
 
     static final class Jni {
         static {
-            System.load(library().toString());
+            System.load(Adders.LIBRARY.toString());
         }
 
         private Jni() {}
@@ -61,7 +55,7 @@ public final class Rivals {
     /** JNA's direct mapping. */
     static final class Jna {
         static {
-            com.sun.jna.Native.register(Jna.class, library().toString());
+            com.sun.jna.Native.register(Jna.class, Adders.LIBRARY.toString());
         }
 
         private Jna() {}
@@ -73,7 +67,7 @@ public final class Rivals {
     public interface Jnr {
         Jnr INSTANCE = LibraryLoader.create(Jnr.class)
                 .option(LibraryOption.IgnoreError, true)
-                .load(library().toString());
+                .load(Adders.LIBRARY.toString());
 
         int add(int a, int b);
     }

@@ -1,0 +1,133 @@
+package org.backplane.tests.layering;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.regex.Pattern;
+
+/** The rules of {@code docs/architecture.md}. */
+final class Layering {
+    /** The other families whose contracts a family may use. */
+    private static final Map<String, Set<String>> BUILT_ON = Map.of(
+            "collective", Set.of("device"),
+            "transfer", Set.of("device"),
+            "nvidia", Set.of("device", "collective"),
+            "ascend", Set.of("device", "collective"));
+
+    private static final Pattern VENDOR =
+            Pattern.compile("(?i)nvidia|cuda|cudnn|nvrtc|[nh]ccl|ascend\\b|huawei|nixl|mooncake|tvm");
+    /** It names every processor that a file may be built for. */
+    private static final String NAMES_PROCESSORS = "org/backplane/resolver/elf/ElfImage";
+
+    private static final Pattern GENERATED = Pattern.compile("_(Forwarder|Handle|Binding)(\\$|$)");
+    /** All of {@code runtime} but what backends need for raw memory and the log. */
+    private static final Pattern CALL_PATH = Pattern.compile("org/backplane/runtime/(?!Ffm|Log)\\w+");
+    /** Each kernel module is a generation of its own, so this backend builds on the call path as the resolver does. */
+    private static final String HAS_GENERATIONS = "module/tvm-ffi";
+
+    private static final Pattern FAMILY_SPI = Pattern.compile("org/backplane/\\w+/spi/\\w+");
+    private static final Pattern FOR_BACKENDS = Pattern.compile("org/backplane/((\\w+/)?spi|binding|runtime)/\\w+");
+    private static final Pattern SAYS_WHO_IMPLEMENTS = Pattern.compile("(Provider|Consumer)Type|PermittedSubclasses");
+
+    private static final Pattern JNI = Pattern.compile("java/lang/(System|Runtime)\\.load(Library)?");
+    private static final Pattern LOADS = Pattern.compile(
+            ".*/(SymbolLookup\\.libraryLookup|(NativeLoader|DynamicLinker|LibraryCopy)\\.open|BackendContext\\.(bind|openBeside))");
+
+    private final List<String> faults = new ArrayList<>();
+    private final Map<String, Part> exporters = new HashMap<>();
+    private final Code code;
+
+    private Layering(List<Part> parts) throws Exception {
+        code = new Code(parts);
+        parts.forEach(part -> part.header("Export-Package").forEach(name -> exporters.put(name, part)));
+    }
+
+    static List<String> faults(List<Part> parts) throws Exception {
+        Layering layering = new Layering(parts);
+        for (Part part : parts) {
+            layering.checkManifest(part);
+            layering.checkFiles(part);
+            part.classes().forEach((name, text) -> layering.checkClass(part, name, text));
+        }
+        layering.checkMethods();
+        return layering.faults;
+    }
+
+    private void checkManifest(Part part) {
+        for (String name : part.header("Import-Package")) {
+            if (name.startsWith("org.backplane.") && !mayUse(part, exporters.get(name))) {
+                faults.add(part.name() + " imports " + name + ", which is in no api bundle below it");
+            }
+        }
+        if (!part.isApi() && !part.header("Export-Package").isEmpty()) {
+            faults.add(part.name() + " exports " + part.header("Export-Package") + ", and is no api bundle");
+        }
+        for (String header : List.of("Require-Bundle", "DynamicImport-Package", "Bundle-NativeCode")) {
+            if (!part.header(header).isEmpty()) {
+                faults.add(part.name() + " has the header " + header);
+            }
+        }
+    }
+
+    private static boolean mayUse(Part user, Part exporter) {
+        return exporter != null
+                && (exporter.isCore()
+                        || exporter.family().equals(user.family())
+                        || BUILT_ON.getOrDefault(user.family(), Set.of()).contains(exporter.family()));
+    }
+
+    private void checkFiles(Part part) {
+        part.entries().forEach((entry, bytes) -> {
+            if (entry.matches(".*\\.(c|cc|h)") || Arrays.equals(Arrays.copyOf(bytes, 4), "\177ELF".getBytes(UTF_8))) {
+                faults.add(part.name() + " ships native code: " + entry);
+            }
+        });
+    }
+
+    private void checkClass(Part part, String name, String text) {
+        if (part.isCore() && !name.equals(NAMES_PROCESSORS)) {
+            forbid(VENDOR, name, text, "is in the core, and names");
+        }
+        if (!part.isApi() && !part.isBackend()) {
+            forbid(FAMILY_SPI, name, text, "is in no backend, and uses");
+        }
+        if (part.exports(name)
+                && code.publicInterfaces.contains(name)
+                && !SAYS_WHO_IMPLEMENTS.matcher(text).find()) {
+            faults.add(name + " is exported, and neither @ProviderType nor @ConsumerType");
+        }
+        if (part.isCore() || GENERATED.matcher(name).find()) {
+            return;
+        }
+        if (part.exports(name) && !name.contains("/spi/")) {
+            forbid(FOR_BACKENDS, name, text, "is for applications, and uses");
+        } else if (!part.name().equals(HAS_GENERATIONS)) {
+            forbid(CALL_PATH, name, text, "is not generated, and uses");
+        }
+    }
+
+    private void forbid(Pattern pattern, String name, String text, String problem) {
+        pattern.matcher(text)
+                .results()
+                .findFirst()
+                .ifPresent(found -> faults.add(name + " " + problem + " " + found.group()));
+    }
+
+    private void checkMethods() {
+        code.nativeMethods.forEach(method -> faults.add(method + " uses JNI"));
+        code.calls.forEach((method, callees) -> {
+            if (callees.stream().anyMatch(JNI.asMatchPredicate())) {
+                faults.add(method + " uses JNI");
+            }
+            if (method.endsWith(".<clinit>")
+                    && code.reachedFrom(method).stream().anyMatch(LOADS.asMatchPredicate())) {
+                faults.add(method + " loads a library");
+            }
+        });
+    }
+}

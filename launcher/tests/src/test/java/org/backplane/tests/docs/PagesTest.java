@@ -1,0 +1,167 @@
+package org.backplane.tests.docs;
+
+import static java.util.stream.Collectors.joining;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.nio.file.FileVisitResult;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.SimpleFileVisitor;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
+import org.backplane.testkit.Checkout;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/** The docs' code is code that the build runs, and their links lead somewhere. */
+class PagesTest {
+    private static final Pattern TOKEN =
+            Pattern.compile("//.*|(?s:/\\*.*?\\*/|\"\"\".*?\"\"\")|\"(?:\\\\.|[^\"\\\\])*+\"|'\\\\?.'|\\w+|\\S");
+
+    /** The tokens of each test and example. The tests run every example. */
+    private static final List<String> SOURCES = new ArrayList<>();
+
+    static List<Page> pages() throws IOException {
+        return Page.all();
+    }
+
+    /** Every identifier in those and in the product. */
+    private static final Set<String> NAMES = new HashSet<>();
+
+    @BeforeAll
+    static void readSources() throws IOException {
+        for (Path file : sources("launcher/tests/src/test", "examples")) {
+            SOURCES.add(tokens(Files.readString(file)));
+        }
+        for (Path file : sources("bundles", "launcher", "examples", "benchmarks")) {
+            NAMES.addAll(List.of(Files.readString(file).split("\\W+")));
+        }
+    }
+
+    private static List<Path> sources(String... folders) throws IOException {
+        List<Path> sources = new ArrayList<>();
+        for (String folder : folders) {
+            Path top = Checkout.root().resolve(folder);
+            Files.walkFileTree(top, new SimpleFileVisitor<>() {
+                // Other tests and modules make and delete files there meanwhile.
+                @Override
+                public FileVisitResult preVisitDirectory(Path each, BasicFileAttributes attributes) {
+                    return each.endsWith("target") ? FileVisitResult.SKIP_SUBTREE : FileVisitResult.CONTINUE;
+                }
+
+                @Override
+                public FileVisitResult visitFile(Path file, BasicFileAttributes attributes) {
+                    if (file.toString().endsWith(".java") || file.toString().endsWith(".c")) {
+                        sources.add(file);
+                    }
+                    return FileVisitResult.CONTINUE;
+                }
+            });
+        }
+        return sources;
+    }
+
+    /** Drops the layout and the comments, which a page has of its own. */
+    private static String tokens(String code) {
+        return TOKEN.matcher(code)
+                .results()
+                .map(MatchResult::group)
+                .filter(token -> !token.startsWith("//") && !token.startsWith("/*"))
+                .map(token -> " " + token + " ")
+                .collect(joining());
+    }
+
+    /** Between two paragraphs of the block the source may have more, such as its set-up and its assertions. */
+    private static boolean quotes(String block, String source) {
+        int position = 0;
+        for (String paragraph : block.split("\n\n", -1)) {
+            String wanted = tokens(paragraph);
+            int start = source.indexOf(wanted, position);
+            if (start < 0) {
+                return false;
+            }
+            position = start + wanted.length();
+        }
+        return true;
+    }
+
+    @Test
+    void aQuotationMayDifferInLayoutAndCommentsAndInNothingElse() {
+        String source = tokens("int a = f(\"x // y\");\ncheck(a);\n/* h(a); */ g(a,\n 1); // h(a);");
+
+        assertThat(quotes("int a = f(\"x // y\");   // why\n\ng(a, 1);\n", source))
+                .isTrue();
+        assertThat(List.of("f(\"x // z\");", "f(\"x // y\");\ng(a, 1);", "g(a, 1);\n\ncheck(a);", "h(a);", "heck(a);"))
+                .noneMatch(block -> quotes(block, source));
+    }
+
+    @ParameterizedTest
+    @MethodSource("pages")
+    void codeIsQuotedFromATestOrAnExample(Page page) {
+        for (Page.Block block : page.blocks()) {
+            assertThat(block.language())
+                    .as("the language of this block in %s, which is text for what is no code:%n%s", page, block.text())
+                    .isIn("java", "c", "console", "sh", "properties", "ini", "text", "");
+            if (List.of("java", "c").contains(block.language())) {
+                assertThat(SOURCES.stream().anyMatch(source -> quotes(block.text(), source)))
+                        .withFailMessage(
+                                "No test or example has this block of %s. Make them agree, or add a test that runs it to %s:%n%s",
+                                page, getClass().getPackageName(), block.text())
+                        .isTrue();
+            }
+        }
+    }
+
+    @ParameterizedTest
+    @MethodSource("pages")
+    void linksLeadToFilesAndHeadings(Page page) throws IOException {
+        for (String link : page.links()) {
+            if (!link.startsWith("https:")) {
+                String[] parts = link.split("#", 2);
+                Path target = parts[0].isEmpty() ? page.file() : page.file().resolveSibling(parts[0]);
+                assertThat(target).as("%s in %s", link, page).exists();
+                if (parts.length == 2) {
+                    assertThat(Page.at(target).anchors())
+                            .as("%s in %s", link, page)
+                            .contains(parts[1]);
+                }
+            }
+        }
+    }
+
+    @ParameterizedTest
+    @MethodSource("pages")
+    void theScriptsAndFoldersThatAPageNamesExist(Page page) {
+        for (String path : page.find("(?<![\\w/.-])(scripts|examples|launcher|benchmarks)(/[\\w.-]*\\w)+")) {
+            assertThat(Checkout.root().resolve(path.replaceFirst("/target(/.*)?$", "")))
+                    .as("in %s", page)
+                    .exists();
+        }
+    }
+
+    @ParameterizedTest
+    @MethodSource("pages")
+    void theTypesAndMethodsThatAPageNamesExist(Page page) {
+        List<String> names = page.find("(?<=`)([A-Z][a-z]\\w*|context|(with|unsafe)[A-Z]\\w*)(\\.\\w+)*(?=[`(])");
+
+        assertThat(names.stream().filter(name -> !NAMES.containsAll(List.of(name.split("\\.")))))
+                .as("names in %s that no source has", page)
+                .isEmpty();
+    }
+
+    @Test
+    void theReadmeListsEveryPage() throws IOException {
+        List<Page> pages = Page.all();
+
+        assertThat(pages.getFirst().links())
+                .containsAll(pages.stream().skip(1).map(page -> "docs/" + page).toList());
+    }
+}

@@ -13,7 +13,6 @@ import java.lang.foreign.MemorySegment;
 import java.lang.foreign.SymbolLookup;
 import java.lang.invoke.MethodHandle;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -26,8 +25,6 @@ import org.backplane.collective.RootInfo;
 import org.backplane.device.Accelerator;
 import org.backplane.device.Buffer;
 import org.backplane.device.Device;
-import org.backplane.testkit.CCompiler;
-import org.backplane.testkit.Checkout;
 import org.backplane.testkit.Container;
 import org.backplane.tests.collective.CollectivesSuite;
 import org.backplane.tests.collective.NcclWheel;
@@ -54,7 +51,7 @@ class NcclGpuTest extends CollectivesSuite {
         setVariable("NCCL_RAS_ENABLE", "0");
         Map<String, String> settings = new HashMap<>();
         if (!CudaDriver.isReal()) {
-            standIn = compileStandIn(folder);
+            standIn = NcclWheel.standIn(folder);
             settings.put("backplane.nccl.library", standIn.toString());
         }
         container = CudaDriver.start(folder, settings, Collectives.class);
@@ -78,16 +75,6 @@ class NcclGpuTest extends CollectivesSuite {
             assertThat((int) setenv.invokeExact(arena.allocateFrom(name), arena.allocateFrom(value), 1))
                     .isZero();
         }
-    }
-
-    private static Path compileStandIn(Path folder) throws Exception {
-        Path sources = Checkout.root().resolve("launcher/tests/src/test/resources/collective");
-        List<String> flags = new ArrayList<>(List.of("-O0", "-I" + sources));
-        NcclWheel.headers(folder).forEach(headers -> flags.add("-isystem" + headers));
-        flags.addAll(List.of(
-                sources.resolve("ranks.c").toString(), CudaDriver.standIn().toString(), "-lm"));
-        flags.add("-Wl,-rpath," + CudaDriver.standIn().getParent());
-        return CCompiler.compile("collective/nccl.c", folder.resolve("libnccl.so.2"), flags.toArray(String[]::new));
     }
 
     @AfterAll

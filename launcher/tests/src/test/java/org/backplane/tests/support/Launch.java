@@ -58,6 +58,7 @@ public final class Launch {
         child.put("XDG_STATE_HOME", folder.resolve("state").toString());
         child.put("XDG_CACHE_HOME", folder.resolve("cache").toString());
         child.put("HOME", folder.toString());
+        child.put("BACKPLANE_PROBE_TIMEOUT", "100s"); // Large libraries load slowly beside other tests.
         child.putAll(environment);
         child.merge("JAVA_OPTS", " -Djava.io.tmpdir=" + temporary(), String::concat);
         return builder;

@@ -1,8 +1,8 @@
 package org.backplane.resolver;
 
+import static java.util.Objects.requireNonNullElse;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
@@ -106,17 +106,19 @@ final class CacheFolder {
     /** Makes a scratch folder, and removes those that killed processes have left. */
     Scratch scratch(String kind) {
         Path parent = folder(kind);
-        try (DirectoryStream<Path> folders = Files.newDirectoryStream(parent)) {
-            for (Path folder : folders) {
-                Matcher name = SCRATCH_NAME.matcher(folder.getFileName().toString());
-                if (name.matches()
-                        && isOlderThan(folder, YOUNG)
-                        && ProcessHandle.of(Long.parseLong(name.group(1))).isEmpty()) {
-                    new Scratch(folder).close();
-                }
+        String own = ProcessHandle.current().pid() + "-";
+        // Each loaded module has a folder here, so this process's own are passed over without a look.
+        String[] others = parent.toFile().list((_, name) -> !name.startsWith(own));
+        for (String other : requireNonNullElse(others, new String[0])) {
+            Matcher name = SCRATCH_NAME.matcher(other);
+            if (name.matches()
+                    && isOlderThan(parent.resolve(other), YOUNG)
+                    && ProcessHandle.of(Long.parseLong(name.group(1))).isEmpty()) {
+                new Scratch(parent.resolve(other)).close();
             }
-            return new Scratch(
-                    Files.createTempDirectory(parent, ProcessHandle.current().pid() + "-"));
+        }
+        try {
+            return new Scratch(Files.createTempDirectory(parent, own));
         } catch (IOException e) {
             throw unusable(parent, e);
         }

@@ -3,6 +3,7 @@ package org.backplane.resolver;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Deque;
 import java.util.HashSet;
 import java.util.List;
@@ -42,12 +43,14 @@ final class CopiedLibrary implements LibraryCopy {
         this.table = SymbolTable.read(copy.file(), copy.source());
         imports.addAll(table.imports());
         Inspection first = vetting.inspect(copy.file());
-        Set<String> mapped = ProcessState.mappedFiles();
-        List<Path> brought = first.files().stream()
-                .filter(file -> !file.equals(first.library())
-                        && !mapped.contains(file.toString())
-                        && !Inspector.isSharedRuntime(String.valueOf(file.getFileName())))
-                .toList();
+        List<Path> brought = new ArrayList<>(first.files());
+        brought.removeIf(
+                file -> file.equals(first.library()) || Inspector.isSharedRuntime(String.valueOf(file.getFileName())));
+        // Asked only if need be, since the memory map grows with each module.
+        if (!brought.isEmpty()) {
+            Set<String> mapped = ProcessState.mappedFiles();
+            brought.removeIf(file -> mapped.contains(file.toString()));
+        }
         brought.forEach(
                 file -> imports.addAll(SymbolTable.read(file, file.toString()).imports()));
         this.alone = brought.isEmpty();

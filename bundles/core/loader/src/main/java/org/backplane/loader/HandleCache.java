@@ -1,7 +1,6 @@
 package org.backplane.loader;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 
 import java.io.IOException;
 import java.nio.file.Files;
@@ -46,9 +45,12 @@ public final class HandleCache {
             return file;
         }
 
-        /** Reads the memory map again, since the file may have been renamed or replaced. */
+        /**
+         * A hard link has another path, and an overlay file system may show another inode, so one match is enough. The
+         * path is read anew, since the file may have been renamed or replaced.
+         */
         boolean isAt(Path path) {
-            return MappedFile.at(inside).isAt(path);
+            return file.hasInodeOf(path) || MappedFile.at(inside).hasPathOf(path);
         }
 
         long symbol(String name) {
@@ -120,17 +122,31 @@ public final class HandleCache {
 
     /** Turns a reference of the linker into one of an entry. */
     private Entry adopt(long handle) {
-        Entry fresh = new Entry(handle);
-        Entry known;
-        synchronized (entries) {
-            known = entries.putIfAbsent(handle, fresh);
-            requireNonNullElse(known, fresh).retain();
-        }
+        // A new entry reads the memory map, which is long when many libraries are loaded.
+        Entry known = retainIfKnown(handle);
         if (known == null) {
-            return fresh;
+            Entry fresh = new Entry(handle);
+            synchronized (entries) {
+                known = retainIfKnown(handle);
+                if (known == null) {
+                    entries.put(handle, fresh);
+                    fresh.retain();
+                    return fresh;
+                }
+            }
         }
         linker().close(handle, known.file.path());
         return known;
+    }
+
+    private @Nullable Entry retainIfKnown(long handle) {
+        synchronized (entries) {
+            Entry known = entries.get(handle);
+            if (known != null) {
+                known.retain();
+            }
+            return known;
+        }
     }
 
     private DynamicLinker linker() {

@@ -1,6 +1,7 @@
 package org.backplane.resolver;
 
 import static java.util.Objects.requireNonNullElse;
+
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;

@@ -62,7 +62,7 @@ final class Copies implements LibraryCopies {
         Set<String> mapped;
         try {
             mapped = ProcessState.mappedFiles();
-        } catch (IOException e) {
+        } catch (BackendUnavailableException e) {
             Log.get().log(System.Logger.Level.DEBUG, "a later sweep must remove " + copy.folder(), e);
             return;
         }

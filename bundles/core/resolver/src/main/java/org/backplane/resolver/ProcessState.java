@@ -3,11 +3,9 @@ package org.backplane.resolver;
 import static java.lang.foreign.ValueLayout.ADDRESS;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
 import java.io.File;
-import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.FunctionDescriptor;
 import java.lang.foreign.Linker;
@@ -20,6 +18,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
 import org.backplane.runtime.Ffm;
+import org.backplane.runtime.MemoryMap;
 
 /** What the probe's child watches in its own process, and the few C functions that it needs for that. */
 final class ProcessState {
@@ -71,7 +70,7 @@ final class ProcessState {
     }
 
     /** Takes the state that later questions compare with. */
-    void remember() throws IOException {
+    void remember() {
         handlers = handlers();
         files = mappedFiles();
         foreignThreads = foreignThreads();
@@ -91,7 +90,7 @@ final class ProcessState {
         return taken;
     }
 
-    List<Path> newFiles() throws IOException {
+    List<Path> newFiles() {
         return mappedFiles().stream()
                 .filter(file -> !files.contains(file))
                 .map(Path::of)
@@ -130,13 +129,11 @@ final class ProcessState {
     }
 
     /** Returns the paths of the files that this process has mapped as code. */
-    static Set<String> mappedFiles() throws IOException {
+    static Set<String> mappedFiles() {
         Set<String> found = new TreeSet<>();
-        for (String line : new String(Files.readAllBytes(Path.of("/proc/self/maps")), UTF_8)
-                .lines()
-                .toList()) {
-            if (line.contains(" r-xp ") && line.contains("/")) {
-                found.add(line.substring(line.indexOf('/')));
+        for (MemoryMap.Mapping mapping : MemoryMap.all()) {
+            if (mapping.executable() && mapping.name().startsWith("/")) {
+                found.add(mapping.name());
             }
         }
         return found;

@@ -64,6 +64,9 @@ public class HandleStress {
                 resource.use();
             } catch (IllegalStateException _) {
                 // The events show the refusal.
+            } catch (RuntimeException e) {
+                // An actor that threw would leave the other waiting for it in the next race.
+                events.add(e.getClass().getSimpleName());
             }
         }
 
@@ -97,6 +100,8 @@ public class HandleStress {
                 made = make(generation, events);
             } catch (BackendRetiredException _) {
                 // The events show the refusal.
+            } catch (RuntimeException e) {
+                events.add(e.getClass().getSimpleName());
             }
         }
 

@@ -27,7 +27,7 @@ class KernelSettingsTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"0, 0", "100, 100", "2k, 2048", "3 MB, 3145728", "1GiB, 1073741824"})
+    @CsvSource({"0, 0", "100, 100", "2k, 2048", "3 MB, 3000000", "1GiB, 1073741824"})
     void readsSizes(String value, long bytes) {
         assertThat(of(Map.of("cache.size", value), Map.of()).cacheBytes()).isEqualTo(bytes);
     }

@@ -16,6 +16,7 @@ import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import org.backplane.api.BackendRetiredException;
 import org.backplane.api.BackendStatus;
 import org.backplane.collective.Collectives;
 import org.backplane.collective.Communicator;
@@ -133,6 +134,21 @@ class NcclGpuTest extends CollectivesSuite {
                 .hasMessageContaining("a remote rank was lost");
 
         assertThat(ranks.getLast().communicator.asyncError()).get().asString().contains("a remote rank was lost");
+        ranks.forEach(Rank::close);
+    }
+
+    @Test
+    void anUpdateGivesUpAnOperationWhoseOtherRankItHasClosed() throws Exception {
+        assumeTrue(standIn != null, "needs the stand-in");
+        closeRanks();
+        List<Rank> ranks = Rank.join(collectives, devices);
+        Rank first = ranks.getFirst();
+        first.communicator.barrier(first.stream);
+
+        container.built("backplane-nvidia-nccl").update();
+
+        first.stream.synchronize();
+        assertThatThrownBy(first.communicator::asyncError).isInstanceOf(BackendRetiredException.class);
         ranks.forEach(Rank::close);
     }
 

@@ -2,10 +2,14 @@ package org.backplane.collective.spi;
 
 import static java.util.Objects.requireNonNull;
 
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.ReentrantLock;
+import org.backplane.api.BackendRetiredException;
 import org.backplane.api.BackplaneException;
 import org.backplane.collective.Communicator;
 import org.backplane.collective.DataType;
@@ -17,11 +21,16 @@ import org.backplane.device.Stream;
 import org.backplane.device.spi.PendingWork;
 import org.backplane.device.spi.StreamResource;
 import org.backplane.device.spi.Submission;
+import org.backplane.runtime.Log;
+import org.backplane.spi.DaemonThreads;
 import org.backplane.spi.Hold;
 import org.backplane.spi.Owner;
 
 /** The checked communicator. A backend with calls of its own gets it from a caller's handle with {@link Hold#on}. */
 public final class CheckedCommunicator implements Communicator, StreamResource {
+    /** How long queued work gets when the backend leaves. */
+    private static final Duration LAST_WORK = Duration.ofSeconds(10);
+
     private final String backend;
     private final int rank;
     private final int size;
@@ -222,6 +231,47 @@ public final class CheckedCommunicator implements Communicator, StreamResource {
 
     @Override
     public void close() {
+        if (isRetired()) {
+            awaitWorkOrAbort();
+        }
         driver.destroy(pendingWork);
+    }
+
+    private boolean isRetired() {
+        try {
+            var _ = children.self(Communicator.class).rank();
+            return false;
+        } catch (BackendRetiredException _) {
+            return true;
+        } catch (IllegalStateException closedByItsUser) {
+            return false;
+        }
+    }
+
+    /**
+     * The backend's departure closes every rank of this process, so the other half of a queued operation may never come.
+     * And the user can no longer abort it.
+     */
+    private void awaitWorkOrAbort() {
+        CompletableFuture<Boolean> inTime = new CompletableFuture<>();
+        CompletableFuture<Void> watched = inTime.completeOnTimeout(false, LAST_WORK.toMillis(), TimeUnit.MILLISECONDS)
+                .thenAcceptAsync(
+                        ended -> {
+                            if (!ended) {
+                                Log.get()
+                                        .log(
+                                                System.Logger.Level.WARNING,
+                                                "rank " + rank + " of " + backend
+                                                        + " gives up queued work as its backend leaves, so those results are undefined");
+                                abort();
+                            }
+                        },
+                        task -> DaemonThreads.start(backend + " last work", task));
+        try {
+            pendingWork.await();
+        } finally {
+            inTime.complete(true);
+            watched.join();
+        }
     }
 }

@@ -1,5 +1,8 @@
 package org.backplane.resolver;
 
+import static java.util.Objects.requireNonNullElse;
+
+import java.io.File;
 import java.io.IOException;
 import java.io.Reader;
 import java.io.Writer;
@@ -33,6 +36,20 @@ final class Choices {
     Choices(Optional<Path> file) {
         this.file = file;
         file.filter(Files::exists).ifPresent(this::read);
+    }
+
+    /** Removes what a killed process, or a full disk, has left half written. */
+    private static void sweep(Path path) {
+        String prefix = path.getFileName() + ".";
+        for (File each : requireNonNullElse(path.resolveSibling("").toFile().listFiles(), new File[0])) {
+            String pid = each.getName().startsWith(prefix) ? each.getName().substring(prefix.length()) : "";
+            if (pid.matches("\\d{1,10}")
+                    && ProcessHandle.of(Long.parseLong(pid))
+                            .filter(owner -> !owner.equals(ProcessHandle.current()))
+                            .isEmpty()) {
+                each.delete();
+            }
+        }
     }
 
     /** Returns the choice for a key whose setting has this value now. An empty value stands for none. */
@@ -93,5 +110,6 @@ final class Choices {
                             "this choice will not survive a restart: cannot write " + path + ": " + e + "\n  fix: set "
                                     + Settings.STATE + " to a folder that can be written");
         }
+        sweep(path);
     }
 }

@@ -128,7 +128,7 @@ final class Probe {
         String how = ended
                 ? howItEnded(child.exitStatus(), output)
                 : "did not finish in " + timeout.get().toMillis() + " ms";
-        if (stage == Verdict.Stage.STARTING) {
+        if (stage == Verdict.Stage.STARTING || output.contains(ProbeChild.CANNOT_REPORT)) {
             throw new IOException("its JVM " + how + said);
         }
         String message = library + ": a test process " + how + " while it " + stage.activity + said;

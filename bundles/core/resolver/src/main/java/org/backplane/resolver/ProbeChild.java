@@ -31,12 +31,14 @@ import org.backplane.spi.NativeLoader;
  */
 final class ProbeChild {
     static final String REQUEST = "request";
+    static final String CANNOT_REPORT = "the probe cannot write its report: ";
     static final String REPORT = "report";
 
     private final ProcessState process = new ProcessState();
     private final NativeLoader loader =
             ServiceLoader.load(NativeLoader.class).findFirst().orElseThrow();
     private final Map<String, BackendService> services = new HashMap<>();
+
     private final Path folder = Path.of("").toAbsolutePath();
     private boolean checked;
     /** What came with the library as it loaded, as against what its backend's calls opened. */
@@ -165,6 +167,10 @@ final class ProbeChild {
         try (DataOutputStream out =
                 new DataOutputStream(new BufferedOutputStream(new FileOutputStream(next.toFile())))) {
             new Verdict(stage, checked, findings, files).write(out);
+        } catch (IOException e) {
+            // As on a full disk. The parent must not take this end for the library's doing.
+            System.out.println(CANNOT_REPORT + e.getMessage());
+            process.exit();
         }
         Files.move(next, folder.resolve(REPORT), StandardCopyOption.ATOMIC_MOVE);
     }

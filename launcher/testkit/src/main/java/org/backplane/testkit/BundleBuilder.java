@@ -36,6 +36,11 @@ public final class BundleBuilder {
         return add("Private-Package", memberOfPackage);
     }
 
+    public BundleBuilder withHeader(String name, String value) {
+        instructions.put(name, value);
+        return this;
+    }
+
     public BundleBuilder carrying(Path library) {
         libraries.put(Platform.require().bundleFolder() + library.getFileName(), library);
         return this;

@@ -58,6 +58,8 @@ public final class Container implements AutoCloseable {
         // Otherwise Felix would hide a missing class by looking on the class path.
         properties.put("felix.bootdelegation.implicit", "false");
         properties.put("backplane.cache", folder.resolve("cache").toString());
+        // A cold probe of a large library can take longer than the default on a loaded host.
+        properties.put("backplane.probe.timeout", "10m");
         properties.putAll(settings);
         framework = new org.apache.felix.framework.FrameworkFactory().newFramework(properties);
         framework.start();

@@ -81,6 +81,11 @@ public final class Gate {
         return Marks.threadsInside(id);
     }
 
+    /** Returns the ids of the threads that are in a call on a live object. */
+    public Set<Long> threadsInObjects() {
+        return Marks.threadsInside(id + 1);
+    }
+
     /** Refuses new calls from now on. */
     public void close() {
         closed = true;

@@ -46,6 +46,9 @@ final class Backend {
     /** The threads that are taking it out of service. */
     private final List<Thread> leavingOn = new ArrayList<>();
 
+    /** Whether it was enabled while leaving, so that a load follows. */
+    private boolean comesBack;
+
     private @Nullable Absence absence;
     private BackendEvent reported;
 
@@ -183,7 +186,7 @@ final class Backend {
         if (serving != null) {
             return State.AVAILABLE;
         }
-        boolean due = isDeclared() && !isLeaving() && (load != null || loadedOn == null);
+        boolean due = isDeclared() && (!isLeaving() || comesBack) && (load != null || loadedOn == null);
         return due && missingNeeds().isEmpty() ? State.STARTING : State.UNAVAILABLE;
     }
 
@@ -245,6 +248,7 @@ final class Backend {
             loadedOn = null;
         }
         disabled = !enabled;
+        comesBack = enabled && isLeaving();
     }
 
     void forgetChosenFile() {
@@ -313,6 +317,7 @@ final class Backend {
     /** Starts a departure: no load starts or is accepted, while calls still go to the serving generation. */
     void beginLeaving() {
         leavingOn.add(Thread.currentThread());
+        comesBack = false;
         load().ifPresent(Load::cancel);
         load = null;
         loadedOn = null;

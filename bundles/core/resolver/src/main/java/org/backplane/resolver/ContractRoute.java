@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.backplane.api.BackendEvent;
 import org.backplane.api.BackendUnavailableException;
@@ -26,6 +27,9 @@ final class ContractRoute extends Route {
     private @Nullable HintKeeper hint;
     /** The backend that a stateful contract has been used on. */
     private @Nullable Backend home;
+
+    /** The bundles that were started after its first use, in the same start-up. It moves up to their backends. */
+    private Set<Long> latecomers = Set.of();
 
     private Optional<String> selected = Optional.empty();
     /** The last backend that calls could go to. One that was only first while a better one started does not count. */
@@ -81,13 +85,18 @@ final class ContractRoute extends Route {
                 if (patience == 0) {
                     throw stub(candidates);
                 }
-                registry.awaitChange(patience);
+                if (ahead(candidates, best).allMatch(Backend::isDeclared)) {
+                    registry.awaitChange(patience);
+                } else {
+                    registry.awaitSuccessor(patience);
+                }
             }
         });
     }
 
     /** Points the forwarder at the best backend, or makes its next call come to {@link #await} to wait or fail. */
     void refresh(Events events) {
+        followLatecomers();
         List<Backend> candidates = candidates();
         Optional<Backend> best = candidates.stream().filter(this::fits).findFirst();
         boolean settled = ahead(candidates, best).noneMatch(this::mayComeFirst);
@@ -108,6 +117,41 @@ final class ContractRoute extends Route {
         }
     }
 
+    private void followLatecomers() {
+        if (latecomers.isEmpty()) {
+            return;
+        }
+        registry.declared()
+                .filter(this::isBetterLatecomer)
+                .filter(this::fits)
+                .min(registry.order())
+                .ifPresent(best -> home = best);
+        if (!registry.startUp().isGoingOn()
+                && registry.declared().filter(this::isLatecomer).noneMatch(Backend::isStarting)) {
+            registry.declared().forEach(backend -> latecomers.remove(bundleIdOf(backend)));
+        }
+    }
+
+    private boolean isLatecomer(Backend backend) {
+        return backend.isDeclared() && latecomers.contains(bundleIdOf(backend));
+    }
+
+    private boolean isBetterLatecomer(Backend backend) {
+        return home != null
+                && isLatecomer(backend)
+                && isAskedFor(backend)
+                && registry.order().compare(backend, home) < 0;
+    }
+
+    private static long bundleIdOf(Backend backend) {
+        return backend.provider().orElseThrow().bundle().getBundleId();
+    }
+
+    /** Returns whether the next call decides among backends for good. */
+    private boolean isAboutToSettle() {
+        return stateful && home == null && requirement.backend().isEmpty();
+    }
+
     boolean selects(Backend backend) {
         return hint != null && selected.equals(Optional.of(backend.name()));
     }
@@ -126,7 +170,8 @@ final class ContractRoute extends Route {
 
     private List<Backend> candidates() {
         return registry.all()
-                .filter(backend -> home == null ? isAskedFor(backend) : backend.equals(home))
+                .filter(backend ->
+                        home == null ? isAskedFor(backend) : backend.equals(home) || isBetterLatecomer(backend))
                 .sorted(registry.order())
                 .toList();
     }
@@ -173,8 +218,7 @@ final class ContractRoute extends Route {
                             ? backend.departure().map(Departure::nanosToWait).orElse(0L)
                             : 0;
                 })
-                .max()
-                .orElse(0);
+                .reduce(isAboutToSettle() ? registry.startUp().nanosToWait() : 0, Math::max);
     }
 
     private boolean waitsForCurrentThread(Backend backend) {
@@ -183,6 +227,9 @@ final class ContractRoute extends Route {
 
     private Destination use(Backend backend) {
         Destination destination = destinationOf(backend);
+        if (isAboutToSettle()) {
+            latecomers = registry.startUp().watchLatecomers();
+        }
         if (stateful) {
             home = backend;
             selected = Optional.of(backend.name());

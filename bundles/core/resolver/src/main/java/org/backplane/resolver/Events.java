@@ -7,6 +7,7 @@ import java.util.stream.Stream;
 import org.backplane.api.BackendEvent;
 import org.backplane.api.BackendListener;
 import org.backplane.runtime.Log;
+import org.backplane.spi.DaemonThreads;
 import org.osgi.framework.BundleContext;
 import org.osgi.util.tracker.ServiceTracker;
 
@@ -19,7 +20,7 @@ final class Events {
             1,
             TimeUnit.SECONDS,
             new LinkedBlockingQueue<>(),
-            task -> Threads.create("events", Threads.STACK, task),
+            task -> DaemonThreads.create("events", Threads.STACK, task),
             new ThreadPoolExecutor.DiscardPolicy());
 
     Events(BundleContext context) {

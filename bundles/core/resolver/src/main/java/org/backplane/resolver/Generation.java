@@ -5,6 +5,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -157,31 +158,54 @@ final class Generation {
         }
     }
 
-    /** Drains generations side by side, closes their live objects, and returns when they have ended or time is up. */
-    static void retire(List<Generation> generations, String reason, Duration drain, boolean wait) {
+    /**
+     * Drains generations side by side, closes their live objects, and returns when they have ended or time is up.
+     *
+     * @param stalled threads that wait for another backend's successor. Their calls are left to finish later, since it
+     *     may be this thread that has to start that bundle, as in a refresh.
+     */
+    static void retire(List<Generation> generations, String reason, Duration drain, boolean wait, Set<Long> stalled) {
         generations.forEach(each -> each.closeGate(drain));
         // One that is resident has had its time at an earlier departure.
         List<Generation> awaited = generations.stream()
                 .filter(each -> wait && each.state != State.RESIDENT)
                 .toList();
         Deadline deadline = Deadline.after(drain);
-        awaited.forEach(each -> deadline.await(each.callsEnded));
+        awaited.forEach(each -> each.awaitCalls(deadline, stalled));
         // On another thread, since closing an object may block in native code.
         CompletableFuture<?> closed = CompletableFuture.runAsync(
                 () -> generations.forEach(each -> each.resources.root().retire(reason)),
                 task -> Threads.start("close live objects", task));
         Deadline.after(LEAST_TIME_TO_CLOSE).await(closed);
         for (Generation each : awaited) {
-            if (!each.awaitEndUnlessKept(deadline)) {
+            if (!each.awaitEndUnlessKept(deadline, stalled)) {
                 each.overdue(drain);
             }
         }
     }
 
+    private void awaitCalls(Deadline deadline, Set<Long> stalled) {
+        while (!Deadline.after(POLL).await(callsEnded) && !hasOnlyCallsOf(stalled)) {
+            if (System.nanoTime() - deadline.nanoTime() > 0) {
+                return;
+            }
+        }
+    }
+
+    private boolean hasOnlyCallsOf(Set<Long> threads) {
+        if (threads.isEmpty()) {
+            return false;
+        }
+        Set<Long> inside = new HashSet<>(gate.threadsInside());
+        inside.addAll(gate.threadsInObjects());
+        return !inside.isEmpty() && threads.containsAll(inside);
+    }
+
     /** Returns false if time is up. What another backend's object keeps, as a graph does a plan, ends with that. */
-    private boolean awaitEndUnlessKept(Deadline deadline) {
+    private boolean awaitEndUnlessKept(Deadline deadline, Set<Long> stalled) {
         while (!Deadline.after(POLL).await(resources.ended())
-                && !resources.root().isOnlyKept()) {
+                && !resources.root().isOnlyKept()
+                && !hasOnlyCallsOf(stalled)) {
             if (System.nanoTime() - deadline.nanoTime() > 0) {
                 return false;
             }

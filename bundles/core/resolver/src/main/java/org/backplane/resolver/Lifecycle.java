@@ -240,7 +240,7 @@ final class Lifecycle {
                     generations.forEach(Generation::markDraining);
                     return generations;
                 });
-                Generation.retire(live, departure.reason(), settings.drain(), !inside);
+                Generation.retire(live, departure.reason(), settings.drain(), !inside, registry.awaitingSuccessor());
             }
         } finally {
             registry.update(() -> {

@@ -16,7 +16,7 @@ import org.osgi.util.tracker.ServiceTracker;
 import org.osgi.util.tracker.ServiceTrackerCustomizer;
 
 /**
- * Follows {@link BackendProvider} services, and the bundle events that end the wait for a successor.
+ * Follows {@link BackendProvider} services, and the bundle events that tell whether more are to come.
  *
  * <p>It is a plain tracker and not a Declarative Services reference, because a departure can take as long as the drain
  * and must hold no component lock meanwhile.
@@ -35,6 +35,11 @@ final class ProviderTracker implements ServiceTrackerCustomizer<BackendProvider,
 
     void open() {
         context.addBundleListener(this);
+        for (Bundle bundle : context.getBundles()) {
+            if (bundle.getState() < Bundle.STARTING) {
+                registry.startUp().installed(bundle);
+            }
+        }
         tracker = new ServiceTracker<>(context, BackendProvider.class, this);
         tracker.open();
     }
@@ -60,7 +65,14 @@ final class ProviderTracker implements ServiceTrackerCustomizer<BackendProvider,
             return null;
         }
         lifecycle.declare(provider);
+        settled(bundle.getBundleId());
         return provider;
+    }
+
+    private void settled(long bundleId) {
+        if (registry.startUp().settled(bundleId)) {
+            registry.update(() -> {});
+        }
     }
 
     @Override
@@ -75,10 +87,24 @@ final class ProviderTracker implements ServiceTrackerCustomizer<BackendProvider,
     @Override
     public void bundleChanged(BundleEvent event) {
         long id = event.getBundle().getBundleId();
-        if (event.getType() == BundleEvent.STOPPING && id == Constants.SYSTEM_BUNDLE_ID) {
-            registry.update(registry::beginShutdown);
-        } else if (event.getType() == BundleEvent.UNINSTALLED) {
-            registry.update(() -> registry.all().forEach(backend -> backend.uninstalled(id)));
+        switch (event.getType()) {
+            case BundleEvent.INSTALLED -> registry.startUp().installed(event.getBundle());
+            case BundleEvent.STARTING, BundleEvent.STARTED ->
+                registry.startUp()
+                        .starting(
+                                id,
+                                context.getBundle(Constants.SYSTEM_BUNDLE_ID).getState() == Bundle.STARTING);
+            case BundleEvent.STOPPING -> {
+                if (id == Constants.SYSTEM_BUNDLE_ID) {
+                    registry.update(registry::beginShutdown);
+                }
+                settled(id);
+            }
+            case BundleEvent.UNINSTALLED -> {
+                registry.update(() -> registry.all().forEach(backend -> backend.uninstalled(id)));
+                settled(id);
+            }
+            default -> {}
         }
     }
 }

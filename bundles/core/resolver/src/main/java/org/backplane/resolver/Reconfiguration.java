@@ -25,6 +25,10 @@ final class Reconfiguration {
             if (changed.contains(Settings.PREFER)) {
                 registry.setPreference(settings.preference());
             }
+            // Also for a backend whose bundle is away, as during an update.
+            registry.all()
+                    .filter(backend -> changed.contains(Settings.libraryKey(backend.name())))
+                    .forEach(Backend::forgetChosenFile);
             registry.declared().forEach(backend -> follow(backend, changed));
         });
     }
@@ -39,9 +43,7 @@ final class Reconfiguration {
                 Threads.start("disable " + backend.name(), () -> lifecycle.disable(backend));
             }
         }
-        if (changed.contains(libraryKey)) {
-            backend.forgetChosenFile();
-        }
+
         boolean searches =
                 backend.provider().flatMap(each -> each.declaration().library()).isPresent()
                         && backend.chosenFile().isEmpty()

@@ -10,6 +10,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.WeakHashMap;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -28,14 +29,21 @@ final class Registry {
     private final StateLock lock = new StateLock();
     private final Map<String, Backend> backends = new TreeMap<>();
     private final Set<ContractRoute> routes = Collections.newSetFromMap(new WeakHashMap<>());
+    private final Set<Long> awaitingSuccessor = ConcurrentHashMap.newKeySet();
     private final List<String> preference;
     private final Events events;
+    private final StartUp startUp;
     private Runnable startLoads = () -> {};
     private boolean shuttingDown;
 
-    Registry(Events events, List<String> preference) {
+    Registry(Events events, List<String> preference, StartUp startUp) {
+        this.startUp = startUp;
         this.events = events;
         this.preference = new ArrayList<>(preference);
+    }
+
+    StartUp startUp() {
+        return startUp;
     }
 
     void onUpdate(Runnable startLoads) {
@@ -86,6 +94,21 @@ final class Registry {
 
     void awaitChange(long nanos) {
         lock.awaitChange(nanos);
+    }
+
+    /** Does as {@link #awaitChange}, for a call that can go on only when a bundle has started again. */
+    void awaitSuccessor(long nanos) {
+        awaitingSuccessor.add(Thread.currentThread().threadId());
+        try {
+            awaitChange(nanos);
+        } finally {
+            awaitingSuccessor.remove(Thread.currentThread().threadId());
+        }
+    }
+
+    /** Returns a live view of the ids of those threads. It needs no lock. */
+    Set<Long> awaitingSuccessor() {
+        return Collections.unmodifiableSet(awaitingSuccessor);
     }
 
     /** From here on nothing starts, and nobody waits. */

@@ -58,7 +58,7 @@ public final class Resolver implements BackendResolver {
         settings.keepChoices(Optional.ofNullable(context.getDataFile("")).map(File::toPath));
         knownSettings = new KnownSettings(settings);
         events = new Events(context);
-        registry = new Registry(events, settings.preference());
+        registry = new Registry(events, settings.preference(), new StartUp(settings::grace));
         core = List.of(context.getBundle(), FrameworkUtil.getBundle(nativeLoader.getClass()));
         loader = new GenerationLoader(nativeLoader, core, settings);
         lifecycle = new Lifecycle(registry, settings, knownSettings, loader);

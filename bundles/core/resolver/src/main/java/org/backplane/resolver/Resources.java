@@ -143,11 +143,12 @@ final class Resources {
         }
         List<NativeLibrary> closed = List.copyOf(libraries);
         closeAll(libraries);
-        if (!upcalls.isEmpty() && closed.stream().noneMatch(NativeLibrary::isMapped)) {
+        boolean noneMapped = !upcalls.isEmpty() && closed.stream().noneMatch(NativeLibrary::isMapped);
+        if (noneMapped) {
             upcalls.forEach(stub -> attempt(stub::unsafeFree));
         }
         Remains remains = new Remains(main());
-        End result = new End(remains, remains.isMapped());
+        End result = new End(remains, !noneMapped && remains.isMapped());
         closeAll(afterUnload);
         end = result;
         onEnd.run();

@@ -4,27 +4,17 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import org.backplane.api.BackplaneException;
 import org.backplane.runtime.Ffm;
+import org.backplane.spi.DaemonThreads;
 
-/** Makes the resolver's threads. They are daemons, and inherit nothing that would keep a caller's bundle alive. */
+/** Starts the resolver's threads, which may run a library's code, and waits for their results. */
 final class Threads {
     /** What Linux gives a native thread, and so what constructors and destructors in a library expect. */
     static final long STACK = 8L << 20;
 
     private Threads() {}
 
-    static Thread create(String job, long stackBytes, Runnable task) {
-        Thread thread = Thread.ofPlatform()
-                .name("Backplane " + job)
-                .daemon()
-                .stackSize(stackBytes)
-                .inheritInheritableThreadLocals(false)
-                .unstarted(task);
-        thread.setContextClassLoader(ClassLoader.getPlatformClassLoader());
-        return thread;
-    }
-
     static void start(String job, Runnable task) {
-        create(job, STACK, task).start();
+        DaemonThreads.create(job, STACK, task).start();
     }
 
     /** Waits interruptibly for a future that never fails. */

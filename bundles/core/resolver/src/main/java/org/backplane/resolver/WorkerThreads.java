@@ -23,6 +23,7 @@ import org.backplane.api.BackplaneException;
 import org.backplane.runtime.Ffm;
 import org.backplane.runtime.Gate;
 import org.backplane.spi.CallThreads;
+import org.backplane.spi.DaemonThreads;
 import org.jspecify.annotations.Nullable;
 
 /** One generation's platform threads for calls that block or need a large stack. */
@@ -49,7 +50,7 @@ final class WorkerThreads implements CallThreads, AutoCloseable {
                 IDLE.toSeconds(),
                 TimeUnit.SECONDS,
                 unlimited ? new SynchronousQueue<>() : new LinkedBlockingQueue<>(),
-                work -> Threads.create(backend + " worker", stackBytes, () -> runWorker(work)));
+                work -> DaemonThreads.create(backend + " worker", stackBytes, () -> runWorker(work)));
         pool.allowCoreThreadTimeOut(true);
     }
 

@@ -221,6 +221,17 @@
         <artifactId>maven-dependency-plugin</artifactId>
         <executions>
           <execution>
+            <id>class-path</id>
+            <!-- For scripts/soak. -->
+            <phase>package</phase>
+            <goals>
+              <goal>build-classpath</goal>
+            </goals>
+            <configuration>
+              <outputFile>${project.build.directory}/class-path</outputFile>
+            </configuration>
+          </execution>
+          <execution>
             <id>containers</id>
             <phase>pre-integration-test</phase>
             <goals>

@@ -50,7 +50,12 @@ public final class HostTensor {
 
     public Buffer upload(Stream stream) {
         Buffer buffer = stream.device().allocate(memory.byteSize());
-        stream.copy(memory, buffer);
+        try {
+            stream.copy(memory, buffer);
+        } catch (RuntimeException e) {
+            buffer.close();
+            throw e;
+        }
         return buffer;
     }
 

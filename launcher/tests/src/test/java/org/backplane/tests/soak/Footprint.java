@@ -1,0 +1,107 @@
+package org.backplane.tests.soak;
+
+import java.io.IOException;
+import java.lang.management.ManagementFactory;
+import java.lang.management.MemoryPoolMXBean;
+import java.lang.management.MemoryUsage;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.SequencedMap;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import javax.management.JMException;
+import javax.management.ObjectName;
+
+/** What the process holds at one moment, by name. */
+record Footprint(SequencedMap<String, Long> amounts) {
+    static final double MOST_GROWTH = 0.05;
+
+    /** They fix what the JVM would otherwise size as it likes. The heap's use is measured by itself. */
+    static final List<String> JVM_OPTIONS = List.of(
+            "-Xms128m",
+            "-Xmx128m",
+            "-XX:+AlwaysPreTouch",
+            "-XX:+UseSerialGC",
+            "-XX:-UseDynamicNumberOfCompilerThreads",
+            // The JDK caches method handles softly, and those must not look like a leak.
+            "-XX:SoftRefLRUPolicyMSPerMB=0");
+
+    private static final int SAMPLES = 8;
+
+    /** Returns the least of several samples over two seconds, in which threads end and cleaners run. */
+    static Footprint measure() throws Exception {
+        SequencedMap<String, Long> least = new LinkedHashMap<>();
+        for (int i = 0; i < SAMPLES; i++) {
+            System.gc();
+            Thread.sleep(200);
+            returnFreeMemory();
+            sample().forEach((name, amount) -> least.merge(name, amount, Math::min));
+        }
+        return new Footprint(least);
+    }
+
+    /** The C library keeps what was freed, and that is no growth. */
+    private static void returnFreeMemory() throws JMException {
+        ManagementFactory.getPlatformMBeanServer()
+                .invoke(
+                        new ObjectName("com.sun.management:type=DiagnosticCommand"),
+                        "systemTrimNativeHeap",
+                        null,
+                        null);
+    }
+
+    private static SequencedMap<String, Long> sample() throws IOException {
+        SequencedMap<String, Long> amounts = new LinkedHashMap<>();
+        amounts.put(
+                "resident memory, KiB",
+                Files.readAllLines(Path.of("/proc/self/status")).stream()
+                        .filter(line -> line.startsWith("VmRSS:"))
+                        .mapToLong(line -> Long.parseLong(line.replaceAll("\\D", "")))
+                        .sum());
+        amounts.put(
+                "live heap, KiB",
+                kibibytes(pool -> pool.getCollectionUsage() != null, MemoryPoolMXBean::getCollectionUsage));
+        amounts.put(
+                "metaspace, KiB", kibibytes(pool -> pool.getName().equals("Metaspace"), MemoryPoolMXBean::getUsage));
+        amounts.put("mappings", (long)
+                Files.readAllLines(Path.of("/proc/self/maps")).size());
+        amounts.put("descriptors", entries("/proc/self/fd"));
+        amounts.put("threads", entries("/proc/self/task"));
+        return amounts;
+    }
+
+    private static long kibibytes(Predicate<MemoryPoolMXBean> pools, Function<MemoryPoolMXBean, MemoryUsage> usage) {
+        return ManagementFactory.getMemoryPoolMXBeans().stream()
+                        .filter(pools)
+                        .map(usage)
+                        .mapToLong(MemoryUsage::getUsed)
+                        .sum()
+                >> 10;
+    }
+
+    private static long entries(String folder) throws IOException {
+        try (Stream<Path> entries = Files.list(Path.of(folder))) {
+            return entries.count();
+        }
+    }
+
+    /** Returns what has grown too much since an earlier moment. */
+    List<String> overgrownSince(Footprint earlier) {
+        return amounts.keySet().stream()
+                .filter(name -> growth(name, earlier) >= MOST_GROWTH)
+                .toList();
+    }
+
+    void printBeside(Footprint earlier) {
+        System.out.printf("%-22s %10s %10s %8s%n", "", "halfway", "end", "growth");
+        amounts.forEach((name, amount) -> System.out.printf(
+                "%-22s %,10d %,10d %+7.1f%%%n", name, earlier.amounts.get(name), amount, 100 * growth(name, earlier)));
+    }
+
+    private double growth(String name, Footprint earlier) {
+        return (double) (amounts.get(name) - earlier.amounts.get(name)) / earlier.amounts.get(name);
+    }
+}

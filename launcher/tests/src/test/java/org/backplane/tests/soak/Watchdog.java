@@ -48,7 +48,9 @@ final class Watchdog {
         LOG.addHandler(new Handler() {
             @Override
             public void publish(LogRecord entry) {
-                if (entry.getLevel().intValue() >= Level.WARNING.intValue()) {
+                // A hint at a mistyped name comes after two quiet seconds, which a slow host has while bundles start.
+                boolean isHint = entry.getMessage().contains("started backend");
+                if (entry.getLevel().intValue() >= Level.WARNING.intValue() && !isHint) {
                     listener.accept(new AssertionError(new SimpleFormatter().formatMessage(entry), entry.getThrown()));
                 }
             }

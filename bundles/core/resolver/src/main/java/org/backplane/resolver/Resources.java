@@ -19,10 +19,14 @@ import org.jspecify.annotations.Nullable;
 
 /** All that one generation has acquired, and the order in which it is given back. */
 final class Resources {
-    /** What is left of an ended generation: the way to ask whether its library is still mapped. */
-    record Remains(Optional<NativeLibrary> library) {
+    /**
+     * What is left of an ended generation: the way to ask whether its library is still mapped.
+     *
+     * @param kept whether that is mapped for good, which saves each status a reading of the memory map
+     */
+    record Remains(Optional<NativeLibrary> library, boolean kept) {
         boolean isMapped() {
-            return library.filter(NativeLibrary::isMapped).isPresent();
+            return kept || library.filter(NativeLibrary::isMapped).isPresent();
         }
     }
 
@@ -138,7 +142,8 @@ final class Resources {
         upcalls.forEach(UpcallStub::close);
         clean &= closeAll(threads);
         // After a failure, the backend's own threads or callbacks may still be running.
-        if (!clean || !unloadable) {
+        boolean kept = !clean || !unloadable;
+        if (kept) {
             libraries.forEach(library -> attempt(library::keepMapped));
         }
         List<NativeLibrary> closed = List.copyOf(libraries);
@@ -147,8 +152,8 @@ final class Resources {
         if (noneMapped) {
             upcalls.forEach(stub -> attempt(stub::unsafeFree));
         }
-        Remains remains = new Remains(main());
-        End result = new End(remains, !noneMapped && remains.isMapped());
+        boolean mapped = !noneMapped && main().filter(NativeLibrary::isMapped).isPresent();
+        End result = new End(new Remains(main(), kept && mapped), mapped);
         closeAll(afterUnload);
         end = result;
         onEnd.run();

@@ -84,7 +84,8 @@ record DeviceWork(Installation installation) {
                         random -> reduce(installation.service(Collectives.class), cuda.devices(), random)),
                 new Workload(
                         "Collectives on host, and HostTasks",
-                        Excuse.ofObjects("host-collective"),
+                        Excuse.ofPartners(
+                                "host-collective", e -> Excuse.says(e, "was closed while another still needed it")),
                         random -> reduce(
                                 installation.on("host-collective", Collectives.class),
                                 List.of(host.device(0), host.device(0)),

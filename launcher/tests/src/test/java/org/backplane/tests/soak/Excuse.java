@@ -57,6 +57,11 @@ record Excuse(Disturbance kind, Set<String> backends, Predicate<Throwable> form)
         return all(ofCalls(backends), List.of(new Excuse(Disturbance.DEPARTURE, Set.of(backends), retired)));
     }
 
+    /** For live objects that work with each other: a departure may close the partner first. */
+    static List<Excuse> ofPartners(String backend, Predicate<Throwable> partnerIsGone) {
+        return all(ofObjects(backend), List.of(new Excuse(Disturbance.DEPARTURE, Set.of(backend), partnerIsGone)));
+    }
+
     /** For a name that was given to a backend, such as a module's, and that ends with it. */
     static List<Excuse> ofName(String backend, String complaint) {
         return List.of(new Excuse(
@@ -85,7 +90,7 @@ record Excuse(Disturbance kind, Set<String> backends, Predicate<Throwable> form)
         return all;
     }
 
-    private static boolean says(Throwable failure, String text) {
+    static boolean says(Throwable failure, String text) {
         return String.valueOf(failure.getMessage()).contains(text);
     }
 }

@@ -15,6 +15,7 @@ import org.backplane.transfer.Region;
 import org.backplane.transfer.RemoteRegion;
 import org.backplane.transfer.TransferAgent;
 import org.backplane.transfer.TransferAgents;
+import org.backplane.transfer.TransferException;
 
 /** The workloads of the transfer agents: with a peer process on NIXL and Mooncake's stand-in, and within this one. */
 record TransferWork(Installation installation, PeerJvm peer) {
@@ -37,7 +38,7 @@ record TransferWork(Installation installation, PeerJvm peer) {
                         .wokenBy(PeerJvm.SUBJECT),
                 new Workload(
                         "TransferAgents on local-transfer",
-                        Excuse.ofObjects("local-transfer"),
+                        Excuse.ofPartners("local-transfer", TransferException.class::isInstance),
                         random -> within(local, random)));
     }
 

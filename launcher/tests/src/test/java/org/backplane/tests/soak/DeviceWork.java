@@ -80,12 +80,11 @@ record DeviceWork(Installation installation) {
                 new Workload("KernelManager's disk cache", Excuse.ofCalls("kernels", "nvrtc"), this::build),
                 new Workload(
                         "Collectives on nccl",
-                        Excuse.ofObjects("nccl"),
+                        Excuse.ofPartners("nccl", Excuse::lostARank),
                         random -> reduce(installation.service(Collectives.class), cuda.devices(), random)),
                 new Workload(
                         "Collectives on host, and HostTasks",
-                        Excuse.ofPartners(
-                                "host-collective", e -> Excuse.says(e, "was closed while another still needed it")),
+                        Excuse.ofPartners("host-collective", Excuse::lostARank),
                         random -> reduce(
                                 installation.on("host-collective", Collectives.class),
                                 List.of(host.device(0), host.device(0)),

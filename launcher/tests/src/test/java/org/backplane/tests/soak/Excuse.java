@@ -41,7 +41,9 @@ record Excuse(Disturbance kind, Set<String> backends, Predicate<Throwable> form)
     static final List<Excuse> WARNINGS = all(
             REFUSALS,
             List.of(new Excuse(
-                    Disturbance.DEPARTURE, Set.of("nccl", "host-collective"), e -> says(e, "gives up queued work"))));
+                    Disturbance.DEPARTURE,
+                    Set.of("nccl", "host-collective"),
+                    e -> says(e, "gives up queued work") || lostARank(e))));
 
     /** For calls that hold nothing: they wait through a departure, and meet a stub only in an absence. */
     static List<Excuse> ofCalls(String... backends) {
@@ -90,7 +92,15 @@ record Excuse(Disturbance kind, Set<String> backends, Predicate<Throwable> form)
         return all;
     }
 
-    static boolean says(Throwable failure, String text) {
-        return String.valueOf(failure.getMessage()).contains(text);
+    /** In the words of the host's collectives, or of NCCL's stand-in. */
+    static boolean lostARank(Throwable failure) {
+        return says(failure, "was closed while another still needed it")
+                || says(failure, "was aborted")
+                || says(failure, "a remote rank was lost");
+    }
+
+    private static boolean says(Throwable failure, String text) {
+        return failure != null
+                && (String.valueOf(failure.getMessage()).contains(text) || says(failure.getCause(), text));
     }
 }

@@ -74,6 +74,8 @@
     <karaf.version>4.4.10</karaf.version>
     <jmh.version>1.37</jmh.version>
     <errorprone.flags>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/jmh_generated/.*</errorprone.flags>
+    <!-- The JDK caches method handles softly, and those must not look like a leaked class loader. -->
+    <test.jvm>-XX:SoftRefLRUPolicyMSPerMB=0 --enable-native-access=ALL-UNNAMED --sun-misc-unsafe-memory-access=allow</test.jvm>
   </properties>
 
   <dependencyManagement>
@@ -270,8 +272,7 @@
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.6.1</version>
           <configuration>
-            <!-- The JDK caches method handles softly, and those must not look like a leaked class loader. -->
-            <argLine>-XX:SoftRefLRUPolicyMSPerMB=0 --enable-native-access=ALL-UNNAMED --sun-misc-unsafe-memory-access=allow</argLine>
+            <argLine>${test.jvm}</argLine>
             <systemPropertyVariables>
               <backplane.test.root>${maven.multiModuleProjectDirectory}</backplane.test.root>
               <junit.jupiter.execution.timeout.default>2m</junit.jupiter.execution.timeout.default>

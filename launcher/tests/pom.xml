@@ -274,6 +274,22 @@
             <id>default-test</id>
             <!-- They need the packaged bundles. -->
             <phase>integration-test</phase>
+            <configuration>
+              <!-- These JVMs end too soon to gain from the optimising compiler, which would take much of their time. -->
+              <argLine>${test.jvm} -XX:TieredStopAtLevel=1</argLine>
+              <excludedGroups>optimised</excludedGroups>
+            </configuration>
+          </execution>
+          <execution>
+            <id>optimised</id>
+            <goals>
+              <goal>test</goal>
+            </goals>
+            <phase>integration-test</phase>
+            <configuration>
+              <groups>optimised</groups>
+              <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
+            </configuration>
           </execution>
         </executions>
       </plugin>

@@ -18,12 +18,14 @@ import org.backplane.api.BackendService;
 import org.backplane.api.GenerationStatus;
 import org.backplane.spi.Declaration;
 import org.backplane.tests.support.Load;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.osgi.framework.Bundle;
 import org.osgi.framework.wiring.BundleWiring;
 
+@Tag("optimised")
 class SwapUnderLoadTest extends InFramework {
     private static final int ROUNDS = 200;
 

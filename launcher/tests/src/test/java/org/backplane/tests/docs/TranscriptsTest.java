@@ -44,10 +44,7 @@ class TranscriptsTest {
     @BeforeEach
     void checkOut() throws Exception {
         Needs.cCompiler();
-        launch = new Launch(folder)
-                .with("CHECKOUT", Checkout.root())
-                .with("LAUNCHER", Launch.script())
-                .with("JAVA_OPTS", "-XX:TieredStopAtLevel=1");
+        launch = new Launch(folder).with("CHECKOUT", Checkout.root()).with("LAUNCHER", Launch.script());
         errors = folder.resolve("errors");
         run("""
                 here=$PWD

@@ -43,11 +43,13 @@ import org.backplane.module.TensorLayout;
 import org.backplane.runtime.Platform;
 import org.backplane.tests.support.Load;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.osgi.framework.Bundle;
 import org.osgi.framework.FrameworkUtil;
 
 /** Kernels in plain C, in a process that has no TVM-FFI runtime. */
+@Tag("optimised")
 class PlainKernelTest extends InModules {
     private static Path first;
     private static Path second;

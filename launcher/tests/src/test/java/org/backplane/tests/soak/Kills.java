@@ -56,8 +56,12 @@ final class Kills {
     }
 
     private static void awaitWriting(Process process, int start) throws InterruptedException {
-        CompletableFuture<String> first = CompletableFuture.supplyAsync(
-                () -> process.inputReader().lines().findFirst().orElse("it printed nothing"));
+        // The JVM itself announces the options that it takes from the environment.
+        CompletableFuture<String> first = CompletableFuture.supplyAsync(() -> process.inputReader()
+                .lines()
+                .filter(line -> !line.contains("Picked up "))
+                .findFirst()
+                .orElse("it printed nothing"));
         String line = first.completeOnTimeout("it hangs", PATIENCE.toSeconds(), TimeUnit.SECONDS)
                 .join();
         if (!line.equals(WRITING)) {

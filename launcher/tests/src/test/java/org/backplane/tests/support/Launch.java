@@ -60,7 +60,7 @@ public final class Launch {
         child.put("HOME", folder.toString());
         child.put("BACKPLANE_PROBE_TIMEOUT", "100s"); // Large libraries load slowly beside other tests.
         child.putAll(environment);
-        child.merge("JAVA_OPTS", " -Djava.io.tmpdir=" + temporary(), String::concat);
+        child.merge("JAVA_OPTS", " -XX:TieredStopAtLevel=1 -Djava.io.tmpdir=" + temporary(), String::concat);
         return builder;
     }
 

@@ -1,14 +1,14 @@
 /**
- * <b>Not for users.</b> The API is {@code org.backplane.api}, {@code spi}, {@code binding} and {@code command}.
+ * <b>Promised to nobody:</b> the call path, and what Backplane's own bundles share.
  *
- * <p>This is the call path and FFM support. It is exported only because the classes that the annotation processor
- * writes into other bundles call it. What they call stays compatible within a major version, and everything else may
- * change or go in any release.
+ * <p>Other bundles may use it only through the classes that the annotation processor writes into them. Any release may
+ * change it. If that breaks those classes the package gets a new major version, so a bundle that has them does not
+ * resolve until it is built again.
  *
  * <p>Of Backplane's own bundles, the core and the kernel modules' runtime use all of it, other backends only
  * {@code Ffm} and {@code Log}, and contracts none.
  */
-@Export(attribute = "usage=internal")
+@Export(attribute = {"status=internal", "mandatory:=status"})
 @Version("1.0.0")
 @NullMarked
 package org.backplane.runtime;

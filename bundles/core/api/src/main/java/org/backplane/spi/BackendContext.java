@@ -62,9 +62,6 @@ public interface BackendContext extends Owner {
      */
     Path cacheFolder();
 
-    /** Returns the means to load further files as carefully as a main library. It outlasts {@code open}. */
-    LibraryCopies copies();
-
     /** Returns platform threads, started on demand, that end before the library is unmapped. */
     CallThreads threads(int limit, long stackBytes);
 

@@ -3,6 +3,7 @@ package org.backplane.spi;
 import static java.util.Objects.requireNonNull;
 
 import org.backplane.api.BackendRetiredException;
+import org.backplane.runtime.Holdable;
 import org.osgi.annotation.versioning.ProviderType;
 
 /**
@@ -15,11 +16,6 @@ import org.osgi.annotation.versioning.ProviderType;
  */
 @ProviderType
 public interface Hold<T> extends AutoCloseable {
-    /** What generated handles implement. Nothing else should. */
-    @ProviderType
-    interface Source {
-        Hold<?> $hold();
-    }
 
     /**
      * Holds a live object.
@@ -30,8 +26,8 @@ public interface Hold<T> extends AutoCloseable {
      */
     @SuppressWarnings("unchecked")
     static <T> Hold<T> on(AutoCloseable liveObject, Class<T> implementation) {
-        if (requireNonNull(liveObject, "the live object is null") instanceof Source source) {
-            Hold<?> hold = source.$hold();
+        if (requireNonNull(liveObject, "the live object is null") instanceof Holdable handle) {
+            Hold<?> hold = handle.$hold();
             if (implementation.isInstance(hold.get())) {
                 return (Hold<T>) hold;
             }

@@ -69,7 +69,7 @@ final class ForwarderWriter {
                 "Keeps a backend's object open during each call, and refuses calls once it is closed.",
                 "Handle<" + type.getQualifiedName() + ">",
                 "$handle",
-                "Hold.Source");
+                "Holdable");
         out.blank().line("@Override").open("public Hold<?> $hold()");
         out.line("return $handle.hold();").close();
         for (Member method : forwarded(subject)) {

@@ -18,6 +18,7 @@ import org.backplane.runtime.Destination;
 import org.backplane.runtime.Ffm;
 import org.backplane.runtime.Gate;
 import org.backplane.runtime.Handle;
+import org.backplane.runtime.Holdable;
 import org.backplane.runtime.JitHint;
 import org.backplane.runtime.Linkage;
 import org.backplane.runtime.Route;
@@ -48,6 +49,7 @@ final class Source {
             Gate.class,
             Handle.class,
             Hold.class,
+            Holdable.class,
             Linkage.class,
             Route.class,
             UpcallStub.class);

@@ -16,7 +16,7 @@ import org.backplane.api.Finding;
 import org.backplane.resolver.elf.Inspection;
 import org.backplane.resolver.elf.Inspector;
 import org.backplane.resolver.elf.SymbolTable;
-import org.backplane.spi.LibraryCopy;
+import org.backplane.runtime.LibraryCopy;
 import org.backplane.spi.NativeLibrary;
 import org.backplane.spi.NativeLoader;
 

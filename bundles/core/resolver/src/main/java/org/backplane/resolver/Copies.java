@@ -7,10 +7,10 @@ import java.util.Iterator;
 import java.util.Set;
 import org.backplane.api.BackendUnavailableException;
 import org.backplane.api.Finding;
+import org.backplane.runtime.LibraryCopies;
+import org.backplane.runtime.LibraryCopy;
 import org.backplane.runtime.Log;
 import org.backplane.runtime.Platform;
-import org.backplane.spi.LibraryCopies;
-import org.backplane.spi.LibraryCopy;
 import org.backplane.spi.NativeLoader;
 import org.osgi.framework.Bundle;
 

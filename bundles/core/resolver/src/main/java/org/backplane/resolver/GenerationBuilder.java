@@ -23,20 +23,20 @@ import org.backplane.resolver.elf.LoadedFile;
 import org.backplane.resolver.elf.Original;
 import org.backplane.runtime.Destination;
 import org.backplane.runtime.GeneratedClass;
+import org.backplane.runtime.LibraryCopies;
 import org.backplane.runtime.Linkage;
 import org.backplane.runtime.Route;
 import org.backplane.spi.BackendContext;
 import org.backplane.spi.BackendProvider;
 import org.backplane.spi.CallThreads;
 import org.backplane.spi.Declaration;
-import org.backplane.spi.LibraryCopies;
 import org.backplane.spi.NativeLibrary;
 import org.backplane.spi.NativeLoader;
 import org.backplane.spi.Owner;
 import org.jspecify.annotations.Nullable;
 
 /** The context that a provider fills in. It uses nothing of OSGi, since the probe's process has no framework. */
-final class GenerationBuilder implements BackendContext {
+final class GenerationBuilder implements BackendContext, LibraryCopies.Source {
     private final Resources resources;
     private final NativeLoader loader;
     private final Map<Class<?>, Object> implementations = new HashMap<>();

@@ -2,7 +2,7 @@ package org.backplane.resolver;
 
 import java.util.Optional;
 import java.util.function.Function;
-import org.backplane.spi.LibraryCopies;
+import org.backplane.runtime.LibraryCopies;
 
 /**
  * What a backend gets from the container that it runs in.

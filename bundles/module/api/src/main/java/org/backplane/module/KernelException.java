@@ -3,7 +3,7 @@ package org.backplane.module;
 import org.backplane.api.NativeCallException;
 
 /** A TVM-FFI error. If a Java callback started it, what that threw is the cause. */
-public class KernelException extends NativeCallException {
+public final class KernelException extends NativeCallException {
     private static final long serialVersionUID = 1;
 
     private final String kind;

@@ -1,5 +1,9 @@
-/** For backends: checked {@code Collectives} over a vendor's raw calls. */
-@Export
+/**
+ * For backends: checked {@code Collectives} over a vendor's raw calls.
+ *
+ * <p><b>Provisional:</b> any release may change it, and gives it a new major version if that breaks a backend.
+ */
+@Export(attribute = {"status=provisional", "mandatory:=status"})
 @Version("1.0.0")
 @NullMarked
 package org.backplane.collective.spi;

@@ -7,8 +7,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import org.backplane.api.Finding;
+import org.backplane.runtime.LibraryCopy;
 import org.backplane.runtime.Platform;
-import org.backplane.spi.LibraryCopy;
 
 /** An ELF file's header and segments: the part that maps addresses to bytes. Section headers are never used. */
 final class ElfImage {

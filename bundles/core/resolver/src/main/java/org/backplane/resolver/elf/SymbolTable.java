@@ -14,8 +14,8 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.backplane.api.BackendUnavailableException;
 import org.backplane.api.Finding;
+import org.backplane.runtime.LibraryCopy;
 import org.backplane.runtime.Platform;
-import org.backplane.spi.LibraryCopy;
 
 /** A library's dynamic symbols, and the two changes that a private copy may get. */
 public final class SymbolTable {

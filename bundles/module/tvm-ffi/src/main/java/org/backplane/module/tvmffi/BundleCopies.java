@@ -2,8 +2,8 @@ package org.backplane.module.tvmffi;
 
 import java.util.HashMap;
 import java.util.Map;
-import org.backplane.spi.LibraryCopies;
-import org.backplane.spi.LibraryCopy;
+import org.backplane.runtime.LibraryCopies;
+import org.backplane.runtime.LibraryCopy;
 import org.osgi.framework.Bundle;
 
 /**

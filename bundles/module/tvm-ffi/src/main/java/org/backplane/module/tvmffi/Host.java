@@ -7,7 +7,7 @@ import org.backplane.api.BackendResolver;
 import org.backplane.api.BackendStatus;
 import org.backplane.api.BackplaneException;
 import org.backplane.module.ModuleLoader;
-import org.backplane.spi.LibraryCopies;
+import org.backplane.runtime.LibraryCopies;
 import org.backplane.spi.NativeLoader;
 import org.osgi.framework.BundleContext;
 import org.osgi.framework.InvalidSyntaxException;

@@ -14,7 +14,7 @@ import java.util.stream.Collectors;
 import org.backplane.api.BackendUnavailableException;
 import org.backplane.api.BackplaneException;
 import org.backplane.api.Finding;
-import org.backplane.spi.LibraryCopy;
+import org.backplane.runtime.LibraryCopy;
 import org.backplane.spi.NativeLibrary;
 
 /** One open file of kernels. Symbols count only if that file defines them, and only as far as their segment allows. */

@@ -17,9 +17,9 @@ import org.backplane.module.FunctionInfo;
 import org.backplane.module.ModulePart;
 import org.backplane.runtime.Gate;
 import org.backplane.runtime.Handle;
+import org.backplane.runtime.LibraryCopy;
 import org.backplane.runtime.Log;
 import org.backplane.spi.DaemonThreads;
-import org.backplane.spi.LibraryCopy;
 import org.jspecify.annotations.Nullable;
 
 /**

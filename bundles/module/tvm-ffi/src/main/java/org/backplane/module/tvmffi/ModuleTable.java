@@ -13,7 +13,7 @@ import org.backplane.api.BackendRetiredException;
 import org.backplane.api.BackendUnavailableException;
 import org.backplane.module.KernelModule;
 import org.backplane.module.ModuleStatus;
-import org.backplane.spi.LibraryCopy;
+import org.backplane.runtime.LibraryCopy;
 import org.backplane.spi.UserText;
 import org.jspecify.annotations.Nullable;
 import org.osgi.framework.Bundle;

@@ -1,6 +1,7 @@
 package org.backplane.module.tvmffi;
 
 import org.backplane.module.Modules;
+import org.backplane.runtime.LibraryCopies;
 import org.backplane.spi.BackendContext;
 import org.backplane.spi.BackendProvider;
 import org.backplane.spi.Declaration;
@@ -37,7 +38,7 @@ public final class ModulesProvider implements BackendProvider {
     @Override
     public synchronized void open(BackendContext context) {
         if (service == null) {
-            service = new ModuleService(new Host(bundle, loader, context.copies(), threads(context)));
+            service = new ModuleService(new Host(bundle, loader, LibraryCopies.from(context), threads(context)));
         }
         ModuleService shared = service;
         generations++;

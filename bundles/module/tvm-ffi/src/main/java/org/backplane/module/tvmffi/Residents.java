@@ -8,7 +8,7 @@ import java.util.List;
 import java.util.stream.Stream;
 import org.backplane.api.BackendUnavailableException;
 import org.backplane.api.Finding;
-import org.backplane.spi.LibraryCopy;
+import org.backplane.runtime.LibraryCopy;
 import org.backplane.spi.NativeLibrary;
 import org.backplane.spi.NativeLoader;
 

@@ -39,7 +39,7 @@ public enum DataType {
     }
 
     /** Returns the most memory that one element takes. */
-    public int bits() {
+    int bits() {
         return bits;
     }
 }

@@ -1,4 +1,4 @@
-package org.backplane.spi;
+package org.backplane.runtime;
 
 import java.nio.file.Path;
 import java.util.List;
@@ -6,6 +6,7 @@ import java.util.Map;
 import java.util.Set;
 import org.backplane.api.BackendUnavailableException;
 import org.backplane.api.Finding;
+import org.backplane.spi.NativeLibrary;
 import org.osgi.annotation.versioning.ProviderType;
 
 /**

@@ -1,7 +1,9 @@
-package org.backplane.spi;
+package org.backplane.runtime;
 
 import java.nio.file.Path;
 import org.backplane.api.BackendUnavailableException;
+import org.backplane.spi.BackendContext;
+import org.backplane.spi.Library;
 import org.osgi.annotation.versioning.ProviderType;
 import org.osgi.framework.Bundle;
 
@@ -11,6 +13,17 @@ import org.osgi.framework.Bundle;
  */
 @ProviderType
 public interface LibraryCopies {
+    /** What the core's {@link BackendContext} implements besides. */
+    @ProviderType
+    interface Source {
+        LibraryCopies copies();
+    }
+
+    /** Returns those of a backend, during its {@code open}. They outlast that. */
+    static LibraryCopies from(BackendContext context) {
+        return ((Source) context).copies();
+    }
+
     /**
      * Copies and inspects a file. Links to its neighbours keep {@code $ORIGIN} working.
      *

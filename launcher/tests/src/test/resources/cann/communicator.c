@@ -1,4 +1,5 @@
 /* Set-up and the end of a communicator. */
+#include "../quarantine.h"
 #include "cann.h"
 
 #define ROOT_INFO_BYTES 4108
@@ -11,7 +12,6 @@ int standin_communicators(void) { return communicators; }
 int standin_setting_up(int device) { return setting_up[device]; }
 bool standin_is_new_path(void) { return strstr(aclrtGetSocName(), "Ascend950"); }
 
-/* Communicators are never freed, so that a stale handle is seen. */
 int standin_use(struct comm *comm) {
     REQUIRE(comm, E_PTR);
     REQUIRE(comm->device >= 0, standin_violation("a destroyed communicator", E_PARA));
@@ -20,15 +20,29 @@ int standin_use(struct comm *comm) {
 }
 
 struct comm *standin_find_rank(struct group *group, int rank) {
+    pthread_mutex_lock(&lock);
     struct comm *comm = newest;
     while (comm && !(comm->group == group && comm->rank == rank)) comm = comm->older;
+    pthread_mutex_unlock(&lock);
     return comm;
 }
 
 struct comm *standin_newest_on(int device) {
+    pthread_mutex_lock(&lock);
     struct comm *comm = newest;
     while (comm && comm->device != device) comm = comm->older;
+    pthread_mutex_unlock(&lock);
     return comm;
+}
+
+static void forget(struct comm *comm) {
+    if (!comm) return;
+    pthread_mutex_lock(&lock);
+    struct comm **link = &newest;
+    while (*link != comm) link = &(*link)->older;
+    *link = comm->older;
+    pthread_mutex_unlock(&lock);
+    free(comm);
 }
 
 int standin_lose_link(int device) {
@@ -109,5 +123,6 @@ int HcclCommDestroy(struct comm *comm) {
     aclrtFree(comm->staging);
     comm->device = NOWHERE;
     communicators--;
+    forget(quarantine(comm));
     return 0;
 }

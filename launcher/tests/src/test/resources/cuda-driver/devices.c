@@ -1,4 +1,5 @@
 /* Start-up, devices, contexts and memory, and what tests ask of the stand-in. */
+#include "../quarantine.h"
 #include "standin.h"
 
 #ifndef INIT_STATUS
@@ -48,6 +49,16 @@ void *make(enum kind kind, size_t size) {
     struct object *made = calloc(1, size);
     *made = (struct object){.kind = kind, .context = current(), .older = newest};
     return newest = made;
+}
+
+void bury(void *handle) {
+    ((struct object *)handle)->dead = true;
+    struct object *forgotten = quarantine(handle), **link = &newest;
+    if (!forgotten) return;
+    while (*link != forgotten) link = &(*link)->older;
+    *link = forgotten->older;
+    if (forgotten->kind <= PINNED) free(((struct allocation *)forgotten)->start);
+    free(forgotten);
 }
 
 bool is_live(const void *handle, enum kind kind) {
@@ -244,7 +255,7 @@ static CUresult release(enum kind kind, void *address) {
     REQUIRE(is_live(memory, kind), violation("memory was freed twice, or as the wrong kind"));
     if (kind == MEMORY) memory->is.context->allocated -= memory->bytes;
     memset(memory->start, 0xdd, memory->bytes);
-    memory->is.dead = true;
+    bury(memory);
     return CUDA_SUCCESS;
 }
 

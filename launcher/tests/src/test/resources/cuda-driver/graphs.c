@@ -54,9 +54,9 @@ static CUgraph copy_of(CUgraph graph, enum kind kind) {
 }
 
 static void destroy(CUgraph graph) {
-    graph->is.dead = true;
+    bury(graph);
     for (int i = 0; i < graph->count; i++) {
-        graph->nodes[i]->is.dead = true;
+        bury(graph->nodes[i]);
         if (graph->nodes[i]->work.what == CHILD) destroy(graph->nodes[i]->work.graph);
     }
 }
@@ -244,6 +244,7 @@ CUresult cuGraphLaunch(CUgraphExec executable, CUstream stream) {
 CUresult cuGraphExecDestroy(CUgraphExec executable) {
     ENTER_CONTEXT();
     USE(executable, EXECUTABLE);
-    executable->is.dead = true;
+    bury(executable);
+    destroy(executable->graph);
     return CUDA_SUCCESS;
 }

@@ -23,7 +23,7 @@
 
 enum kind { MEMORY, PINNED, STREAM, EVENT, MODULE, FUNCTION, GRAPH, NODE, EXECUTABLE };
 
-/* The start of everything that has a handle. Objects are never freed, so a stale handle is seen and never reused. */
+/* The start of everything that has a handle. It outlasts its object: see quarantine.h. */
 struct object {
     enum kind kind;
     CUcontext context;
@@ -74,6 +74,7 @@ INTERNAL CUresult injected(const char *function);
 INTERNAL CUcontext current(void);
 INTERNAL CUresult violation(const char *what);
 INTERNAL void *make(enum kind kind, size_t size);
+INTERNAL void bury(void *handle);
 INTERNAL bool is_live(const void *handle, enum kind kind);
 INTERNAL bool is_allocated(const void *address, size_t bytes);
 INTERNAL bool is_pageable(const void *address);

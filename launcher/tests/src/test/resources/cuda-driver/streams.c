@@ -107,7 +107,7 @@ CUresult cuStreamDestroy(CUstream stream) {
     ENTER_CONTEXT();
     USE(stream, STREAM);
     REQUIRE(!stream->capture, violation("a stream was destroyed during its capture"));
-    stream->is.dead = true;
+    bury(stream);
     pthread_cond_broadcast(&changed);
     return CUDA_SUCCESS;
 }
@@ -159,7 +159,7 @@ CUresult cuEventCreate(CUevent *event, unsigned flags) {
 CUresult cuEventDestroy(CUevent event) {
     ENTER_CONTEXT();
     USE(event, EVENT);
-    event->is.dead = true;
+    bury(event);
     return CUDA_SUCCESS;
 }
 

@@ -14,6 +14,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "../quarantine.h"
+
 #ifndef VERSION
 #define VERSION CUDNN_VERSION
 #endif
@@ -26,7 +28,6 @@
 
 enum engine { NEVER_FINALIZES, NARROWS, ON_TENSOR_CORES, FOR_GRAPHS, NEVER_SUGGESTED, ENGINES };
 
-/* Nothing is ever freed, so stale pointers are seen. */
 struct cudnnContext {
     CUcontext context;
     cudaStream_t stream;
@@ -150,6 +151,7 @@ cudnnStatus_t cudnnBackendDestroyDescriptor(cudnnBackendDescriptor_t given) {
     TRUST(!owner->dead);
     if (owner->handle) TRUST(is_current(owner->handle));
     owner->dead = true;
+    free(quarantine(owner));
     live--;
     return CUDNN_STATUS_SUCCESS;
 }

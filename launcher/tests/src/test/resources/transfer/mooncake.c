@@ -23,10 +23,10 @@ typedef struct { char *name, *text; } Message;
 typedef struct { uint64_t opcode, address, length; } Header;
 typedef struct { char *start; size_t length; } Range;
 
-// Engines and batches are never freed, so that late use is seen.
+// Engines and batches are never freed, so that late use is seen. The large table goes with its engine.
 typedef struct {
   int live, listener, port, messages;
-  bool hasTcp, known[PORTS];
+  bool hasTcp, *known;
   atomic_int batches, queued;
   pthread_mutex_t lock;
   Range ranges[MOST];
@@ -135,7 +135,7 @@ static void *runBatch(void *argument) {
 Engine *createTransferEngine(const char *metadata, const char *name, const char *host, uint64_t port, int discover) {
   assert(strcmp(metadata, "P2PHANDSHAKE") == 0 && strcmp(name, "127.0.0.1") == 0 && !discover);
   Engine *engine = malloc(sizeof *engine);
-  *engine = (Engine){.live = LIVE, .lock = PTHREAD_MUTEX_INITIALIZER};
+  *engine = (Engine){.live = LIVE, .known = calloc(PORTS, sizeof(bool)), .lock = PTHREAD_MUTEX_INITIALIZER};
   struct sockaddr_in address = loopback(0);
   engine->listener = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
   assert(bind(engine->listener, (struct sockaddr *)&address, sizeof address) == 0 && listen(engine->listener, 1024) == 0);
@@ -149,6 +149,8 @@ void destroyTransferEngine(Engine *engine) {
   pthread_mutex_lock(&engine->lock);
   assert(engine->live == LIVE && engine->batches == 0);
   engine->live = 0;
+  free(engine->known);
+  engine->known = NULL;
   pthread_mutex_unlock(&engine->lock);
   shutdown(engine->listener, SHUT_RDWR);
 }

@@ -11,6 +11,7 @@ import java.lang.foreign.FunctionDescriptor;
 import java.lang.foreign.Linker;
 import java.lang.foreign.MemoryLayout;
 import java.lang.foreign.MemorySegment;
+import java.lang.foreign.StructLayout;
 import java.lang.invoke.MethodHandle;
 import java.nio.charset.Charset;
 import org.backplane.api.BackplaneException;
@@ -28,6 +29,9 @@ final class DynamicLinker {
     private static final int RTLD_NOLOAD = 4;
     private static final int RTLD_GLOBAL = 0x100;
     private static final int RTLD_DI_LINKMAP = 2;
+    // sys/mman.h and errno.h
+    private static final int MS_ASYNC = 1;
+    private static final int ENOMEM = 12;
     // struct link_map of link.h: l_addr, l_name, l_ld
     private static final long NAME_FIELD = 8;
     private static final long DYNAMIC_SECTION_FIELD = 16;
@@ -40,6 +44,10 @@ final class DynamicLinker {
     private final MethodHandle dlinfo = function("dlinfo", JAVA_INT, JAVA_LONG, JAVA_INT, ADDRESS);
     private final MethodHandle dlclose = function("dlclose", JAVA_INT, JAVA_LONG);
     private final MethodHandle dlerror = function("dlerror", ADDRESS);
+    private final MethodHandle msync = function(
+            "msync",
+            FunctionDescriptor.of(JAVA_INT, JAVA_LONG, JAVA_LONG, JAVA_INT),
+            Linker.Option.captureCallState("errno"));
 
     /** A failure, with the text of {@code dlerror} as its message. */
     static final class Failure extends Exception {
@@ -56,11 +64,14 @@ final class DynamicLinker {
         lastError();
     }
 
-    @SuppressWarnings("restricted")
     private static MethodHandle function(String name, MemoryLayout result, MemoryLayout... parameters) {
+        return function(name, FunctionDescriptor.of(result, parameters));
+    }
+
+    @SuppressWarnings("restricted")
+    private static MethodHandle function(String name, FunctionDescriptor type, Linker.Option... options) {
         Linker linker = Linker.nativeLinker();
-        return linker.downcallHandle(
-                linker.defaultLookup().find(name).orElseThrow(), FunctionDescriptor.of(result, parameters));
+        return linker.downcallHandle(linker.defaultLookup().find(name).orElseThrow(), type, options);
     }
 
     long open(String name) throws Failure {
@@ -136,6 +147,21 @@ final class DynamicLinker {
                 String text = lastError();
                 throw new BackplaneException("cannot unload " + library + ": " + text);
             }
+        } catch (Throwable e) {
+            throw Ffm.unchecked(e);
+        }
+    }
+
+    /**
+     * Returns whether it is certain that nothing is mapped at a page. On Linux this kind of {@code msync} checks only
+     * that. It costs the same however long the memory map is, and waits for no library's constructor.
+     */
+    boolean isVacant(long page) {
+        try (Arena arena = Arena.ofConfined()) {
+            StructLayout layout = Linker.Option.captureStateLayout();
+            MemorySegment state = arena.allocate(layout);
+            return (int) msync.invokeExact(state, page, 1L, MS_ASYNC) != 0
+                    && state.get(JAVA_INT, layout.byteOffset(MemoryLayout.PathElement.groupElement("errno"))) == ENOMEM;
         } catch (Throwable e) {
             throw Ffm.unchecked(e);
         }

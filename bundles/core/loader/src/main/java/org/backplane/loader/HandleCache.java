@@ -53,6 +53,10 @@ public final class HandleCache {
             return file.hasInodeOf(path) || MappedFile.at(inside).hasPathOf(path);
         }
 
+        boolean isMapped() {
+            return !linker().isVacant(file.page()) && file.isStillMapped();
+        }
+
         long symbol(String name) {
             return linker().symbol(handle, name);
         }

@@ -37,7 +37,7 @@ final class LibraryReference implements NativeLibrary {
 
     @Override
     public boolean isMapped() {
-        return entry.file().isStillMapped();
+        return entry.isMapped();
     }
 
     @Override

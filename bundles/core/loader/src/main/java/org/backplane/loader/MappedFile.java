@@ -9,9 +9,10 @@ import org.backplane.runtime.MemoryMap;
 /**
  * A file as {@code /proc/self/maps} shows it. The device and inode identify it even after it is renamed or deleted.
  *
+ * @param page where one of its mappings starts
  * @param deleted whether the path no longer leads to it
  */
-record MappedFile(String device, long inode, Path path, boolean deleted) {
+record MappedFile(long page, String device, long inode, Path path, boolean deleted) {
     private static final String DELETED = " (deleted)";
 
     static MappedFile at(long address) {
@@ -21,13 +22,13 @@ record MappedFile(String device, long inode, Path path, boolean deleted) {
         String name = mapping.name();
         boolean deleted = name.endsWith(DELETED);
         Path path = Path.of(deleted ? name.substring(0, name.length() - DELETED.length()) : name);
-        return new MappedFile(mapping.device(), mapping.inode(), path, deleted);
+        return new MappedFile(mapping.start(), mapping.device(), mapping.inode(), path, deleted);
     }
 
     boolean isStillMapped() {
-        return MemoryMap.all().stream()
-                .anyMatch(
-                        mapping -> mapping.inode() == inode && mapping.device().equals(device));
+        return MemoryMap.at(page)
+                .filter(mapping -> mapping.inode() == inode && mapping.device().equals(device))
+                .isPresent();
     }
 
     /** Returns whether a path leads to this inode, which needs no fresh look at the memory map. */

@@ -8,6 +8,7 @@ import java.util.Deque;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import org.backplane.api.BackendUnavailableException;
@@ -25,7 +26,9 @@ final class CopiedLibrary implements LibraryCopy {
     private final PrivateCopy copy;
     private final Vetting vetting;
     private final NativeLoader loader;
-    private final Consumer<CacheFolder.Scratch> retire;
+    /** Takes the library that was opened, if any, once it is closed. */
+    private final Consumer<Optional<NativeLibrary>> retire;
+
     private final SymbolTable table;
     private final boolean alone;
     private Inspection inspection;
@@ -34,7 +37,7 @@ final class CopiedLibrary implements LibraryCopy {
     private boolean passed;
     private boolean kept;
 
-    CopiedLibrary(PrivateCopy copy, Vetting vetting, NativeLoader loader, Consumer<CacheFolder.Scratch> retire)
+    CopiedLibrary(PrivateCopy copy, Vetting vetting, NativeLoader loader, Consumer<Optional<NativeLibrary>> retire)
             throws IOException {
         this.copy = copy;
         this.vetting = vetting;
@@ -122,12 +125,13 @@ final class CopiedLibrary implements LibraryCopy {
 
     @Override
     public void close() {
+        Optional<NativeLibrary> main = Optional.ofNullable(opened.peek());
         for (NativeLibrary library = opened.poll(); library != null; library = opened.poll()) {
             if (kept) {
                 library.keepMapped();
             }
             library.close();
         }
-        retire.accept(copy.scratch());
+        retire.accept(main);
     }
 }

@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.HashSet;
 import java.util.Iterator;
+import java.util.Optional;
 import java.util.Set;
 import org.backplane.api.BackendUnavailableException;
 import org.backplane.api.Finding;
@@ -11,6 +12,7 @@ import org.backplane.runtime.LibraryCopies;
 import org.backplane.runtime.LibraryCopy;
 import org.backplane.runtime.Log;
 import org.backplane.runtime.Platform;
+import org.backplane.spi.NativeLibrary;
 import org.backplane.spi.NativeLoader;
 import org.osgi.framework.Bundle;
 
@@ -46,13 +48,22 @@ final class Copies implements LibraryCopies {
 
     private LibraryCopy inspect(PrivateCopy copy) {
         try {
-            return new CopiedLibrary(copy, vetting, loader, this::retire);
+            return new CopiedLibrary(copy, vetting, loader, closed -> retire(copy, closed));
         } catch (IOException e) {
             copy.close();
             throw CacheFolder.unusable(copy.scratch().folder(), e);
         } catch (RuntimeException e) {
             copy.close();
             throw e;
+        }
+    }
+
+    /** Spares the usual case a reading of the memory map, which grows with each module. */
+    private synchronized void retire(PrivateCopy copy, Optional<NativeLibrary> closed) {
+        if (retired.isEmpty() && closed.filter(library -> !library.isMapped()).isPresent() && copy.isOneFile()) {
+            copy.close();
+        } else {
+            retire(copy.scratch());
         }
     }
 

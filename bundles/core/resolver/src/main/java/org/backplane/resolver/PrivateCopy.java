@@ -6,11 +6,13 @@ import java.io.File;
 import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.backplane.api.Finding;
 import org.backplane.resolver.elf.Original;
 import org.backplane.resolver.elf.SymbolTable;
@@ -67,6 +69,15 @@ record PrivateCopy(CacheFolder.Scratch scratch, Path file, String source) implem
             if (!Files.exists(to.resolve(name), LinkOption.NOFOLLOW_LINKS)) {
                 Files.createSymbolicLink(to.resolve(name), from.resolve(name));
             }
+        }
+    }
+
+    /** Returns whether all else in its folder is a link, so that nothing else there can be mapped. */
+    boolean isOneFile() {
+        try (Stream<Path> files = Files.find(scratch.folder(), Integer.MAX_VALUE, (_, kind) -> kind.isRegularFile())) {
+            return files.allMatch(file::equals);
+        } catch (IOException | UncheckedIOException unknown) {
+            return false;
         }
     }
 

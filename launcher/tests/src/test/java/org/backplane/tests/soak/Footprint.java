@@ -6,6 +6,7 @@ import java.lang.management.MemoryPoolMXBean;
 import java.lang.management.MemoryUsage;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.SequencedMap;
@@ -29,10 +30,14 @@ record Footprint(SequencedMap<String, Long> amounts) {
             // The JDK caches method handles softly, and those must not look like a leak.
             "-XX:SoftRefLRUPolicyMSPerMB=0");
 
+    /** The JDK's pools, and Felix's, keep an idle thread for a minute. */
+    private static final Duration REST = Duration.ofSeconds(65);
+
     private static final int SAMPLES = 8;
 
-    /** Returns the least of several samples over two seconds, in which threads end and cleaners run. */
+    /** Rests until idle threads have ended, and returns the least of several samples, between which cleaners run. */
     static Footprint measure() throws Exception {
+        Thread.sleep(REST);
         SequencedMap<String, Long> least = new LinkedHashMap<>();
         for (int i = 0; i < SAMPLES; i++) {
             System.gc();

@@ -156,11 +156,11 @@ record Libraries(Path folder) {
     }
 
     private Void nvidia() throws Exception {
-        Path driver = CudaDriver.compile(in("cuda", ""));
+        Path driver = CudaDriver.compile(in("cuda", ""), "-DQUARANTINE=1000");
         System.setProperty("backplane.cuda.library", driver.toString()); // What the other stand-ins are linked to.
         CudartStandIn.compile(in("cudart", ""), 12);
         CudartStandIn.compile(in("cudart", ""), 13);
-        CudnnLibraries.standIn(in("cudnn", ""));
+        CudnnLibraries.standIn(in("cudnn", ""), "-DQUARANTINE=1000");
         List<String> flags = new ArrayList<>(List.of("-O0", "-I" + source("collective"), source("collective/ranks.c")));
         NcclWheel.headers(folder).forEach(headers -> flags.add("-isystem" + headers));
         flags.addAll(List.of(driver.toString(), "-lm", "-Wl,-rpath," + driver.getParent()));
@@ -179,7 +179,8 @@ record Libraries(Path folder) {
 
     private String cann(String source, String library, String... inputs) throws Exception {
         List<String> flags = new ArrayList<>(List.of(inputs));
-        flags.addAll(List.of("-O0", "-DRELEASE=902", "-I" + source("cann"), "-I" + source("collective"), "-lm"));
+        flags.addAll(List.of("-O0", "-DRELEASE=902", "-DQUARANTINE=50", "-lm"));
+        flags.addAll(List.of("-I" + source("cann"), "-I" + source("collective")));
         return CCompiler.compile("cann/" + source, in("cann/lib64", library), flags.toArray(String[]::new))
                 .toString();
     }

@@ -168,9 +168,10 @@ final class Run {
         judge(referee, "round " + rounds);
     }
 
-    /** Measures with the first libraries loaded, and on new generations, whose idle workers have yet to start. */
+    /** Measures on new generations, and with NVRTC mapped anew, since compiling reads 15 MiB more of its file. */
     private Footprint footprint() throws Exception {
         step(referee, "coming to rest", () -> {
+            installation.resolver.swap("nvrtc", installation.libraries.nvrtc(12));
             installation.resolver.swap("nvrtc", installation.libraries.nvrtc(13));
             installation.backends().forEach(installation.resolver::reload);
         });

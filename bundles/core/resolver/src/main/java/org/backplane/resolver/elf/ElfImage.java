@@ -13,8 +13,8 @@ import org.backplane.runtime.Platform;
 /** An ELF file's header and segments: the part that maps addresses to bytes. Section headers are never used. */
 final class ElfImage {
     // elf.h
-    private static final int HEADER_SIZE = 64;
-    private static final int SEGMENT_HEADER_SIZE = 56;
+    static final short HEADER_SIZE = 64;
+    static final short SEGMENT_HEADER_SIZE = 56;
     private static final int ET_REL = 1;
     private static final int ET_DYN = 3;
     static final int PT_LOAD = 1;

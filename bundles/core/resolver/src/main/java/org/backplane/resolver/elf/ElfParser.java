@@ -35,7 +35,7 @@ final class ElfParser {
     private static final long DF_1_PIE = 0x8000000;
     private static final int VER_FLG_WEAK = 2;
     private static final int STB_GNU_UNIQUE = 10;
-    private static final int SYMBOL_SIZE = 24;
+    static final int SYMBOL_SIZE = 24;
 
     private static final int MOST_ENTRIES = 4096;
     private static final int LONGEST_STRING = 64 << 10;

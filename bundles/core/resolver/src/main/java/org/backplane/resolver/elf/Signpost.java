@@ -1,6 +1,9 @@
 package org.backplane.resolver.elf;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.backplane.resolver.elf.ElfImage.HEADER_SIZE;
+import static org.backplane.resolver.elf.ElfImage.SEGMENT_HEADER_SIZE;
+import static org.backplane.resolver.elf.ElfParser.SYMBOL_SIZE;
 
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -17,10 +20,7 @@ public final class Signpost {
     public static final String FOLDER = "to";
 
     // Sizes and constants: elf.h, for 64 bits.
-    private static final short HEADER_SIZE = 64;
-    private static final short SEGMENT_SIZE = 56;
     private static final int TAG_SIZE = 16;
-    private static final int SYMBOL_SIZE = 24;
     private static final short ET_DYN = 3;
     private static final int PT_GNU_STACK = 0x6474e551;
     private static final int READ_WRITE = 6;
@@ -30,7 +30,7 @@ public final class Signpost {
     // The parts, in the order of the file. Each one's address is its offset.
     private static final short SEGMENTS = 3;
     private static final int TAGS = 8;
-    private static final int DYNAMIC = HEADER_SIZE + SEGMENTS * SEGMENT_SIZE;
+    private static final int DYNAMIC = HEADER_SIZE + SEGMENTS * SEGMENT_HEADER_SIZE;
     private static final int HASH = DYNAMIC + TAGS * TAG_SIZE;
     private static final int SYMBOLS = HASH + 4 * Integer.BYTES;
     private static final int STRINGS = SYMBOLS + SYMBOL_SIZE;
@@ -45,7 +45,10 @@ public final class Signpost {
         file.put(new byte[] {0x7f, 'E', 'L', 'F', 2, 1, 1}).position(16); // 64 bits, little-endian, version 1
         file.putShort(ET_DYN).putShort((short) platform.elfMachine()).putInt(1);
         file.putLong(0).putLong(HEADER_SIZE).putLong(0).putInt(0); // No entry point, sections or flags.
-        file.putShort(HEADER_SIZE).putShort(SEGMENT_SIZE).putShort(SEGMENTS).position(HEADER_SIZE);
+        file.putShort(HEADER_SIZE)
+                .putShort(SEGMENT_HEADER_SIZE)
+                .putShort(SEGMENTS)
+                .position(HEADER_SIZE);
 
         putSegment(file, ElfImage.PT_LOAD, 0, file.capacity(), LARGEST_PAGE);
         putSegment(file, ElfImage.PT_DYNAMIC, DYNAMIC, TAGS * TAG_SIZE, Long.BYTES);

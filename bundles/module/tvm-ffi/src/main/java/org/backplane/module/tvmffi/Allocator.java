@@ -47,6 +47,10 @@ final class Allocator {
         onANewThread(() -> api.setAllocator(installed, 1, 0));
     }
 
+    boolean isAt(MemorySegment pointer) {
+        return pointer.address() == installed;
+    }
+
     /** A long call can delay this until the backend has started again, and has installed another. */
     void uninstall(RuntimeApi api) {
         onANewThread(() -> {

@@ -35,6 +35,7 @@ final class Engine {
     private final Set<UpcallStub<?>> upcalls = ConcurrentHashMap.newKeySet();
     private volatile @Nullable FfiRuntime runtime;
     private volatile boolean reachableForGood;
+    private volatile boolean pointersKept;
 
     Engine(Host host) {
         this.host = host;
@@ -113,6 +114,11 @@ final class Engine {
         reachableForGood = true;
     }
 
+    /** Says that a library has stayed mapped after its end, with this engine's function pointers in its variables. */
+    void keepPointers() {
+        pointersKept = true;
+    }
+
     /**
      * Ends it. Its function pointers go on working if native code may still call them, at the price of this bundle's
      * classes staying loaded.
@@ -128,11 +134,20 @@ final class Engine {
 
         loans.sweep();
         if (quiet && !reachableForGood && javaObjects.isEmpty()) {
-            upcalls.forEach(UpcallStub::close);
+            upcalls.forEach(this::release);
             libcLibrary.close();
             if (attached != null) {
                 attached.library().close();
             }
+        }
+    }
+
+    /** Any user of the runtime in this process may have read the allocator's pointer, so that one stays valid. */
+    private void release(UpcallStub<?> upcall) {
+        if (pointersKept || allocator.isAt(upcall.pointer())) {
+            upcall.close();
+        } else {
+            upcall.unsafeFree();
         }
     }
 }

@@ -192,7 +192,11 @@ final class ModuleGeneration {
         } catch (RuntimeException e) {
             Log.get().log(Level.WARNING, "unloading " + source + " failed", e);
         } finally {
-            ended.complete(loaded != null && loaded.isMapped() ? State.RESIDENT : State.UNLOADED);
+            boolean mapped = loaded != null && loaded.isMapped();
+            if (mapped) {
+                home.engine().keepPointers();
+            }
+            ended.complete(mapped ? State.RESIDENT : State.UNLOADED);
         }
     }
 }

@@ -111,8 +111,7 @@ public final class ManyModules {
             load[round] = (loaded - start) / MILLIS;
         }
         into.time("loading and binding one more, ms", samples(load), samples(yardstick));
-        // No goal: it must read the whole memory map, to report truly whether the library has left it.
-        into.note("unloading it, ms", samples(unload).median());
+        into.time("unloading it, ms", samples(unload), samples(yardstick));
     }
 
     private static Samples samples(double[] values) {

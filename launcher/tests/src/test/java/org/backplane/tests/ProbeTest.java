@@ -113,6 +113,17 @@ class ProbeTest extends InFramework {
     }
 
     @Test
+    void aDiskThatFillsDuringTheProbeDoesNotCountAgainstTheLibrary() throws Exception {
+        Path full = Files.createFile(folder.resolve("full"));
+        Path library = faulty("libfaulty.so",
+                "-DON_LOAD=if (!access(\"" + full + "\", F_OK) && symlink(\"/dev/full\", \"report.next\")) abort()");
+
+        assertFinding(startOn("plain", library).findings(), Finding.Code.NOT_PERMITTED, "No space left on device");
+        Files.delete(full);
+        assertThat(restart("plain").state()).isEqualTo(State.AVAILABLE);
+    }
+
+    @Test
     void aThreadOfAnotherLibraryThatStaysPreventsNoUnloading() throws Exception {
         Path driver = faulty("libdriver.so", "-DON_LOAD=pthread_t t; pthread_create(&t, NULL, idle, NULL)");
         Path library = faulty("libfaulty.so", "-include", "dlfcn.h", "-DON_CHECK=dlopen(\"" + driver + "\", RTLD_NOW)");

@@ -60,8 +60,8 @@
                 ${project.basedir}/../../bundles/module/api/src/main/java
               </sourcepath>
               <subpackages>org.backplane</subpackages>
-              <!-- It is for generated code. -->
-              <excludePackageNames>org.backplane.runtime</excludePackageNames>
+              <!-- The first is promised to nobody, and the second is not exported. -->
+              <excludePackageNames>org.backplane.runtime:org.backplane.ascend.cann</excludePackageNames>
               <doctitle>Backplane ${project.version}</doctitle>
               <windowtitle>Backplane</windowtitle>
               <doclint>none</doclint>

@@ -1,7 +1,7 @@
 /**
  * What applications use: the resolver, the state of backends, and the errors that explain a missing one.
  *
- * <p>In this and every other exported package, a minor version may add constants to an enum, cases to a sealed type,
+ * <p>In this and every other promised package, a minor version may add constants to an enum, cases to a sealed type,
  * and components to a record, whose earlier constructors stay. So give each {@code switch} a default, and read records
  * by their accessors and not by patterns.
  */

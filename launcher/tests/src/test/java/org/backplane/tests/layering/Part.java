@@ -23,7 +23,7 @@ import org.backplane.testkit.Checkout;
  *
  * @param name its folder below {@code bundles}, such as {@code nvidia/cuda}
  */
-record Part(String name, Attributes headers, Map<String, byte[]> entries) {
+record Part(String name, Path jar, Attributes headers, Map<String, byte[]> entries) {
     static List<Part> all() throws IOException {
         Path bundles = Checkout.root().resolve("bundles");
         String suffix = "-" + System.getProperty("backplane.test.version") + ".jar";
@@ -42,7 +42,7 @@ record Part(String name, Attributes headers, Map<String, byte[]> entries) {
             for (JarEntry entry : jar.stream().toList()) {
                 entries.put(entry.getName(), jar.getInputStream(entry).readAllBytes());
             }
-            return new Part(name, jar.getManifest().getMainAttributes(), entries);
+            return new Part(name, file, jar.getManifest().getMainAttributes(), entries);
         }
     }
 
@@ -76,6 +76,11 @@ record Part(String name, Attributes headers, Map<String, byte[]> entries) {
             }
         });
         return classes;
+    }
+
+    @Override
+    public String toString() {
+        return name;
     }
 
     boolean exports(String className) {

@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.backplane.testkit.Checkout;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -26,6 +27,10 @@ class PagesTest {
     private static final Pattern TOKEN =
             Pattern.compile("//.*|(?s:/\\*.*?\\*/|\"\"\".*?\"\"\")|\"(?:\\\\.|[^\"\\\\])*+\"|'\\\\?.'|\\w+|\\S");
 
+    private static final Pattern LITERAL = Pattern.compile("\"([\\w.:-]+)\"");
+
+    private static final String SCOPES = "backend|rtc|module|transfer|checksum|demo|collective|kernel|kvcache|geometry";
+
     /** The tokens of each test and example. The tests run every example. */
     private static final List<String> SOURCES = new ArrayList<>();
 
@@ -36,13 +41,18 @@ class PagesTest {
     /** Every identifier in those and in the product. */
     private static final Set<String> NAMES = new HashSet<>();
 
+    /** Every string in those that is one word, such as the name of a command or a property. */
+    private static final Set<String> LITERALS = new HashSet<>();
+
     @BeforeAll
     static void readSources() throws IOException {
         for (Path file : sources("launcher/tests/src/test", "examples")) {
             SOURCES.add(tokens(Files.readString(file)));
         }
         for (Path file : sources("bundles", "launcher", "examples", "benchmarks")) {
-            NAMES.addAll(List.of(Files.readString(file).split("\\W+")));
+            String source = Files.readString(file);
+            NAMES.addAll(List.of(source.split("\\W+")));
+            LITERAL.matcher(source).results().forEach(literal -> LITERALS.add(literal.group(1)));
         }
     }
 
@@ -155,6 +165,60 @@ class PagesTest {
         assertThat(names.stream().filter(name -> !NAMES.containsAll(List.of(name.split("\\.")))))
                 .as("names in %s that no source has", page)
                 .isEmpty();
+    }
+
+    @ParameterizedTest
+    @MethodSource("pages")
+    void theBuildMakesTheArchivesThatAPageNames(Page page) {
+        for (String path : page.find("[\\w/-]+/target/[\\w.-]+-SNAPSHOT[\\w.]*\\w")) {
+            assertThat(Checkout.root().resolve(path)).as("in %s", page).exists();
+        }
+    }
+
+    @ParameterizedTest
+    @MethodSource("pages")
+    void scriptsAreGivenWhatTheirUsageOffers(Page page) throws IOException {
+        for (String call : page.find("scripts/(?!maven)[\\w-]+( +[\\w-]+)+")) {
+            List<String> words = List.of(call.split(" +"));
+            String usage = Files.readAllLines(Checkout.root().resolve(words.getFirst()))
+                    .get(1);
+            assertThat(usage.split("[^\\w/-]+"))
+                    .as("%s in %s", call, page)
+                    .containsAll(
+                            words.stream().filter(word -> !word.matches("\\d+")).toList());
+        }
+    }
+
+    @ParameterizedTest
+    @MethodSource("pages")
+    void theTestsAndPropertiesInItsShellBlocksExist(Page page) {
+        Page blocks = new Page(page.file(), String.join("", page.blocks("sh")));
+
+        assertThat(blocks.find("\\b[A-Z]\\w+Test\\b")).allMatch(NAMES::contains, "is a test");
+        assertThat(blocks.find("(?<=-D)backplane[\\w.-]*")).allMatch(LITERALS::contains, "is read by something");
+    }
+
+    /** {@link ReferenceTables} ties the table of commands to the product. The examples' own are not in it. */
+    @ParameterizedTest
+    @MethodSource("pages")
+    void theCommandsThatAPageNamesExistWithThoseOptions(Page page) throws IOException {
+        Page reference = Page.named("docs/commands.md");
+        for (String call : page.find("\\b(" + SCOPES + "):[a-z][\\w-]*[^`;\n]*")) {
+            String name = call.split("[^\\w:-]", 2)[0];
+            String synopsis = reference.rowNames().stream()
+                    .filter(row -> (row + " ").startsWith(name + " "))
+                    .findFirst()
+                    .orElse("");
+
+            assertThat(!synopsis.isEmpty() || LITERALS.contains(name))
+                    .withFailMessage("%s in %s is no command", name, page)
+                    .isTrue();
+            assertThat((synopsis + " --json --help").split("[^\\w-]+"))
+                    .as("%s in %s", call, page)
+                    .containsAll(Stream.of(call.split("[^\\w-]+"))
+                            .filter(word -> word.startsWith("--"))
+                            .toList());
+        }
     }
 
     @Test

@@ -12,7 +12,6 @@ import java.util.List;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import org.backplane.testkit.Checkout;
 import org.backplane.tests.support.Launch;
 import org.backplane.tests.support.Needs;
 import org.junit.jupiter.api.AfterEach;
@@ -23,7 +22,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 
 /**
  * Types each page's {@code console} blocks, and compares the standard output with theirs, where {@code ...} stands for
- * any text. The folder is a checkout in which {@code ./backplane} has built the examples.
+ * any text.
  */
 class TranscriptsTest {
     private static final Pattern STEP =
@@ -44,14 +43,8 @@ class TranscriptsTest {
     @BeforeEach
     void checkOut() throws Exception {
         Needs.cCompiler();
-        launch = new Launch(folder).with("CHECKOUT", Checkout.root()).with("LAUNCHER", Launch.script());
+        launch = ReadersCheckout.in(folder);
         errors = folder.resolve("errors");
-        run("""
-                here=$PWD
-                (cd "$CHECKOUT" && cp --parents scripts/find-jdk examples/*/target/*-SNAPSHOT.jar "$here")
-                cp -R "$CHECKOUT/examples/kernel" examples && rm -rf examples/kernel/target
-                printf '#!/bin/sh\\nexec sh "$LAUNCHER" "$@"\\n' >backplane && chmod +x backplane
-                """, "");
     }
 
     @AfterEach

@@ -6,7 +6,7 @@ import org.osgi.annotation.versioning.ProviderType;
 /**
  * Memory or a file that is registered with one agent. It is thread-safe.
  *
- * <p>It stays registered until it or its agent is closed, also when the caller drops it.
+ * <p>It stays registered until it or its agent is closed, unless the caller drops them both.
  */
 @LiveObject
 @ProviderType

@@ -3,18 +3,22 @@ package org.backplane.tests.transfer;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.backplane.tests.transfer.Engines.PATIENCE;
 
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.lang.ref.WeakReference;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.SplittableRandom;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.function.BooleanSupplier;
 import java.util.stream.IntStream;
 import org.backplane.device.Accelerator;
 import org.backplane.device.Buffer;
@@ -67,6 +71,38 @@ abstract class AgentContract {
         a.close();
         b.close();
         arena.close();
+    }
+
+    @Test
+    @SuppressWarnings("MustBeClosedChecker") // When it can close is the subject.
+    void aForgottenAgentServesTheRegionsThatAreKeptAndThenEnds() throws Exception {
+        Arena lent = Arena.ofShared();
+        TransferAgent forgotten = engines.newAgent(backend, "forgotten");
+        Region kept = forgotten.register("kept", lent.allocate(8));
+        forgotten.register("dropped", lent.allocate(8));
+        forgotten.load(b.descriptor());
+        RemoteRegion stillThere = a.load(forgotten.descriptor()).region("kept");
+        WeakReference<TransferAgent> collected = new WeakReference<>(forgotten);
+        forgotten = null;
+        collectUntil(() -> collected.refersTo(null));
+
+        a.write(new Batch().add(local, 0, stillThere, 0, 8)).await(Engines.PATIENCE);
+        kept.close();
+
+        // Memory that peers have seen is the last thing that an agent lets go.
+        collectUntil(() -> catchThrowable(lent::close) == null);
+        assertThatThrownBy(() ->
+                        a.write(new Batch().add(local, 0, stillThere, 0, 8)).await(Engines.PATIENCE))
+                .isInstanceOf(TransferException.class);
+    }
+
+    private static void collectUntil(BooleanSupplier done) throws InterruptedException {
+        long start = System.nanoTime();
+        while (!done.getAsBoolean()) {
+            assertThat(Duration.ofNanos(System.nanoTime() - start)).isLessThan(Engines.PATIENCE);
+            System.gc();
+            Thread.sleep(20);
+        }
     }
 
     @Test

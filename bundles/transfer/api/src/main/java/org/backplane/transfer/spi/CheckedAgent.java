@@ -1,6 +1,7 @@
 package org.backplane.transfer.spi;
 
 import java.lang.foreign.MemorySegment;
+import java.lang.ref.Cleaner;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -27,12 +28,15 @@ import org.backplane.transfer.TransferException;
  * and ends the generation, only after the last transfer has really ended.
  */
 final class CheckedAgent implements TransferAgent {
+    private static final Cleaner FORGOTTEN = Cleaner.create();
+
     private final Owner owner;
     private final Endpoint endpoint;
     private final EngineFactory engines;
     private final CallThreads threads;
     private final Peers peers;
     private final Watcher watcher = new Watcher();
+    private final Cleaner.Cleanable watch;
 
     private CheckedAgent(Owner owner, Endpoint endpoint, EngineFactory engines, CallThreads threads) {
         this.owner = owner;
@@ -40,6 +44,16 @@ final class CheckedAgent implements TransferAgent {
         this.engines = engines;
         this.threads = threads;
         this.peers = new Peers(owner, endpoint);
+        this.watch = FORGOTTEN.register(owner.self(TransferAgent.class), this::letChildrenGo);
+    }
+
+    /**
+     * The core ends a forgotten agent after its children, which the agent itself keeps for the caller. Now only a region
+     * that a caller still has, or a running transfer, keeps it.
+     */
+    private void letChildrenGo() {
+        endpoint.stopKeepingRegions();
+        peers.invalidateAll();
     }
 
     static TransferAgent create(Owner generation, Endpoint endpoint, EngineFactory engines, CallThreads threads) {
@@ -163,6 +177,7 @@ final class CheckedAgent implements TransferAgent {
 
     @Override
     public void close() {
+        watch.clean();
         threads.runIfVirtual(endpoint::close);
     }
 }

@@ -4,6 +4,7 @@ import org.backplane.spi.Owner;
 import org.backplane.transfer.MemoryKind;
 import org.backplane.transfer.Region;
 import org.backplane.transfer.RemoteRegion;
+import org.jspecify.annotations.Nullable;
 
 /** One registration. Each transfer holds its regions, and so the core closes one only after those have ended. */
 final class CheckedRegion implements Region {
@@ -12,6 +13,10 @@ final class CheckedRegion implements Region {
     private final Memory memory;
 
     private volatile boolean peersAreDone;
+
+    /** Keeps the caller's handle from being collected, which would deregister memory that peers are using. */
+    @SuppressWarnings("UnusedVariable")
+    private volatile @Nullable Region kept;
 
     private CheckedRegion(Endpoint endpoint, String name, Memory memory) {
         this.endpoint = endpoint;
@@ -28,11 +33,17 @@ final class CheckedRegion implements Region {
                 return region;
             });
             memory.belongTo(handle);
+            region.kept = handle;
             return handle;
         } catch (RuntimeException e) {
             memory.release();
             throw e;
         }
+    }
+
+    /** Lets it end once no caller has it. */
+    void stopKeeping() {
+        kept = null;
     }
 
     Memory memory() {
@@ -73,6 +84,7 @@ final class CheckedRegion implements Region {
 
     @Override
     public void close() {
+        stopKeeping();
         endpoint.remove(this, peersAreDone);
     }
 }

@@ -8,6 +8,7 @@ import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
@@ -30,7 +31,7 @@ final class Endpoint {
     private final String agent;
     private final Supplier<Engine> starter;
     private final Lock lock = new ReentrantLock();
-    private final Set<String> names = new HashSet<>();
+    private final Map<String, CheckedRegion> byName = new ConcurrentHashMap<>();
     private final NavigableMap<Long, CheckedRegion> byAddress = new TreeMap<>();
     private final Set<CheckedRegion> exported = new HashSet<>();
     private final Map<Extent, Memory> keptForPeers = new HashMap<>();
@@ -90,7 +91,7 @@ final class Endpoint {
     void add(CheckedRegion region) {
         lock.lock();
         try {
-            if (names.contains(region.name())) {
+            if (byName.containsKey(region.name())) {
                 throw new IllegalArgumentException(
                         "agent '%s' has a region '%s' already: choose another name".formatted(agent, region.name()));
             }
@@ -99,7 +100,7 @@ final class Endpoint {
                 engineIfStarted().ifPresent(started -> register(started, region));
                 byAddress.put(region.memory().unsafeAddress(), region);
             }
-            names.add(region.name());
+            byName.put(region.name(), region);
         } finally {
             lock.unlock();
         }
@@ -118,7 +119,7 @@ final class Endpoint {
         Memory memory = region.memory();
         lock.lock();
         try {
-            names.remove(region.name());
+            byName.remove(region.name());
             if (byAddress.remove(memory.unsafeAddress(), region)) {
                 epoch++;
                 engineIfStarted().ifPresent(started -> started.deregister(memory));
@@ -132,6 +133,10 @@ final class Endpoint {
             lock.unlock();
         }
         memory.release();
+    }
+
+    void stopKeepingRegions() {
+        byName.values().forEach(CheckedRegion::stopKeeping);
     }
 
     Descriptor export() {

@@ -4,13 +4,13 @@ import static java.util.Objects.requireNonNull;
 
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.lang.ref.WeakReference;
 import java.util.Optional;
 import org.backplane.api.BackendRetiredException;
 import org.backplane.device.Device;
 import org.backplane.spi.Hold;
 import org.backplane.transfer.MemoryKind;
 import org.backplane.transfer.Region;
-import org.jspecify.annotations.Nullable;
 
 /** The bytes behind a region. They are valid while an engine has them registered. It is thread-safe. */
 public abstract sealed class Memory permits HostMemory, BufferMemory, FileMemory {
@@ -20,8 +20,7 @@ public abstract sealed class Memory permits HostMemory, BufferMemory, FileMemory
     private final long address;
     private final long byteSize;
 
-    /** Also keeps the caller's handle from being collected, which would deregister memory that peers are using. */
-    private volatile @Nullable Region region;
+    private volatile WeakReference<Region> region = new WeakReference<>(null);
 
     Memory(MemoryKind kind, long address, long byteSize) {
         this.kind = kind;
@@ -58,7 +57,7 @@ public abstract sealed class Memory permits HostMemory, BufferMemory, FileMemory
      */
     public final Optional<Hold<?>> hold() {
         try {
-            return Optional.ofNullable(region).map(handle -> Hold.on(handle, Region.class));
+            return Optional.ofNullable(region.get()).map(handle -> Hold.on(handle, Region.class));
         } catch (IllegalStateException | BackendRetiredException closed) {
             return Optional.empty();
         }
@@ -83,11 +82,11 @@ public abstract sealed class Memory permits HostMemory, BufferMemory, FileMemory
     }
 
     final void belongTo(Region handle) {
-        region = handle;
+        region = new WeakReference<>(handle);
     }
 
     final void closeRegion() {
-        requireNonNull(region).close();
+        requireNonNull(region.get()).close();
     }
 
     abstract void read(long offset, MemorySegment to);

@@ -115,6 +115,10 @@ final class Peers {
         return link == null ? null : link.hold();
     }
 
+    void invalidateAll() {
+        links.values().forEach(Link::drop);
+    }
+
     boolean invalidate(String name) {
         Link link = links.get(name);
         return link != null && link.drop();

@@ -38,7 +38,8 @@ class DriverVariantsTest extends WithKernels {
         try (Container bare =
                 CudaDriver.framework(folder.resolve("bare"), Map.of("backplane.cuda.library", folder + "/none"))) {
             bare.resolver().awaitBackend("cuda");
-            for (String flag : List.of("INIT_STATUS=34", "INIT_STATUS=100", "INIT_STATUS=803", "VERSION=11080")) {
+            for (String flag : List.of(
+                    "INIT_STATUS=34", "INIT_STATUS=100", "INIT_STATUS=802", "INIT_STATUS=803", "VERSION=11080")) {
                 Path driver = CudaDriver.compile(folder.resolve(flag), "-D" + flag);
                 refused.put(
                         flag,
@@ -56,6 +57,7 @@ class DriverVariantsTest extends WithKernels {
     @CsvSource({
         "INIT_STATUS=34, STUB_LIBRARY, link-time stub",
         "INIT_STATUS=100, NO_DEVICE, finds no device",
+        "INIT_STATUS=802, NO_DEVICE, waits for one of its daemons",
         "INIT_STATUS=803, VERSION_MISMATCH, CUDA_ERROR_SYSTEM_DRIVER_MISMATCH",
         "VERSION=11080, VERSION_MISMATCH, CUDA 11.8"
     })

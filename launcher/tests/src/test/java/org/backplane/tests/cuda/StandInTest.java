@@ -114,7 +114,7 @@ class StandInTest extends WithKernels {
                 .isInstanceOfSatisfying(NativeCallException.class, e -> {
                     assertThat(symbol).startsWith(e.function());
                     assertThat(e.status()).isEqualTo(700);
-                    assertThat(e).hasMessageContaining("CUDA_ERROR_ILLEGAL_ADDRESS");
+                    assertThat(e).hasMessageContainingAll("CUDA_ERROR_ILLEGAL_ADDRESS", "until the JVM restarts");
                 });
         assertThat(CudaDriver.currentContext()).isZero();
     }

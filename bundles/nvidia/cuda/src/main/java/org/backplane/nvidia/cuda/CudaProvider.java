@@ -92,6 +92,11 @@ public final class CudaProvider implements BackendProvider {
                         "this libcuda is the toolkit's link-time stub, and not the driver",
                         "take its folder off the search path, and " + INSTALL);
             case StartBinding.CUDA_ERROR_NO_DEVICE -> throw noDevice();
+            case StartBinding.CUDA_ERROR_SYSTEM_NOT_READY ->
+                throw new BackendUnavailableException(
+                        Finding.Code.NO_DEVICE,
+                        "the CUDA driver waits for one of its daemons: " + statuses.describe(status),
+                        "on a host with NVSwitch, start nvidia-fabricmanager; then run backend:reload cuda");
             case StartBinding.CUDA_ERROR_SYSTEM_DRIVER_MISMATCH,
                     StartBinding.CUDA_ERROR_COMPAT_NOT_SUPPORTED_ON_DEVICE ->
                 throw new BackendUnavailableException(

@@ -7,6 +7,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Turns a {@code CUresult} into text and exceptions. */
 record Statuses(StartBinding driver) {
+    private static final String STICKY =
+            "; earlier work on the device has failed, and every later call fails alike until the JVM restarts";
+
     Optional<String> name(int status) {
         return text(driver::cuGetErrorName, status);
     }
@@ -24,7 +27,27 @@ record Statuses(StartBinding driver) {
 
     String describe(int status) {
         return name(status).orElse("a status that the driver has no name for")
-                + description(status).map(text -> " (" + text + ")").orElse("");
+                + description(status).map(text -> " (" + text + ")").orElse("")
+                + (isSticky(status) ? STICKY : "");
+    }
+
+    private static boolean isSticky(int status) {
+        return switch (status) {
+            case StartBinding.CUDA_ERROR_CONTAINED,
+                    StartBinding.CUDA_ERROR_ILLEGAL_ADDRESS,
+                    StartBinding.CUDA_ERROR_LAUNCH_TIMEOUT,
+                    StartBinding.CUDA_ERROR_ASSERT,
+                    StartBinding.CUDA_ERROR_HARDWARE_STACK_ERROR,
+                    StartBinding.CUDA_ERROR_ILLEGAL_INSTRUCTION,
+                    StartBinding.CUDA_ERROR_MISALIGNED_ADDRESS,
+                    StartBinding.CUDA_ERROR_INVALID_ADDRESS_SPACE,
+                    StartBinding.CUDA_ERROR_INVALID_PC,
+                    StartBinding.CUDA_ERROR_LAUNCH_FAILED,
+                    StartBinding.CUDA_ERROR_TENSOR_MEMORY_LEAK,
+                    StartBinding.CUDA_ERROR_MPS_CLIENT_TERMINATED,
+                    StartBinding.CUDA_ERROR_EXTERNAL_DEVICE -> true;
+            default -> false;
+        };
     }
 
     void check(String function, int status) {

@@ -10,7 +10,7 @@
   </parent>
 
   <artifactId>backplane-deploy</artifactId>
-  <description>Installs the bundles in the distribution's deploy folder</description>
+  <description>Installs the bundles and configurations in the distribution's watched folders</description>
 
   <dependencies>
     <dependency>

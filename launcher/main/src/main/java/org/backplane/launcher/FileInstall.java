@@ -7,6 +7,7 @@ import java.time.Duration;
 import java.util.Dictionary;
 import java.util.Map;
 import java.util.regex.Pattern;
+import org.osgi.framework.Bundle;
 import org.osgi.framework.BundleContext;
 import org.osgi.framework.BundleException;
 import org.osgi.framework.FrameworkUtil;
@@ -22,6 +23,7 @@ import org.osgi.framework.ServiceReference;
 record FileInstall(BundleContext context, Path storage) {
     private static final String KEY = "felix.fileinstall.";
     private static final String FACTORY = "org.osgi.service.cm.ManagedServiceFactory";
+    private static final String DEPLOYERS = "org.backplane.deploy";
     private static final Duration POLL = Duration.ofMillis(250);
 
     /** Returns the framework's properties. The bundle always watches one folder, so it is given one that stays empty. */
@@ -63,6 +65,12 @@ record FileInstall(BundleContext context, Path storage) {
                 "true",
                 KEY + "log.level",
                 "2");
+        // First, since File Install leaves a file with the installer that took it.
+        for (Bundle bundle : context.getBundles()) {
+            if (DEPLOYERS.equals(bundle.getSymbolicName())) {
+                bundle.start();
+            }
+        }
         try {
             ServiceReference<?>[] found =
                     context.getAllServiceReferences(FACTORY, "(service.pid=org.apache.felix.fileinstall)");

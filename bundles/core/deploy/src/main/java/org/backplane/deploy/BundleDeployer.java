@@ -41,6 +41,9 @@ public final class BundleDeployer implements ArtifactInstaller {
     private final Map<Path, Bundle> deployed = new HashMap<>();
     private final Set<Bundle> toStart = new LinkedHashSet<>();
 
+    /** Files whose bundle another file has. File Install would not report them again when that one goes. */
+    private final Set<Path> duplicates = new LinkedHashSet<>();
+
     @Activate
     public BundleDeployer(BundleContext context) {
         this.context = context;
@@ -61,6 +64,7 @@ public final class BundleDeployer implements ArtifactInstaller {
     public synchronized void update(File file) {
         Path path = file.toPath();
         seen.add(path);
+        duplicates.remove(path);
         try {
             deploy(path, BundleJar.of(path, context.getDataFile("incoming.jar").toPath()));
             Log.get().log(Level.INFO, path + " is deployed");
@@ -70,7 +74,12 @@ public final class BundleDeployer implements ArtifactInstaller {
                             Level.WARNING,
                             path + " is not a whole jar (" + e.getMessage() + "): waiting for it to change");
         } catch (BundleException e) {
-            Log.get().log(Level.WARNING, path + " cannot be deployed: " + e.getMessage());
+            String fix = "";
+            if (e.getType() == BundleException.DUPLICATE_BUNDLE_ERROR) {
+                duplicates.add(path);
+                fix = ". Another file has this bundle: delete one of the two";
+            }
+            Log.get().log(Level.WARNING, path + " cannot be deployed: " + e.getMessage() + fix);
         }
         // A bundle may come before one that it imports from, so a failure is news only after the folder's last jar.
         File[] jars = requireNonNullElse(file.getParentFile().listFiles(this::canHandle), new File[0]);
@@ -105,6 +114,7 @@ public final class BundleDeployer implements ArtifactInstaller {
     public synchronized void uninstall(File file) throws BundleException {
         Path path = file.toPath();
         seen.remove(path);
+        duplicates.remove(path);
         Bundle bundle = deployed.containsKey(path) ? deployed.remove(path) : context.getBundle(location(path));
         if (bundle == null || bundle.getState() == Bundle.UNINSTALLED) {
             return;
@@ -117,6 +127,11 @@ public final class BundleDeployer implements ArtifactInstaller {
         }
         Log.get().log(Level.INFO, path + " is withdrawn");
         refresh(Stream.empty());
+        for (Path twin : List.copyOf(duplicates)) {
+            if (Files.exists(twin)) {
+                update(twin.toFile());
+            }
+        }
     }
 
     private synchronized void startAll(boolean report) {

@@ -1,4 +1,4 @@
-/** The distribution's {@code deploy} folder for bundles. Karaf has deployers of its own, and does not get this one. */
+/** The distribution's {@code deploy} and {@code etc} folders. Karaf has deployers of its own, and does not get this one. */
 @NullMarked
 package org.backplane.deploy;
 

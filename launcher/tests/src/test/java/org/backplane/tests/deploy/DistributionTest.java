@@ -1,5 +1,7 @@
 package org.backplane.tests.deploy;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_16LE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -8,6 +10,7 @@ import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
@@ -102,6 +105,26 @@ class DistributionTest {
     }
 
     @Test
+    void aConfigurationWorksHoweverItWasSaved() throws Exception {
+        Path file = home.resolve("etc/org.backplane.cfg");
+        Files.writeString(file, "\uFEFF# saved by PowerShell\r\nbackplane.host.enabled = no\r\n", UTF_16LE);
+        Dialogue shell = start("-Dbackplane.log.level=info");
+        shell.type("backend:info --json zlib; backend:info --json host\n").await("\"name\":\"host\"");
+        assertThat(shell.await("\n")).contains("\"state\":\"DISABLED\"");
+
+        Files.writeString(file, "backplane.zlib.library = /opt\\usr\\tom\\\nbackplane.swap.grace = 90s\n");
+        String heard = shell.await("zlib keeps its library: /opt\\usr\\tom\\ does not exist");
+        Files.writeString(file, "backplane.zlib.library = ${backplane.zlib.library}/lib\n");
+        heard += shell.await("org.backplane.cfg cannot be read, so its earlier settings hold: recursive variable");
+        Files.writeString(file, "backplane.zlib.library = /café\n", ISO_8859_1);
+        heard += shell.await("save it as UTF-8") + shell.await("/café does not exist");
+        Files.delete(file);
+        heard += shell.await("INFO: zlib ");
+
+        assertThat(heard).doesNotContain("\tat ");
+    }
+
+    @Test
     void aBackendBundleIsLoadedReplacedAndRetiredAndHalfOfOneIsWaitedFor() throws Exception {
         byte[] jar = Files.readAllBytes(home.resolve("bundles").resolve(ZLIB));
         Files.delete(home.resolve("bundles").resolve(ZLIB));
@@ -122,7 +145,14 @@ class DistributionTest {
         shell.await("INFO: zlib ");
         assertThat(shell.await("\n")).contains("serves as generation 2, from");
 
+        Path twin = Files.write(home.resolve("deploy/zlib (1).jar"), jar);
+        shell.await("zlib (1).jar cannot be deployed");
         Files.delete(deployed);
+        shell.await("zlib (1).jar is deployed");
+        shell.await("serves as generation 3, from");
+        shell.type("checksum:crc32 a\n").await("(zlib)");
+
+        Files.delete(twin);
         shell.await("is withdrawn");
         shell.type("checksum:crc32 a\n").await("(java)");
     }
@@ -149,6 +179,28 @@ class DistributionTest {
         Files.delete(deployed);
         shell.await("is withdrawn");
         shell.type("module:list --json\n").await("[]\n");
+    }
+
+    @Test
+    void ofTwoFilesForOneModuleTheNewerServesAndTheOtherStandsBy() throws Exception {
+        Path newer = Files.write(home.resolve("deploy/libshift.so"), Built.kernel(folder, 200));
+        byte[] first = Built.kernel(folder, 100);
+        Path older = Files.write(home.resolve("deploy/shift.so"), first);
+        Files.setLastModifiedTime(older, FileTime.fromMillis(0));
+        String call = "module:call --json shift shift 1\n";
+        Dialogue shell = start("-Dbackplane.log.level=info");
+        shell.await(older + " stands by, as " + newer + " is the module shift too");
+        assertThat(shell.type(call).await("}")).contains("{\"result\":201,");
+
+        Files.delete(newer);
+        shell.await("libshift.so is withdrawn");
+        assertThat(shell.type(call).await("}")).contains("{\"result\":101,");
+
+        Files.write(newer, Arrays.copyOf(first, first.length - 1));
+        shell.await("is not a whole library");
+        Files.delete(newer);
+        shell.await("libshift.so is withdrawn");
+        assertThat(shell.type(call).await("}")).contains("{\"result\":101,");
     }
 
     @Test

@@ -7,8 +7,12 @@ import java.io.Writer;
 import java.lang.System.Logger.Level;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Properties;
+import java.util.Set;
 import org.apache.felix.fileinstall.ArtifactInstaller;
 import org.backplane.api.BackendService;
 import org.backplane.api.BackplaneException;
@@ -28,15 +32,20 @@ import org.osgi.service.component.annotations.ReferencePolicy;
  *
  * <p>File Install reports a file once, and modules end with their backend. So the files are noted in the bundle's
  * storage, and loaded again whenever the backend comes back, also after a refresh of this bundle.
+ *
+ * <p>Several files can give one name, as {@code libadd.so.1} and {@code libadd.so.2} do. The one modified last serves,
+ * which a restart finds again, and the others stand by.
  */
 @Component(immediate = true)
 public final class KernelDeployer implements ArtifactInstaller {
-    private static final String NOTES = "deployed-1.properties";
+    private static final String NOTES = "deployed-2.properties";
 
     private final Modules modules;
     private final Path notes;
-    /** Each module's name and file. */
+    /** Each file, and the name of its module. */
     private final Properties files = new Properties();
+
+    private final Map<String, Path> serving = new HashMap<>();
 
     @Activate
     public KernelDeployer(BundleContext context, @Reference Modules modules) throws IOException {
@@ -67,10 +76,10 @@ public final class KernelDeployer implements ArtifactInstaller {
         try {
             List<String> loaded =
                     modules.list().stream().map(ModuleStatus::name).toList();
-            for (String name : files.stringPropertyNames()) {
-                Path file = Path.of(files.getProperty(name));
-                if (!loaded.contains(name) && Files.exists(file)) {
-                    load(name, file);
+            for (Object name : Set.copyOf(files.values())) {
+                if (!loaded.contains(name.toString())) {
+                    serving.remove(name.toString());
+                    loadNewest(name.toString());
                 }
             }
         } catch (BackplaneException _) {
@@ -91,35 +100,78 @@ public final class KernelDeployer implements ArtifactInstaller {
     @Override
     public synchronized void update(File file) throws IOException {
         String name = LibraryFile.moduleName(file.toPath()).orElseThrow();
-        files.setProperty(name, file.getPath());
+        files.setProperty(file.getPath(), name);
         save();
-        load(name, file.toPath());
+        if (file.toPath().equals(serving.get(name))) {
+            load(name, file.toPath());
+        }
+        loadNewest(name);
+        for (Path other : filesOf(name)) {
+            reportIfPassedOver(name, other);
+        }
     }
 
-    private void load(String name, Path file) {
+    /** Returns the files that give this name, newest first. */
+    private List<Path> filesOf(String name) {
+        return files.stringPropertyNames().stream()
+                .filter(file -> name.equals(files.getProperty(file)))
+                .map(File::new)
+                .filter(File::exists)
+                .sorted(Comparator.comparingLong(File::lastModified).reversed().thenComparing(File::getPath))
+                .map(File::toPath)
+                .toList();
+    }
+
+    /** Has the newest file that can load serve, and returns whether there is one. */
+    private boolean loadNewest(String name) {
+        return filesOf(name).stream().anyMatch(file -> file.equals(serving.get(name)) || load(name, file));
+    }
+
+    private boolean load(String name, Path file) {
         try {
             if (LibraryFile.isCutShort(file)) {
                 Log.get().log(Level.WARNING, file + " is not a whole library: waiting for it to change");
-                return;
+                return false;
             }
             modules.load(name, file);
+            serving.put(name, file);
             Log.get().log(Level.INFO, file + " is deployed as the module " + name);
+            return true;
         } catch (IOException | BackplaneException | IllegalArgumentException e) {
             Log.get().log(Level.WARNING, file + " cannot be deployed: " + e.getMessage());
+            return false;
+        }
+    }
+
+    /** A link to the file that serves, as {@code libadd.so} to {@code libadd.so.1}, is no news. */
+    private void reportIfPassedOver(String name, Path file) {
+        Path chosen = serving.get(name);
+        try {
+            if (chosen != null && !Files.isSameFile(file, chosen)) {
+                Log.get()
+                        .log(
+                                Level.WARNING,
+                                "%s stands by, as %s is the module %s too: delete or rename one of the two"
+                                        .formatted(file, chosen, name));
+            }
+        } catch (IOException _) {
+            // One has been deleted, which File Install reports next.
         }
     }
 
     @Override
     public synchronized void uninstall(File file) throws IOException {
         String name = LibraryFile.moduleName(file.toPath()).orElseThrow();
-        if (!files.remove(name, file.getPath())) {
-            return; // A later file has taken the name.
-        }
+        files.remove(file.getPath());
         save();
-        try {
-            modules.unload(name);
-        } catch (BackplaneException | IllegalArgumentException _) {
-            // It never loaded, or has ended with its backend.
+        serving.remove(name, file.toPath());
+        if (!loadNewest(name)) {
+            serving.remove(name);
+            try {
+                modules.unload(name);
+            } catch (BackplaneException | IllegalArgumentException _) {
+                // It never loaded, or has ended with its backend.
+            }
         }
         Log.get().log(Level.INFO, file + " is withdrawn");
     }

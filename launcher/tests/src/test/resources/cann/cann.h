@@ -1,9 +1,11 @@
 /*
  * A stand-in for CANN, for tests alone. It has four devices, real memory, a thread for each stream and real results.
- * CANN's headers are in no package, so the types here are written from its documented ABI.
+ * CANN's headers are in no package, so the types here are written from its documented ABI. Like the real HCCL, it
+ * remembers the device that a thread had at its first call.
  *
  * RELEASE chooses what there is:
- *   802  libascendcl.so, and a libhccl.so that holds the communicator itself. No libhcomm.so, no package versions.
+ *   802  libascendcl.so, and a libhccl.so that holds the communicator itself. No libhcomm.so, no package versions,
+ *        and no aborting of streams.
  *   805  libacl_rt.so, libhcomm.so with none of the nine optional functions, and their weak stubs in libhccl_compat.so.
  *   900  five of the nine.
  *   902  all nine.
@@ -28,6 +30,7 @@ enum {
     ACL_INVALID_DEVICE = 107001,
     ACL_CONTEXT_NULL = 107002,
     ACL_STREAM_CONTEXT = 107003,
+    ACL_STREAM_ABORT = 107023,
     ACL_NOT_SUPPORTED = 207000,
     ACL_NO_MEMORY = 207001,
     ACL_NO_DEVICE = 207004
@@ -83,7 +86,9 @@ const char *aclrtGetSocName(void);
 int standin_current_device(void);
 int standin_place(const void *address, size_t bytes); /* A device, HOST for pinned memory, or NOWHERE. */
 int standin_enqueue(void *stream, void (*task)(void *), void *argument);
+int standin_enqueue_ranks(void *stream, struct task *task, void (*run)(void *), void (*give_up)(struct group *));
 int standin_violation(const char *what, int status);
+bool standin_is_chip(const char *name);
 
 /* From the communicator. */
 int standin_use(struct comm *comm);

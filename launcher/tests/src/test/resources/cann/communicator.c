@@ -12,10 +12,17 @@ int standin_communicators(void) { return communicators; }
 int standin_setting_up(int device) { return setting_up[device]; }
 bool standin_is_new_path(void) { return strstr(aclrtGetSocName(), "Ascend950"); }
 
+static bool keeps_to_one_device(void) {
+    static __thread int first = NOWHERE;
+    if (first == NOWHERE) first = standin_current_device();
+    return first == standin_current_device() || standin_violation("HCCL remembers another device for the thread", 0);
+}
+
 int standin_use(struct comm *comm) {
     REQUIRE(comm, E_PTR);
     REQUIRE(comm->device >= 0, standin_violation("a destroyed communicator", E_PARA));
     REQUIRE(comm->device == standin_current_device(), standin_violation("the thread has another device", E_RUNTIME));
+    REQUIRE(keeps_to_one_device(), E_RUNTIME);
     return 0;
 }
 
@@ -61,7 +68,7 @@ const char *HcclGetErrorString(int status) {
 
 /* The id is at the very end, behind zeros, so that a root info which was cut short or taken for text is seen. */
 int HcclGetRootInfo(char *root) {
-    REQUIRE(standin_current_device() >= 0, E_RUNTIME);
+    REQUIRE(standin_current_device() >= 0 && keeps_to_one_device(), E_RUNTIME);
     uint64_t id = ranks_new_id();
     memset(root, 0, ROOT_INFO_BYTES);
     memcpy(root + ROOT_INFO_BYTES - sizeof id, &id, sizeof id);
@@ -70,7 +77,7 @@ int HcclGetRootInfo(char *root) {
 
 int HcclCommInitRootInfo(uint32_t size, const char *root, uint32_t rank, struct comm **made) {
     int device = standin_current_device();
-    REQUIRE(device >= 0, E_RUNTIME);
+    REQUIRE(device >= 0 && keeps_to_one_device(), E_RUNTIME);
     REQUIRE(!setting_up[device], standin_violation("two set-ups at once on one device", E_PARA));
     uint64_t id;
     memcpy(&id, root + ROOT_INFO_BYTES - sizeof id, sizeof id);

@@ -12,6 +12,7 @@ static const enum reduction REDUCTIONS[] = {SUM, PRODUCT, MAX, MIN};
 static bool can_reduce(unsigned type, unsigned op) {
     REQUIRE(op < 4 && type != UINT8 && type != UINT16 && type != UINT32, false);
     REQUIRE((type != UINT64 && type != FP64) || standin_is_new_path(), false);
+    REQUIRE(type != INT16 || !standin_is_chip("Ascend910B"), false);
     return REDUCTIONS[op] != PRODUCT || (type != INT16 && type != BFP16);
 }
 
@@ -23,6 +24,7 @@ static int queue(enum operation operation, const void *send, void *receive, uint
                  uint32_t other, struct comm *comm, void *stream) {
     USE(comm);
     REQUIRE(type <= BFP16 && other < comm->size, E_PARA);
+    REQUIRE(type != BFP16 || !standin_is_chip("Ascend910B"), E_NOT_SUPPORT);
     if (operation == ALL_REDUCE || operation == REDUCE || operation == REDUCE_SCATTER) {
         REQUIRE(can_reduce(type, op), E_NOT_SUPPORT);
     }
@@ -36,7 +38,7 @@ static int queue(enum operation operation, const void *send, void *receive, uint
     *task = (struct task){comm->group, comm->rank, 1};
     task->part[0] = (struct part){operation, send, receive, count, TYPES[type], REDUCTIONS[op], other};
     comm->linked = true;
-    REQUIRE(standin_enqueue(stream, ranks_run, task) == 0, (free(task), E_RUNTIME));
+    REQUIRE(standin_enqueue_ranks(stream, task, ranks_run, ranks_break) == 0, (free(task), E_RUNTIME));
     return 0;
 }
 

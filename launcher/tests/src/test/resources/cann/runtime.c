@@ -26,12 +26,15 @@ struct work {
     size_t bytes;
     long number;
     void (*task)(void *);
+    void (*give_up)(struct group *);
+    struct group *group;
     struct work *next;
 };
 
 struct stream {
     int device;
     bool dead;
+    long aborts;
     struct work *first;
     pthread_t thread;
 };
@@ -79,10 +82,13 @@ int standin_violations(void) { return violations; }
 int standin_live_objects(void) { return objects; }
 int standin_current_device(void) { return current; }
 
-int standin_use_new_chip(int new_chip) {
-    chip = new_chip ? "Ascend950PR_9599" : "Ascend910B3";
+/* An Atlas A2, an Ascend 950, or the first generation, whose name differs from the A2's by one digit. */
+int standin_use_chip(int index) {
+    chip = (const char *[]){"Ascend910B3", "Ascend950PR_9599", "Ascend910B"}[index];
     return 0;
 }
+
+bool standin_is_chip(const char *name) { return strcmp(chip, name) == 0; }
 
 const char *aclrtGetSocName(void) { return chip; }
 
@@ -259,6 +265,12 @@ int standin_enqueue(void *handle, void (*task)(void *), void *argument) {
     return append(stream, (struct work){CALL, argument, .task = task});
 }
 
+int standin_enqueue_ranks(void *handle, struct task *task, void (*run)(void *), void (*give_up)(struct group *)) {
+    struct stream *stream = handle;
+    ON_STREAM(stream);
+    return append(stream, (struct work){CALL, task, .task = run, .give_up = give_up, .group = task->group});
+}
+
 /* Streams and events are never freed, so that a stale handle is seen. */
 int aclrtCreateStream(struct stream **made) {
     ON_DEVICE;
@@ -278,9 +290,28 @@ int aclrtDestroyStream(struct stream *stream) {
 
 int aclrtSynchronizeStream(struct stream *stream) {
     ON_STREAM(stream);
+    long aborts = stream->aborts;
+    while (stream->first && stream->aborts == aborts) pthread_cond_wait(&changed, &lock);
+    return stream->aborts == aborts ? 0 : fail("the stream is being aborted", ACL_STREAM_ABORT);
+}
+
+#if RELEASE >= 805
+/* Ends the running task, and drops all after it. */
+int aclrtStreamAbort(struct stream *stream) {
+    ON_STREAM(stream);
+    REQUIRE(!standin_is_chip("Ascend910B"), ACL_NOT_SUPPORTED);
+    stream->aborts++;
+    for (struct work *work = stream->first; work; work = work->next) {
+        if (work->give_up) work->give_up(work->group);
+    }
+    for (struct work *dropped; stream->first && (dropped = stream->first->next); free(dropped)) {
+        stream->first->next = dropped->next;
+        if (dropped->give_up) free(dropped->to);
+    }
     while (stream->first) pthread_cond_wait(&changed, &lock);
     return 0;
 }
+#endif
 
 int aclrtStreamQuery(struct stream *stream, int *status) {
     ON_STREAM(stream);
@@ -304,6 +335,7 @@ int aclrtMemcpyAsync(void *to, size_t capacity, const void *from, size_t bytes, 
     ON_STREAM(stream);
     REQUIRE(bytes <= capacity && is_kind(kind, to, from, bytes), ACL_INVALID_PARAM);
     REQUIRE(kind != 0, fail("a copy within the host cannot be queued", ACL_NOT_SUPPORTED));
+    REQUIRE(kind != 3 || ((uintptr_t)to | (uintptr_t)from) % 64 == 0, fail("it is not aligned", ACL_INVALID_PARAM));
     return append(stream, (struct work){COPY, to, from, bytes});
 }
 
@@ -341,7 +373,7 @@ int aclrtRecordEvent(struct event *event, struct stream *stream) {
 
 int aclrtStreamWaitEvent(struct stream *stream, struct event *event) {
     ON_STREAM(stream);
-    REQUIRE(event->device >= 0, ACL_INVALID_PARAM);
+    REQUIRE(event->device == current, fail("the event is another device's", ACL_INVALID_PARAM));
     return append(stream, (struct work){AWAIT, event, .number = event->recorded});
 }
 
@@ -352,7 +384,8 @@ int aclrtQueryEventStatus(struct event *event, int *status) {
 }
 
 int aclrtSynchronizeEvent(struct event *event) {
-    ON(event);
+    ON_DEVICE;
+    REQUIRE(event->device >= 0, ACL_INVALID_PARAM);
     perform(&(struct work){AWAIT, event, .number = event->recorded});
     return 0;
 }

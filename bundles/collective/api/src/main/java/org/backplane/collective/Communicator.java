@@ -84,7 +84,8 @@ public interface Communicator extends AutoCloseable {
 
     /**
      * Gives up this rank's queued work, so that its streams stop waiting for other ranks, and leaves its results
-     * undefined. Later operations throw {@link IllegalStateException}.
+     * undefined. Later operations throw {@link IllegalStateException}. A library may drop all else that those streams
+     * hold, and each of them reports that at its next wait.
      *
      * @return false if the library cannot cancel work, which then ends by the library's own time limit
      */

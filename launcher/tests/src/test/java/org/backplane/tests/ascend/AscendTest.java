@@ -131,7 +131,8 @@ class AscendTest {
 
             Rank.each(ranks, rank -> {
                 assertThat(rank.communicator.asyncError()).get().asString().contains("status 21", "remote error");
-                assertThat(rank.communicator.abort()).isFalse();
+                rank.stream.synchronize();
+                assertThat(rank.communicator.abort()).isTrue();
                 rank.close();
             });
         }
@@ -167,6 +168,13 @@ class AscendTest {
     @Nested
     class Resources extends ResourcesSuite {
         Resources() {
+            super(cann);
+        }
+    }
+
+    @Nested
+    class Rules extends VendorRulesSuite {
+        Rules() {
             super(cann);
         }
     }

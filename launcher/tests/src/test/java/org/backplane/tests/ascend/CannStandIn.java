@@ -53,6 +53,19 @@ final class CannStandIn implements AutoCloseable {
         }
     }
 
+    /** In the order of {@code standin_use_chip}. */
+    enum Chip {
+        ATLAS_A2,
+        ASCEND_950,
+        FIRST_GENERATION;
+
+        /** Makes every card this chip, for the communicators that are set up from now on. */
+        @SuppressWarnings("EnumOrdinal")
+        void use() {
+            call("standin_use_chip", ordinal());
+        }
+    }
+
     private static final List<String> BUNDLES = List.of(
             "device-api",
             "collective-api",

@@ -59,7 +59,7 @@ abstract class ResourcesSuite {
         ranks.forEach(Rank::close);
         // One ends on another thread if the collector was just releasing a view of its memory.
         CannStandIn.awaitCommunicators(0);
-        CannStandIn.call("standin_use_new_chip", 0);
+        CannStandIn.Chip.ATLAS_A2.use();
     }
 
     private static void refused(String text, ThrowingCallable call) {
@@ -163,7 +163,7 @@ abstract class ResourcesSuite {
     @Test
     void aNewerChipReducesMoreAndIsSparedTheCallThatWouldCrashIt() throws Exception {
         assertThat(first.communicator.supports(DataType.FLOAT64, Reduction.SUM)).isFalse();
-        CannStandIn.call("standin_use_new_chip", 1);
+        CannStandIn.Chip.ASCEND_950.use();
         Rank.each(cann.join(2), rank -> {
             try (rank) {
                 Buffer buffer = rank.buffer(DataType.FLOAT64, 21);

@@ -1,27 +1,63 @@
 package org.backplane.ascend.hccl;
 
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.backplane.collective.DataType;
 import org.backplane.collective.Reduction;
 import org.backplane.device.Device;
 
-/**
- * What HCCL does differently from chip to chip.
- *
- * @param newPath whether it takes HCCL's second implementation, as Ascend 950 does and Atlas A2 and A3 do not
- */
-record Chip(String name, boolean newPath) {
+/** What HCCL does differently from chip to chip. */
+record Chip(String name, Family family) {
+    enum Family {
+        /** The first training chips. With a digit after it, "Ascend910B" is an Atlas A2. */
+        ATLAS_TRAINING("Ascend910(A|B|ProA|ProB|PremiumA)?"),
+        ATLAS_INFERENCE("Ascend310.*"),
+        ASCEND_950(".*Ascend(950|910_96|960).*"),
+        ATLAS_A2_OR_A3(".*");
+
+        private final Pattern names;
+
+        Family(String names) {
+            this.names = Pattern.compile(names);
+        }
+    }
+
     static Chip of(Device device) {
         String name = device.properties().architecture();
         return new Chip(
-                name, Stream.of("Ascend950", "Ascend910_96", "Ascend960").anyMatch(name::contains));
+                name,
+                Stream.of(Family.values())
+                        .filter(family -> family.names.matcher(name).matches())
+                        .findFirst()
+                        .orElseThrow());
+    }
+
+    /** Returns whether it takes HCCL's second implementation. */
+    boolean newPath() {
+        return family == Family.ASCEND_950;
+    }
+
+    private boolean hasBfloat16() {
+        return family == Family.ATLAS_A2_OR_A3 || family == Family.ASCEND_950;
+    }
+
+    /** Returns the type to tell the library. One that the chip lacks is only ever moved, as any of its size can be. */
+    DataType carrierOf(DataType type) {
+        return type == DataType.BFLOAT16 && !hasBfloat16() ? DataType.FLOAT16 : type;
     }
 
     boolean reduces(DataType type, Reduction reduction) {
         return switch (type) {
-            case INT8, INT32, INT64, FLOAT16, FLOAT32 -> true;
-            case INT16, BFLOAT16 -> reduction != Reduction.PRODUCT;
-            case UINT64, FLOAT64 -> newPath;
+            case INT8, INT32, FLOAT16, FLOAT32 -> true;
+            case INT64 -> family != Family.ATLAS_INFERENCE;
+            case INT16 ->
+                switch (family) {
+                    case ATLAS_TRAINING -> false;
+                    case ATLAS_INFERENCE -> reduction == Reduction.SUM;
+                    case ATLAS_A2_OR_A3, ASCEND_950 -> reduction != Reduction.PRODUCT;
+                };
+            case BFLOAT16 -> hasBfloat16() && reduction != Reduction.PRODUCT;
+            case UINT64, FLOAT64 -> newPath();
             case UINT8, UINT16, UINT32 -> false;
         };
     }

@@ -1,6 +1,7 @@
 package org.backplane.ascend.hccl;
 
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -12,13 +13,15 @@ import org.backplane.collective.spi.CollectiveDriver;
 import org.backplane.collective.spi.RankDriver;
 import org.backplane.device.Device;
 import org.backplane.runtime.Ffm;
-import org.backplane.spi.DaemonThreads;
+import org.backplane.spi.CallThreads;
 
 /**
  * Sets communicators up. HCCL cannot give that up before {@code HCCL_CONNECT_TIMEOUT}, which is two minutes or more. So
  * it runs on a thread of its own, which the caller leaves behind at the deadline. The library is never unmapped.
+ *
+ * @param threads those of each card, by its index
  */
-record HcclCollectives(HcclBinding hccl, Hcomm hcomm) implements CollectiveDriver {
+record HcclCollectives(HcclBinding hccl, Hcomm hcomm, List<CallThreads> threads) implements CollectiveDriver {
     static final String NAME = "hccl";
     static final String ACCELERATOR = "ascend";
 
@@ -32,9 +35,11 @@ record HcclCollectives(HcclBinding hccl, Hcomm hcomm) implements CollectiveDrive
 
     @Override
     public byte[] newRootInfo() {
-        byte[] root = new byte[HcclBinding.HCCL_ROOT_INFO_BYTES];
-        hccl.check("HcclGetRootInfo", hccl.HcclGetRootInfo(root));
-        return root;
+        return Card.current(hccl).callOnce("hccl root info", () -> {
+            byte[] root = new byte[HcclBinding.HCCL_ROOT_INFO_BYTES];
+            hccl.check("HcclGetRootInfo", hccl.HcclGetRootInfo(root));
+            return root;
+        });
     }
 
     @Override
@@ -43,10 +48,7 @@ record HcclCollectives(HcclBinding hccl, Hcomm hcomm) implements CollectiveDrive
         long nanos = TimeUnit.NANOSECONDS.convert(deadline);
         long start = System.nanoTime();
         Chip chip = Chip.of(device);
-        // The thread gets the context and not Device.call, which would hold up a stop of ascend for as long as it
-        // waits.
-        long[] context = new long[1];
-        device.run(() -> hccl.check("aclrtGetCurrentContext", hccl.aclrtGetCurrentContext(context)));
+        Card card = device.call(() -> Card.current(hccl));
 
         Semaphore turn = TURNS.computeIfAbsent(device.index(), _ -> new Semaphore(1));
         if (!turn.tryAcquire(nanos, TimeUnit.NANOSECONDS)) {
@@ -55,20 +57,20 @@ record HcclCollectives(HcclBinding hccl, Hcomm hcomm) implements CollectiveDrive
         }
         CompletableFuture<Long> comm = new CompletableFuture<>();
         try {
-            DaemonThreads.start("hccl set-up", () -> setUp(root, rank, size, context[0], comm, turn));
+            Card.startThread("hccl set-up", () -> setUp(root, rank, size, card, comm, turn));
         } catch (RuntimeException | Error e) {
             turn.release();
             throw e;
         }
         long handle = await(comm, nanos - (System.nanoTime() - start));
-        return new HcclRank(new Comm(hccl, hcomm, handle, device), chip);
+        return new HcclRank(new Comm(hcomm, handle, device, card, threads.get(device.index())), chip);
     }
 
-    private void setUp(byte[] root, int rank, int size, long context, CompletableFuture<Long> result, Semaphore turn) {
+    private void setUp(byte[] root, int rank, int size, Card card, CompletableFuture<Long> result, Semaphore turn) {
         long[] comm = new long[1];
         try {
             try {
-                hccl.check("aclrtSetCurrentContext", hccl.aclrtSetCurrentContext(context));
+                card.makeCurrent();
                 hccl.check("HcclCommInitRootInfo", hccl.HcclCommInitRootInfo(size, root, rank, comm));
             } finally {
                 turn.release();

@@ -1,5 +1,6 @@
 package org.backplane.ascend.hccl;
 
+import java.util.List;
 import org.backplane.api.BackendUnavailableException;
 import org.backplane.api.Finding;
 import org.backplane.api.LibraryVersion;
@@ -7,8 +8,10 @@ import org.backplane.ascend.Hccl;
 import org.backplane.ascend.cann.Cann;
 import org.backplane.collective.Collectives;
 import org.backplane.collective.spi.CheckedCollectives;
+import org.backplane.device.Accelerator;
 import org.backplane.spi.BackendContext;
 import org.backplane.spi.BackendProvider;
+import org.backplane.spi.CallThreads;
 import org.backplane.spi.Declaration;
 import org.osgi.service.component.annotations.Component;
 
@@ -29,7 +32,11 @@ public final class HcclProvider implements BackendProvider {
                 hccl, "hccl", context.dependency(HcclCollectives.ACCELERATOR).version());
         context.version(version);
         Hcomm hcomm = Hcomm.open(context, versionOf(hccl, "hcomm", version));
-        CheckedCollectives.provide(context, new HcclCollectives(hccl, hcomm));
+        List<CallThreads> threads =
+                context.dependency(HcclCollectives.ACCELERATOR).implementation(Accelerator.class).devices().stream()
+                        .map(_ -> context.threads(CallThreads.UNLIMITED, Card.STACK_BYTES))
+                        .toList();
+        CheckedCollectives.provide(context, new HcclCollectives(hccl, hcomm, threads));
         context.provide(Hccl.class, new CheckedHccl(hcomm));
         // Anything more would make a root info, for which HCCL listens on the network.
         context.check(() -> requireDevice(hccl));

@@ -68,15 +68,19 @@ final class HcclRank implements RankDriver {
 
     @Override
     public void enqueue(Submission work, Operation operation) {
+        long stream = work.stream();
+        comm.runOnCard(() -> enqueue(stream, operation));
+    }
+
+    private void enqueue(long stream, Operation operation) {
         HcclBinding hccl = comm.hccl();
         long handle = comm.handle();
         long from = operation.send();
         long to = operation.receive();
         long count = operation.count();
-        int type = codeOf(operation.type());
+        int type = codeOf(chip.carrierOf(operation.type()));
         int op = codeOf(operation.reduction());
         int other = operation.rank();
-        long stream = work.stream();
         switch (operation.kind()) {
             case ALL_REDUCE ->
                 hccl.check("HcclAllReduce", hccl.HcclAllReduce(from, to, count, type, op, handle, stream));
@@ -96,7 +100,7 @@ final class HcclRank implements RankDriver {
     @Override
     public Optional<BackplaneException> asyncError() {
         HcclBinding hccl = comm.hccl();
-        Optional<BackplaneException> ofLibrary = comm.device().call(() -> {
+        Optional<BackplaneException> ofLibrary = comm.onCard(() -> {
             int[] error = new int[1]; // Newer chips leave it as it is.
             hccl.check("HcclGetCommAsyncError", hccl.HcclGetCommAsyncError(comm.handle(), error));
             return error[0] == HcclBinding.HCCL_SUCCESS
@@ -106,9 +110,10 @@ final class HcclRank implements RankDriver {
         return ofLibrary.or(tasks::failure);
     }
 
+    /** HCCL has no abort of its own, so it is the streams that are aborted. */
     @Override
-    public boolean abort() {
-        return false;
+    public boolean abort(PendingWork work) {
+        return work.abort();
     }
 
     @Override
@@ -130,7 +135,7 @@ final class HcclRank implements RankDriver {
     }
 
     private void free() {
-        comm.device().run(() -> Comm.destroy(comm.hccl(), comm.handle()));
+        comm.destroy();
         // After a failure above the library may still use these, so they stay.
         tasks.free();
         memories.releaseRegistered();

@@ -14,6 +14,7 @@ interface AclBinding {
     int ACL_SUCCESS = 0;
     int ACL_ERROR_REPEAT_INITIALIZE = 100002;
     int ACL_ERROR_BAD_ALLOC = 200000;
+    int ACL_ERROR_RT_FEATURE_NOT_SUPPORT = 207000;
     int ACL_ERROR_RT_MEMORY_ALLOCATION = 207001;
 
     // aclrtMemcpyKind
@@ -85,6 +86,12 @@ interface AclBinding {
     int aclrtSynchronizeStream(long stream);
 
     int aclrtStreamQuery(long stream, @Out int[] status);
+
+    @OptionalFunction
+    int aclrtStreamAbort(long stream);
+
+    @Supports("aclrtStreamAbort")
+    boolean hasStreamAbort();
 
     int aclrtStreamWaitEvent(long stream, long event);
 

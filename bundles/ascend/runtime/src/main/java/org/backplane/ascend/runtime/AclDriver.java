@@ -3,6 +3,8 @@ package org.backplane.ascend.runtime;
 import static java.util.Objects.requireNonNullElse;
 
 import java.time.Duration;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.IntSupplier;
 import java.util.function.Supplier;
 import java.util.function.ToIntFunction;
@@ -15,10 +17,14 @@ import org.jspecify.annotations.Nullable;
 final class AclDriver implements DeviceDriver {
     private record MemoryInfo(long free, long total) {}
 
+    /** What {@code acl_rt.h} asks of both addresses of a queued copy within the card. */
+    private static final long COPY_ALIGNMENT = 64;
+
     private final AclBinding acl;
     private final int index;
     private final CallThreads threads;
     private final DeviceContext context;
+    private final Set<Long> events = ConcurrentHashMap.newKeySet();
 
     AclDriver(AclBinding acl, int index, CallThreads threads) {
         this.acl = acl;
@@ -109,28 +115,45 @@ final class AclDriver implements DeviceDriver {
     }
 
     @Override
+    public boolean abortStream(long stream) {
+        return acl.hasStreamAbort()
+                && whileCurrent(() -> {
+                    int status = acl.aclrtStreamAbort(stream);
+                    if (status == AclBinding.ACL_ERROR_RT_FEATURE_NOT_SUPPORT) {
+                        return false; // Chips before Atlas A2.
+                    }
+                    acl.check("aclrtStreamAbort", status);
+                    return true;
+                });
+    }
+
+    @Override
     public void copy(long stream, Memory toMemory, long to, Memory fromMemory, long from, long bytes) {
-        if (toMemory == Memory.HOST && fromMemory == Memory.HOST) {
-            copyWithinHost(stream, to, from, bytes);
+        int kind = kindOf(toMemory, fromMemory);
+        if (canQueue(kind, to, from)) {
+            call("aclrtMemcpyAsync", () -> acl.aclrtMemcpyAsync(to, bytes, from, bytes, kind, stream));
             return;
         }
-        int kind = kindOf(toMemory, fromMemory);
-        call("aclrtMemcpyAsync", () -> acl.aclrtMemcpyAsync(to, bytes, from, bytes, kind, stream));
+        // Waiting for the stream first keeps the order.
+        threads.runIfVirtual(() -> {
+            synchronizeStream(stream);
+            call("aclrtMemcpy", () -> acl.aclrtMemcpy(to, bytes, from, bytes, kind));
+        });
     }
 
     private static int kindOf(Memory to, Memory from) {
         if (to == Memory.HOST) {
-            return AclBinding.ACL_MEMCPY_DEVICE_TO_HOST;
+            return from == Memory.HOST ? AclBinding.ACL_MEMCPY_HOST_TO_HOST : AclBinding.ACL_MEMCPY_DEVICE_TO_HOST;
         }
         return from == Memory.HOST ? AclBinding.ACL_MEMCPY_HOST_TO_DEVICE : AclBinding.ACL_MEMCPY_DEVICE_TO_DEVICE;
     }
 
-    /** A card cannot queue this kind. Waiting for the stream first keeps the order. */
-    private void copyWithinHost(long stream, long to, long from, long bytes) {
-        threads.runIfVirtual(() -> {
-            synchronizeStream(stream);
-            call("aclrtMemcpy", () -> acl.aclrtMemcpy(to, bytes, from, bytes, AclBinding.ACL_MEMCPY_HOST_TO_HOST));
-        });
+    private static boolean canQueue(int kind, long to, long from) {
+        return switch (kind) {
+            case AclBinding.ACL_MEMCPY_HOST_TO_HOST -> false;
+            case AclBinding.ACL_MEMCPY_DEVICE_TO_DEVICE -> to % COPY_ALIGNMENT == 0 && from % COPY_ALIGNMENT == 0;
+            default -> true;
+        };
     }
 
     @Override
@@ -142,11 +165,14 @@ final class AclDriver implements DeviceDriver {
     @Override
     public long createEvent() {
         int flags = AclBinding.ACL_EVENT_SYNC | AclBinding.ACL_EVENT_TIME_LINE;
-        return make("aclrtCreateEventExWithFlag", made -> acl.aclrtCreateEventExWithFlag(made, flags));
+        long event = make("aclrtCreateEventExWithFlag", made -> acl.aclrtCreateEventExWithFlag(made, flags));
+        events.add(event);
+        return event;
     }
 
     @Override
     public void destroyEvent(long event) {
+        events.remove(event);
         call("aclrtDestroyEvent", () -> acl.aclrtDestroyEvent(event));
     }
 
@@ -158,7 +184,12 @@ final class AclDriver implements DeviceDriver {
 
     @Override
     public void waitForEvent(long stream, long event) {
-        call("aclrtStreamWaitEvent", () -> acl.aclrtStreamWaitEvent(stream, event));
+        if (events.contains(event)) {
+            call("aclrtStreamWaitEvent", () -> acl.aclrtStreamWaitEvent(stream, event));
+        } else {
+            // A stream cannot wait for another card's event, and the host can.
+            threads.runIfVirtual(() -> synchronizeEvent(event));
+        }
     }
 
     @Override

@@ -154,6 +154,7 @@ public final class CheckedCommunicator implements Communicator, StreamResource {
         try (Submission work = Submission.on(stream, device)) {
             enqueue(work, new Operation(Kind.BARRIER, 0, 0, 0, DataType.UINT8, Reduction.SUM, 0));
         }
+        catchUpWithAbort();
     }
 
     private void requireSupport(DataType type, Reduction reduction) {
@@ -184,6 +185,14 @@ public final class CheckedCommunicator implements Communicator, StreamResource {
                 enqueue(work, new Operation(kind, from, to, count, type, reduction, other));
             }
         }
+        catchUpWithAbort();
+    }
+
+    /** An abort that came while an operation was being queued has not seen its stream. */
+    private void catchUpWithAbort() {
+        if (aborted) {
+            driver.abort(pendingWork);
+        }
     }
 
     private long address(Submission work, Buffer buffer, long bytes, DataType type) {
@@ -201,12 +210,13 @@ public final class CheckedCommunicator implements Communicator, StreamResource {
     }
 
     private void enqueue(Submission work, Operation operation) {
-        work.use(children.self(Communicator.class), CheckedCommunicator.class);
         oneAtATime.lock();
         try {
             if (aborted) {
                 throw new IllegalStateException(abortedMessage());
             }
+            // Only now, or another abort would drop the later work of a stream that this one has been refused on.
+            work.use(children.self(Communicator.class), CheckedCommunicator.class);
             device.run(() -> driver.enqueue(work, operation));
         } finally {
             oneAtATime.unlock();
@@ -226,7 +236,7 @@ public final class CheckedCommunicator implements Communicator, StreamResource {
     @Override
     public boolean abort() {
         aborted = true;
-        return driver.abort();
+        return driver.abort(pendingWork);
     }
 
     @Override

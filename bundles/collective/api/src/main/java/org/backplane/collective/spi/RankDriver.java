@@ -21,7 +21,7 @@ public interface RankDriver {
     Optional<BackplaneException> asyncError();
 
     /** See {@link Communicator#abort}. It is called on any thread, also during {@link #enqueue}, and maybe again. */
-    boolean abort();
+    boolean abort(PendingWork work);
 
     /** Waits for the queued work, and frees the communicator. It is the last call, and is made on any thread. */
     void destroy(PendingWork work);

@@ -48,7 +48,7 @@ final class HostRank implements RankDriver {
     }
 
     @Override
-    public boolean abort() {
+    public boolean abort(PendingWork work) {
         group.fail("rank " + rank + " was aborted");
         return true;
     }

@@ -3,20 +3,24 @@ package org.backplane.device.spi;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.ReadWriteLock;
+import java.util.concurrent.locks.ReentrantLock;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
 import org.backplane.api.BackplaneException;
 import org.jspecify.annotations.Nullable;
 
 /** The waits for one stream, which are numbered, and are safe also once the stream is destroyed. It is thread-safe. */
 final class Backlog {
+    private final long stream;
     private final ReadWriteLock lock = new ReentrantReadWriteLock();
+    private final ReentrantLock aborting = new ReentrantLock();
     private final AtomicLong begun = new AtomicLong();
     private final AtomicLong finished = new AtomicLong();
     private final AtomicReference<@Nullable BackplaneException> unreported = new AtomicReference<>();
-    private volatile @Nullable Runnable synchronize;
+    private volatile @Nullable Site site;
 
-    Backlog(Runnable synchronize) {
-        this.synchronize = synchronize;
+    Backlog(Site site, long stream) {
+        this.site = site;
+        this.stream = stream;
     }
 
     /** Returns the number of the next wait to begin, which covers all that is queued now. */
@@ -28,18 +32,42 @@ final class Backlog {
         return finished.get() >= wait;
     }
 
-    /** Waits for the stream, and throws its failure. */
-    void await() {
+    /** Waits for the stream, and throws the earliest failure that no caller has seen. */
+    void synchronize() {
+        try {
+            await();
+        } catch (BackplaneException e) {
+            BackplaneException earlier = unreported.getAndSet(null);
+            if (earlier == null) {
+                throw e;
+            }
+            earlier.addSuppressed(e);
+            throw earlier;
+        }
+        report();
+    }
+
+    private void await() {
         lock.readLock().lock();
         try {
             long number = begun.incrementAndGet();
-            Runnable wait = synchronize;
-            if (wait != null) {
-                wait.run();
+            Site open = site;
+            if (open != null) {
+                open.runBlocking(() -> open.driver().synchronizeStream(stream));
             }
             finished.accumulateAndGet(number, Math::max);
         } finally {
             lock.readLock().unlock();
+            awaitAbort();
+        }
+    }
+
+    /** An abort ends every wait as it begins, while the device may still be using the work's memory. */
+    @SuppressWarnings("LockNotBeforeTry")
+    private void awaitAbort() {
+        if (aborting.isLocked()) {
+            aborting.lock();
+            aborting.unlock();
         }
     }
 
@@ -59,18 +87,51 @@ final class Backlog {
         }
     }
 
+    /** Drops all that is queued, and returns false if the vendor cannot. It counts as a wait. */
+    boolean abort() {
+        lock.readLock().lock();
+        aborting.lock();
+        try {
+            long number = begun.incrementAndGet();
+            Site open = site;
+            if (open != null && !isIdle(open)) {
+                if (!open.blocking(() -> open.driver().abortStream(stream))) {
+                    return false;
+                }
+                unreported.compareAndSet(
+                        null,
+                        new BackplaneException("a stream of " + open.device()
+                                + " was aborted, so its queued work was dropped: queue it again"));
+            }
+            finished.accumulateAndGet(number, Math::max);
+            return true;
+        } finally {
+            aborting.unlock();
+            lock.readLock().unlock();
+        }
+    }
+
+    private boolean isIdle(Site open) {
+        try {
+            return open.driver().isStreamIdle(stream);
+        } catch (BackplaneException e) {
+            unreported.compareAndSet(null, e); // What is queued behind the failure may still be waiting.
+            return false;
+        }
+    }
+
     /** Waits for the stream and for those who wait for it. The stream can be destroyed then. */
     void end() {
         awaitQuietly();
         lock.writeLock().lock();
         try {
-            synchronize = null;
+            site = null;
         } finally {
             lock.writeLock().unlock();
         }
     }
 
     boolean hasEnded() {
-        return synchronize == null;
+        return site == null;
     }
 }

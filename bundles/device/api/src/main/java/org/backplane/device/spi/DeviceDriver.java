@@ -50,6 +50,11 @@ public interface DeviceDriver {
 
     boolean isStreamIdle(long stream);
 
+    /** Ends the stream's running work and drops the rest, or returns false if the vendor cannot. May block. */
+    default boolean abortStream(long stream) {
+        return false;
+    }
+
     /** Queues a copy. */
     void copy(long stream, Memory toMemory, long to, Memory fromMemory, long from, long bytes);
 

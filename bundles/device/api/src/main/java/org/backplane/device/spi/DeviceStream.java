@@ -24,6 +24,9 @@ final class DeviceStream implements Stream {
     /** The most that a copy to or from a segment moves at once. */
     private static final long CHUNK = 4 << 20;
 
+    /** Devices move memory in lines of this size, and some releases of CANN ask for it. */
+    private static final long STAGE_ALIGNMENT = 64;
+
     /** How many threads can queue work here at once with no allocation. */
     private static final int SPARES = 8;
 
@@ -39,7 +42,7 @@ final class DeviceStream implements Stream {
         this.handle = handle;
         this.owned = owned;
         this.recording = recording;
-        this.backlog = new Backlog(() -> site.runBlocking(() -> site.driver().synchronizeStream(handle)));
+        this.backlog = new Backlog(site, handle);
     }
 
     Site site() {
@@ -128,7 +131,7 @@ final class DeviceStream implements Stream {
 
     /** The device never gets a caller's segment, which may move, or be closed by another thread under the copy. */
     private static MemorySegment stage(Arena arena, long bytes) {
-        return arena.allocate(Math.min(CHUNK, bytes));
+        return arena.allocate(Math.min(CHUNK, bytes), STAGE_ALIGNMENT);
     }
 
     private void copyAndWait(Memory toMemory, long to, Memory fromMemory, long from, long bytes) {
@@ -207,8 +210,7 @@ final class DeviceStream implements Stream {
     @Override
     public void synchronize() {
         requireRunning("be synchronized");
-        backlog.await();
-        backlog.report();
+        backlog.synchronize();
     }
 
     private void requireRunning(String action) {

@@ -50,4 +50,19 @@ public final class PendingWork {
             }
         }
     }
+
+    /**
+     * Drops that work, with all else that its streams hold, and has each stream report so.
+     *
+     * @return false if the vendor cannot
+     */
+    public boolean abort() {
+        boolean dropped = true;
+        for (Use use : uses.get()) {
+            if (!use.stream().hasFinished(use.coveredBy().get())) {
+                dropped &= use.stream().abort();
+            }
+        }
+        return dropped;
+    }
 }

@@ -165,7 +165,7 @@ final class NcclRank implements RankDriver {
     }
 
     @Override
-    public boolean abort() {
+    public boolean abort(PendingWork work) {
         aborting = true;
         device.run(() -> locked(this::abortNow));
         return true;
@@ -183,7 +183,7 @@ final class NcclRank implements RankDriver {
     public void destroy(PendingWork work) {
         try (token) {
             CountDownLatch done = new CountDownLatch(1);
-            Thread.ofVirtual().name("Backplane nccl close").start(() -> abortOnFailure(done));
+            Thread.ofVirtual().name("Backplane nccl close").start(() -> abortOnFailure(work, done));
             try {
                 work.await();
             } finally {
@@ -200,12 +200,12 @@ final class NcclRank implements RankDriver {
     }
 
     /** Kernels wait for a lost rank for ever, and nobody else can abort a communicator that is being closed. */
-    private void abortOnFailure(CountDownLatch done) {
+    private void abortOnFailure(PendingWork work, CountDownLatch done) {
         try {
             while (!done.await(WATCH_MILLIS, TimeUnit.MILLISECONDS)) {
                 if (asyncError().isPresent()) {
                     cutShort = !aborting;
-                    abort();
+                    abort(work);
                     return;
                 }
             }

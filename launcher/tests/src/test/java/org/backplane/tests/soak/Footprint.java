@@ -30,6 +30,12 @@ record Footprint(SequencedMap<String, Long> amounts) {
             // The JDK caches method handles softly, and those must not look like a leak.
             "-XX:SoftRefLRUPolicyMSPerMB=0");
 
+    /**
+     * They do the same for the C library. It would keep up to 40 MiB of ended threads' stacks, and have eight heaps for
+     * each core, each with partly used pages of its own.
+     */
+    static final String GLIBC_TUNABLES = "glibc.pthread.stack_cache_size=0:glibc.malloc.arena_max=1";
+
     /** The JDK's pools, and Felix's, keep an idle thread for a minute. */
     private static final Duration REST = Duration.ofSeconds(65);
 

@@ -106,6 +106,8 @@ final class Run {
                 referee.total(Swaps.COUNT) >= FULL_SWAPS / 2 && referee.total(BundleChanges.COUNT) >= FULL_UPDATES / 2;
         Optional<Footprint> halfway = measured ? Optional.of(footprint()) : Optional.empty();
         playUntil(1);
+        // Before the report, which loads the JDK's locale data.
+        Optional<Footprint> end = measured ? Optional.of(footprint()) : Optional.empty();
 
         referee.printCounts();
         System.out.printf(
@@ -115,10 +117,9 @@ final class Run {
                 referee.total("checked"),
                 rounds,
                 elapsed().toSeconds());
-        if (halfway.isPresent()) {
-            Footprint end = footprint();
-            end.printBeside(halfway.get());
-            assertThat(end.overgrownSince(halfway.get()))
+        if (measured) {
+            end.orElseThrow().printBeside(halfway.orElseThrow());
+            assertThat(end.orElseThrow().overgrownSince(halfway.orElseThrow()))
                     .as("what grew by 5 percent or more")
                     .isEmpty();
         } else {

@@ -120,6 +120,11 @@ class PagesTest {
             assertThat(block.language())
                     .as("the language of this block in %s, which is text for what is no code:%n%s", page, block.text())
                     .isIn("java", "c", "console", "sh", "properties", "ini", "text", "");
+            if (block.text().matches("(?s).*(\\./backplane (?!\\[)|scripts/).*")) {
+                assertThat(block.language())
+                        .as("in %s:%n%s", page, block.text())
+                        .isIn("sh", "console");
+            }
             if (List.of("java", "c").contains(block.language())) {
                 assertThat(SOURCES.stream().anyMatch(source -> quotes(block.text(), source)))
                         .withFailMessage(

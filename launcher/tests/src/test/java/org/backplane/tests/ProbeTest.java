@@ -115,7 +115,8 @@ class ProbeTest extends InFramework {
     @Test
     void aDiskThatFillsDuringTheProbeDoesNotCountAgainstTheLibrary() throws Exception {
         Path full = Files.createFile(folder.resolve("full"));
-        Path library = faulty("libfaulty.so",
+        Path library = faulty(
+                "libfaulty.so",
                 "-DON_LOAD=if (!access(\"" + full + "\", F_OK) && symlink(\"/dev/full\", \"report.next\")) abort()");
 
         assertFinding(startOn("plain", library).findings(), Finding.Code.NOT_PERMITTED, "No space left on device");

@@ -13,6 +13,10 @@ record Deadline(long nanoTime) {
         return new Deadline(System.nanoTime() + limit.toNanos());
     }
 
+    boolean hasPassed() {
+        return System.nanoTime() - nanoTime > 0;
+    }
+
     /** Returns whether the future completed in time. */
     boolean await(Future<?> future) {
         boolean interrupted = false;

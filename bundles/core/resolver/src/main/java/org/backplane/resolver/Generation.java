@@ -162,7 +162,7 @@ final class Generation {
      * Drains generations side by side, closes their live objects, and returns when they have ended or time is up.
      *
      * @param stalled threads that wait for another backend's successor. Their calls are left to finish later, since it
-     *     may be this thread that has to start that bundle, as in a refresh.
+     *     may be this thread that has to start that bundle, as in a refresh. The live objects are closed after them.
      */
     static void retire(List<Generation> generations, String reason, Duration drain, boolean wait, Set<Long> stalled) {
         generations.forEach(each -> each.closeGate(drain));
@@ -172,10 +172,17 @@ final class Generation {
                 .toList();
         Deadline deadline = Deadline.after(drain);
         awaited.forEach(each -> each.awaitCalls(deadline, stalled));
+        boolean callsAreLeft = !deadline.hasPassed() && awaited.stream().anyMatch(each -> !each.callsEnded.isDone());
         // On another thread, since closing an object may block in native code.
         CompletableFuture<?> closed = CompletableFuture.runAsync(
-                () -> generations.forEach(each -> each.resources.root().retire(reason)),
+                () -> {
+                    awaited.forEach(each -> deadline.await(each.callsEnded));
+                    generations.forEach(each -> each.resources.root().retire(reason));
+                },
                 task -> Threads.start("close live objects", task));
+        if (callsAreLeft) {
+            return;
+        }
         Deadline.after(LEAST_TIME_TO_CLOSE).await(closed);
         for (Generation each : awaited) {
             if (!each.awaitEndUnlessKept(deadline, stalled)) {
@@ -186,7 +193,7 @@ final class Generation {
 
     private void awaitCalls(Deadline deadline, Set<Long> stalled) {
         while (!Deadline.after(POLL).await(callsEnded) && !hasOnlyCallsOf(stalled)) {
-            if (System.nanoTime() - deadline.nanoTime() > 0) {
+            if (deadline.hasPassed()) {
                 return;
             }
         }
@@ -206,7 +213,7 @@ final class Generation {
         while (!Deadline.after(POLL).await(resources.ended())
                 && !resources.root().isOnlyKept()
                 && !hasOnlyCallsOf(stalled)) {
-            if (System.nanoTime() - deadline.nanoTime() > 0) {
+            if (deadline.hasPassed()) {
                 return false;
             }
         }

@@ -98,7 +98,8 @@ public final class Soak {
         arguments.addAll(options.asArguments());
         List<String> command = new ArrayList<>(SmallDisk.mounting(Files.createDirectory(folder.resolve("disk"))));
         command.addAll(Jvm.command(Run.class, Footprint.JVM_OPTIONS, arguments));
-        ProcessBuilder builder = new ProcessBuilder(command).directory(folder.toFile()).redirectErrorStream(true);
+        ProcessBuilder builder =
+                new ProcessBuilder(command).directory(folder.toFile()).redirectErrorStream(true);
         builder.environment().put("GLIBC_TUNABLES", Footprint.GLIBC_TUNABLES);
         Process run = builder.start();
         try {

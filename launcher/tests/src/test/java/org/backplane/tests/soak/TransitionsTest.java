@@ -2,12 +2,14 @@ package org.backplane.tests.soak;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import java.io.ByteArrayInputStream;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.FutureTask;
+import org.backplane.api.BackendRetiredException;
 import org.backplane.api.BackendStatus;
 import org.backplane.api.Setting;
 import org.backplane.fixture.Calculator;
@@ -159,6 +161,38 @@ class TransitionsTest {
         gpu.start();
 
         assertThat(call.get()).isTrue();
+    }
+
+    @Test
+    void aCallThatAStopHasLeftBehindStillMakesAndUsesObjects() throws Exception {
+        Needs.cCompiler();
+        Path library = CCompiler.compile("calculator.c", folder.resolve("libcalculator.so"), "-DID=2");
+        start("1h");
+        Bundle gpu = install("gpu", 0);
+        Bundle calc = install(Declaration.of("calc", Calculator.class).withLibrary(Library.named("libcalculator.so")));
+        gpu.start();
+        calc.start();
+        container.resolver().swap("calc", library);
+        Calculator calculator = container.service(Calculator.class);
+        Counter earlier = calculator.newCounter("earlier");
+        gpu.stop();
+        Background<Integer> call = Background.call(() -> calculator.applyAndAddId(
+                        value -> {
+                            assertThat(device.backend()).isEqualTo("gpu");
+                            earlier.newChild("later").close();
+                            return value;
+                        },
+                        40))
+                .waiting();
+
+        calc.stop();
+        gpu.start();
+
+        assertThat(call.result()).isEqualTo(42);
+        while (catchThrowable(earlier::libraryId) == null) {
+            Thread.sleep(5);
+        }
+        assertThatThrownBy(earlier::libraryId).isInstanceOf(BackendRetiredException.class);
     }
 
     @Test

@@ -27,6 +27,10 @@ int __tvm_ffi_data = 7;
 const unsigned char __tvm_ffi__library_bin[] = {BIN};
 #endif
 
+#ifdef ON_LOAD
+__attribute__((constructor)) static void on_load(void) { ON_LOAD; }
+#endif
+
 static int fail(const char *kind, const char *message) {
     __TVMFFIErrorSetRaisedFromCStr(kind, message);
     return -1;

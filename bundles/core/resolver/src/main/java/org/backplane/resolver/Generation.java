@@ -12,7 +12,9 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.stream.Stream;
 import org.backplane.api.GenerationStatus.State;
 import org.backplane.api.LibraryVersion;
 import org.backplane.runtime.Destination;
@@ -163,8 +165,16 @@ final class Generation {
      *
      * @param stalled threads that wait for another backend's successor. Their calls are left to finish later, since it
      *     may be this thread that has to start that bundle, as in a refresh. The live objects are closed after them.
+     * @param dependents what this returned for the backend before, whose objects must be closed first
+     * @return when objects that were put off in this way are closed
      */
-    static void retire(List<Generation> generations, String reason, Duration drain, boolean wait, Set<Long> stalled) {
+    static Future<?> retire(
+            List<Generation> generations,
+            String reason,
+            Duration drain,
+            boolean wait,
+            Set<Long> stalled,
+            Future<?> dependents) {
         generations.forEach(each -> each.closeGate(drain));
         // One that is resident has had its time at an earlier departure.
         List<Generation> awaited = generations.stream()
@@ -172,16 +182,19 @@ final class Generation {
                 .toList();
         Deadline deadline = Deadline.after(drain);
         awaited.forEach(each -> each.awaitCalls(deadline, stalled));
-        boolean callsAreLeft = !deadline.hasPassed() && awaited.stream().anyMatch(each -> !each.callsEnded.isDone());
+        List<Future<?>> first = Stream.concat(
+                        Stream.of(dependents), awaited.stream().map(each -> each.callsEnded))
+                .toList();
+        boolean putOff = !deadline.hasPassed() && !first.stream().allMatch(Future::isDone);
         // On another thread, since closing an object may block in native code.
         CompletableFuture<?> closed = CompletableFuture.runAsync(
                 () -> {
-                    awaited.forEach(each -> deadline.await(each.callsEnded));
+                    first.forEach(deadline::await);
                     generations.forEach(each -> each.resources.root().retire(reason));
                 },
                 task -> Threads.start("close live objects", task));
-        if (callsAreLeft) {
-            return;
+        if (putOff) {
+            return closed;
         }
         Deadline.after(LEAST_TIME_TO_CLOSE).await(closed);
         for (Generation each : awaited) {
@@ -189,6 +202,7 @@ final class Generation {
                 each.overdue(drain);
             }
         }
+        return CompletableFuture.completedFuture(true);
     }
 
     private void awaitCalls(Deadline deadline, Set<Long> stalled) {

@@ -11,6 +11,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Future;
 import java.util.function.ToLongFunction;
 import java.util.stream.Stream;
 import org.backplane.api.BackendService;
@@ -228,6 +229,7 @@ final class Lifecycle {
                 .flatMap(each -> each.history().live().stream())
                 .anyMatch(Generation::holdsCurrentThread);
         try {
+            Future<?> closed = CompletableFuture.completedFuture(true);
             for (Backend each : leaving) {
                 // Before the gate closes, so that consumers can still call the backend while they deactivate.
                 registry.read(each::publication).ifPresent(Publication::withdraw);
@@ -240,7 +242,8 @@ final class Lifecycle {
                     generations.forEach(Generation::markDraining);
                     return generations;
                 });
-                Generation.retire(live, departure.reason(), settings.drain(), !inside, registry.awaitingSuccessor());
+                closed = Generation.retire(
+                        live, departure.reason(), settings.drain(), !inside, registry.awaitingSuccessor(), closed);
             }
         } finally {
             registry.update(() -> {

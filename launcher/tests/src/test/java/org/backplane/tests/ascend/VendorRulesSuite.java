@@ -80,6 +80,25 @@ abstract class VendorRulesSuite {
     }
 
     @Test
+    void anEventFromBeforeAReloadDoesNotBlockTheCaller() throws Exception {
+        Device card = cann.accelerator.device(0);
+        try (Stream writer = card.newStream();
+                Event written = card.newEvent();
+                Buffer pinned = card.allocatePinned(4)) {
+            cann.container.resolver().reload("ascend");
+            try (Stream reader = card.newStream()) {
+                try (var _ = CannStandIn.stall(writer)) {
+                    writer.fill(pinned, (byte) 2);
+                    writer.record(written);
+                    reader.waitFor(written);
+                    assertThat(written.isComplete()).isFalse();
+                }
+                assertThat(AcceleratorSuite.read(reader, pinned)).containsOnly(2);
+            }
+        }
+    }
+
+    @Test
     void theFirstGenerationReducesLessAndMovesEveryType() throws Exception {
         CannStandIn.Chip.FIRST_GENERATION.use();
 

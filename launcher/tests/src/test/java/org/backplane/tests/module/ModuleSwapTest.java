@@ -208,6 +208,28 @@ class ModuleSwapTest extends InModules {
         await(() -> upcallStubs() <= ofOne);
     }
 
+    @Test
+    void functionPointersOutlastADeploymentThatTheBackendLeavesBehind() throws Exception {
+        Path probing = folder.resolve("probing");
+        String waiting =
+                "-DON_LOAD=if (getenv(\"BACKPLANE_PROBE\")) { fclose(fopen(\"%1$s\", \"w\")); while (!access(\"%1$s\", F_OK)) usleep(1000); }"
+                        .formatted(probing);
+        Path slow = compile("plain.c", "libslow.so", 1, "-includestdlib.h", "-includeunistd.h", waiting);
+        Bundle bundle =
+                container.context().installBundle("test:slow", bundle("slow", "slow;library=libplain.so", slow));
+        await(() -> Files.exists(probing));
+
+        container.resolver().disable("modules");
+        try {
+            assertThat(upcallStubs()).isPositive();
+            Files.delete(probing);
+            await(() -> upcallStubs() == 0);
+        } finally {
+            bundle.uninstall();
+            container.resolver().enable("modules");
+        }
+    }
+
     /** The JVM makes a class for each, which stays until the stub is freed. */
     private static long upcallStubs() throws JMException {
         System.gc();

@@ -12,8 +12,6 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorCompletionService;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
-import java.util.concurrent.locks.Lock;
-import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.IntConsumer;
 import org.assertj.core.data.Offset;
 import org.backplane.api.BackendRetiredException;
@@ -91,7 +89,7 @@ record DeviceWork(Installation installation) {
                                 random)),
                 new Workload(
                         "Collectives on hccl, and Hccl",
-                        Excuse.ofObjects("hccl"),
+                        Excuse.ofPartners("hccl", Excuse::lostARank),
                         random -> reduce(
                                 installation.on("hccl", Collectives.class),
                                 ascend.devices().subList(0, 2),
@@ -196,16 +194,8 @@ record DeviceWork(Installation installation) {
             }
             int value = random.nextInt(1_000_000);
             linger(random, 100);
-            boolean isHccl = devices.getFirst().backend().equals("ascend");
-            // HCCL cannot abort, so an operation that a departure has cut in half would last until its own time limit.
-            Lock whole = isHccl ? installation.departures : new ReentrantLock();
-            whole.lock();
-            try {
-                together(rank -> allReduce(ranks.get(rank), value), () -> ranks.forEach(DeviceWork::abort));
-            } finally {
-                whole.unlock();
-            }
-            if (isHccl) {
+            together(rank -> allReduce(ranks.get(rank), value), () -> ranks.forEach(DeviceWork::abort));
+            if (devices.getFirst().backend().equals("ascend")) {
                 try (HcclResources resources = installation.service(Hccl.class).resources(ranks.getFirst())) {
                     for (boolean isNew : List.of(true, false)) {
                         HcclResources.Workspace workspace = resources.workspace("soak", BYTES);

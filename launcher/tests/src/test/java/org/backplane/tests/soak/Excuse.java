@@ -42,7 +42,7 @@ record Excuse(Disturbance kind, Set<String> backends, Predicate<Throwable> form)
             REFUSALS,
             List.of(new Excuse(
                     Disturbance.DEPARTURE,
-                    Set.of("nccl", "host-collective"),
+                    Set.of("nccl", "hccl", "host-collective"),
                     e -> says(e, "gives up queued work") || lostARank(e))));
 
     /** For calls that hold nothing: they wait through a departure, and meet a stub only in an absence. */
@@ -92,11 +92,12 @@ record Excuse(Disturbance kind, Set<String> backends, Predicate<Throwable> form)
         return all;
     }
 
-    /** In the words of the host's collectives, or of NCCL's stand-in. */
+    /** In the words of the host's collectives, or of the stand-ins for NCCL and HCCL. */
     static boolean lostARank(Throwable failure) {
         return says(failure, "was closed while another still needed it")
                 || says(failure, "was aborted")
-                || says(failure, "a remote rank was lost");
+                || says(failure, "a remote rank was lost")
+                || says(failure, "remote error");
     }
 
     private static boolean says(Throwable failure, String text) {

@@ -27,6 +27,9 @@ record Footprint(SequencedMap<String, Long> amounts) {
             "-XX:+AlwaysPreTouch",
             "-XX:+UseSerialGC",
             "-XX:-UseDynamicNumberOfCompilerThreads",
+            // By default dead classes pile up until they take 40% of metaspace, and the live ones scatter among them.
+            "-XX:MinMetaspaceFreeRatio=10",
+            "-XX:MaxMetaspaceFreeRatio=10",
             // The JDK caches method handles softly, and those must not look like a leak.
             "-XX:SoftRefLRUPolicyMSPerMB=0");
 

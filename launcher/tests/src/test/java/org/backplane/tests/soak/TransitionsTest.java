@@ -163,14 +163,19 @@ class TransitionsTest {
         assertThat(call.get()).isTrue();
     }
 
-    @Test
-    void aCallThatAStopHasLeftBehindStillMakesAndUsesObjects() throws Exception {
+    @ParameterizedTest
+    @ValueSource(booleans = {false, true})
+    void aCallThatAStopHasLeftBehindStillMakesAndUsesObjects(boolean itsNeedStops) throws Exception {
         Needs.cCompiler();
         Path library = CCompiler.compile("calculator.c", folder.resolve("libcalculator.so"), "-DID=2");
         start("1h");
         Bundle gpu = install("gpu", 0);
-        Bundle calc = install(Declaration.of("calc", Calculator.class).withLibrary(Library.named("libcalculator.so")));
+        Bundle base = install(Declaration.of("base", Calculator.class).withRanking(-1));
+        Bundle calc = install(Declaration.of("calc", Calculator.class)
+                .withLibrary(Library.named("libcalculator.so"))
+                .withNeeds("base"));
         gpu.start();
+        base.start();
         calc.start();
         container.resolver().swap("calc", library);
         Calculator calculator = container.service(Calculator.class);
@@ -185,7 +190,7 @@ class TransitionsTest {
                         40))
                 .waiting();
 
-        calc.stop();
+        (itsNeedStops ? base : calc).stop();
         gpu.start();
 
         assertThat(call.result()).isEqualTo(42);

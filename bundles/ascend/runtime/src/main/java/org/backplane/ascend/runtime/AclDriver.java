@@ -3,8 +3,6 @@ package org.backplane.ascend.runtime;
 import static java.util.Objects.requireNonNullElse;
 
 import java.time.Duration;
-import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.IntSupplier;
 import java.util.function.Supplier;
 import java.util.function.ToIntFunction;
@@ -24,7 +22,6 @@ final class AclDriver implements DeviceDriver {
     private final int index;
     private final CallThreads threads;
     private final DeviceContext context;
-    private final Set<Long> events = ConcurrentHashMap.newKeySet();
 
     AclDriver(AclBinding acl, int index, CallThreads threads) {
         this.acl = acl;
@@ -165,14 +162,11 @@ final class AclDriver implements DeviceDriver {
     @Override
     public long createEvent() {
         int flags = AclBinding.ACL_EVENT_SYNC | AclBinding.ACL_EVENT_TIME_LINE;
-        long event = make("aclrtCreateEventExWithFlag", made -> acl.aclrtCreateEventExWithFlag(made, flags));
-        events.add(event);
-        return event;
+        return make("aclrtCreateEventExWithFlag", made -> acl.aclrtCreateEventExWithFlag(made, flags));
     }
 
     @Override
     public void destroyEvent(long event) {
-        events.remove(event);
         call("aclrtDestroyEvent", () -> acl.aclrtDestroyEvent(event));
     }
 
@@ -183,13 +177,13 @@ final class AclDriver implements DeviceDriver {
     }
 
     @Override
+    public boolean waitsForOtherDevices() {
+        return false;
+    }
+
+    @Override
     public void waitForEvent(long stream, long event) {
-        if (events.contains(event)) {
-            call("aclrtStreamWaitEvent", () -> acl.aclrtStreamWaitEvent(stream, event));
-        } else {
-            // A stream cannot wait for another card's event, and the host can.
-            threads.runIfVirtual(() -> synchronizeEvent(event));
-        }
+        call("aclrtStreamWaitEvent", () -> acl.aclrtStreamWaitEvent(stream, event));
     }
 
     @Override

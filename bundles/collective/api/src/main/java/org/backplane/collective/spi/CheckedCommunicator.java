@@ -151,10 +151,9 @@ public final class CheckedCommunicator implements Communicator, StreamResource {
 
     @Override
     public void barrier(Stream stream) {
-        try (Submission work = Submission.on(stream, device)) {
-            enqueue(work, new Operation(Kind.BARRIER, 0, 0, 0, DataType.UINT8, Reduction.SUM, 0));
+        try (var _ = Submission.on(stream, device)) {
+            enqueue(stream, new Operation(Kind.BARRIER, 0, 0, 0, DataType.UINT8, Reduction.SUM, 0));
         }
-        catchUpWithAbort();
     }
 
     private void requireSupport(DataType type, Reduction reduction) {
@@ -182,16 +181,8 @@ public final class CheckedCommunicator implements Communicator, StreamResource {
             long to = address(work, receive, extents.receive(), type);
             if (count > 0) {
                 extents.requireApartOrInPlace(from, to, rank);
-                enqueue(work, new Operation(kind, from, to, count, type, reduction, other));
+                enqueue(stream, new Operation(kind, from, to, count, type, reduction, other));
             }
-        }
-        catchUpWithAbort();
-    }
-
-    /** An abort that came while an operation was being queued has not seen its stream. */
-    private void catchUpWithAbort() {
-        if (aborted) {
-            driver.abort(pendingWork);
         }
     }
 
@@ -209,7 +200,20 @@ public final class CheckedCommunicator implements Communicator, StreamResource {
         return address;
     }
 
-    private void enqueue(Submission work, Operation operation) {
+    /**
+     * An abort that comes while an operation is being queued does not see its stream, so this repeats it. The caller
+     * holds the stream and the buffers until then, since letting go of a closed one waits for the operation.
+     */
+    private void enqueue(Stream stream, Operation operation) {
+        try (Submission work = Submission.on(stream, device)) {
+            enqueueInTurn(work, operation);
+        }
+        if (aborted) {
+            driver.abort(pendingWork);
+        }
+    }
+
+    private void enqueueInTurn(Submission work, Operation operation) {
         oneAtATime.lock();
         try {
             if (aborted) {

@@ -69,7 +69,12 @@ public interface DeviceDriver {
 
     void recordEvent(long stream, long event);
 
-    /** The event was recorded, and may be another device's. */
+    /** Returns whether a stream can wait for another device's event. If not, the caller waits in its stead. */
+    default boolean waitsForOtherDevices() {
+        return true;
+    }
+
+    /** The event was recorded, and may be another device's if {@link #waitsForOtherDevices}. */
     void waitForEvent(long stream, long event);
 
     /** The event was recorded. */

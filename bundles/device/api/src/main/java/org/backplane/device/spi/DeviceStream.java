@@ -187,7 +187,9 @@ final class DeviceStream implements Stream {
         requireRunning("wait for an event");
         try (Hold<DeviceEvent> hold = Hold.on(event, DeviceEvent.class)) {
             Site.requireBackend(hold.get().device(), device(), "event");
-            if (hold.get().wasRecorded()) {
+            if (!site.driver().waitsForOtherDevices() && !hold.get().device().equals(device())) {
+                hold.get().synchronize();
+            } else if (hold.get().wasRecorded()) {
                 site.driver().waitForEvent(handle, hold.get().handle());
             }
         }

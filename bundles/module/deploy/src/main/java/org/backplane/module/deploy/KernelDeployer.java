@@ -16,7 +16,6 @@ import java.util.Set;
 import org.apache.felix.fileinstall.ArtifactInstaller;
 import org.backplane.api.BackendService;
 import org.backplane.api.BackplaneException;
-import org.backplane.module.ModuleStatus;
 import org.backplane.module.Modules;
 import org.backplane.runtime.Log;
 import org.backplane.spi.DaemonThreads;
@@ -74,12 +73,16 @@ public final class KernelDeployer implements ArtifactInstaller {
 
     private synchronized void restore() {
         try {
-            List<String> loaded =
-                    modules.list().stream().map(ModuleStatus::name).toList();
-            for (Object name : Set.copyOf(files.values())) {
-                if (!loaded.contains(name.toString())) {
-                    serving.remove(name.toString());
-                    loadNewest(name.toString());
+            Map<String, String> sources = new HashMap<>();
+            modules.list().forEach(module -> sources.put(module.name(), module.source()));
+            for (Object value : Set.copyOf(files.values())) {
+                String name = value.toString();
+                String source = sources.get(name);
+                if (source == null) {
+                    serving.remove(name);
+                    loadNewest(name);
+                } else if (files.containsKey(source)) {
+                    serving.put(name, Path.of(source)); // It has outlasted an update of this bundle.
                 }
             }
         } catch (BackplaneException _) {

@@ -28,7 +28,7 @@ final class Engine {
     final JavaObjects javaObjects;
     final Allocator allocator;
     final ContextSymbols symbols;
-    /** Owns what comes from the runtime and from no module. */
+    /** Owns what comes from the runtime and from no module. Each module holds its root, whose end is this engine's. */
     final Home home;
 
     private final NativeLibrary libcLibrary;
@@ -42,7 +42,7 @@ final class Engine {
         this.libcLibrary = host.loader().open("libc.so.6");
         this.libc = bind(Libc.class, libcLibrary);
         this.free = libcAddress("free");
-        this.home = new Home(this, Handle.root("the TVM-FFI runtime", new Gate(), () -> {}), false);
+        this.home = new Home(this, Handle.root("the TVM-FFI runtime", new Gate(), this::end), false);
         this.errors = new Errors(this);
         this.tensors = new Tensors(this);
         this.javaObjects = new JavaObjects(this);
@@ -119,21 +119,20 @@ final class Engine {
         pointersKept = true;
     }
 
-    /**
-     * Ends it. Its function pointers go on working if native code may still call them, at the price of this bundle's
-     * classes staying loaded.
-     *
-     * @param quiet whether every module has ended
-     */
-    void close(boolean quiet) {
+    /** Takes back what Java has given to the runtime. */
+    void withdraw() {
         FfiRuntime attached = runtime;
         if (attached != null) {
             attached.globals().removeAll();
             allocator.uninstall(attached.api());
         }
+    }
 
+    /** Its function pointers go on working if native code may still call them, which keeps this bundle's classes. */
+    private void end() {
         loans.sweep();
-        if (quiet && !reachableForGood && javaObjects.isEmpty()) {
+        FfiRuntime attached = runtime;
+        if (!reachableForGood && javaObjects.isEmpty()) {
             upcalls.forEach(this::release);
             libcLibrary.close();
             if (attached != null) {

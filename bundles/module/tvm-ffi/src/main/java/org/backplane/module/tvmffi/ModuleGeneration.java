@@ -45,6 +45,7 @@ final class ModuleGeneration {
     private List<FunctionInfo> functions = List.of();
 
     private ModuleGeneration(Engine engine, String subject, String source) {
+        engine.home.root().enter(); // From before a probe, since the backend may stop during one.
         this.source = source;
         // The last count can be dropped anywhere, even in a callback with the library's own frames below it.
         Handle<AutoCloseable> root = Handle.root(subject, gate, () -> {
@@ -58,15 +59,15 @@ final class ModuleGeneration {
 
     /** Takes the copy over, also if this fails. {@code subject} is what messages call the module. */
     static ModuleGeneration of(Engine engine, String subject, String source, LibraryCopy copy) {
+        ModuleGeneration generation;
         KernelLibrary library;
         try {
-            library = new KernelLibrary(engine, copy, source);
+            generation = new ModuleGeneration(engine, subject, source);
+            library = generation.open(copy);
         } catch (RuntimeException | Error e) {
             copy.close();
             throw e;
         }
-        ModuleGeneration generation = new ModuleGeneration(engine, subject, source);
-        generation.library = library;
         return generation.fill(() -> {
             if (!library.staysLoaded()) {
                 library.code().values().stream().findAny().ifPresent(code -> engine.makers.add(code, generation.home));
@@ -78,6 +79,17 @@ final class ModuleGeneration {
     static ModuleGeneration of(Engine engine, byte[] libraryBin) {
         ModuleGeneration generation = new ModuleGeneration(engine, "a parsed module", "the given bytes");
         return generation.fill(() -> generation.tree.load(MemorySegment.ofArray(libraryBin)));
+    }
+
+    private KernelLibrary open(LibraryCopy copy) {
+        try {
+            KernelLibrary opened = new KernelLibrary(home.engine(), copy, source);
+            library = opened;
+            return opened;
+        } catch (RuntimeException | Error e) {
+            supersede();
+            throw e;
+        }
     }
 
     private ModuleGeneration fill(Runnable load) {
@@ -196,6 +208,7 @@ final class ModuleGeneration {
             if (mapped) {
                 home.engine().keepPointers();
             }
+            home.engine().home.root().exit();
             ended.complete(mapped ? State.RESIDENT : State.UNLOADED);
         }
     }

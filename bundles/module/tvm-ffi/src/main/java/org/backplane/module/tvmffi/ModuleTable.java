@@ -188,10 +188,12 @@ final class ModuleTable {
             generation.retire(STOPPED);
         }
         if (made != null) {
-            made.home.root().retire(STOPPED);
-            made.loans.sweep();
-            left.forEach(ModuleGeneration::awaitUnlessHeld);
-            made.close(left.stream().allMatch(generation -> generation.ended().isDone()));
+            try (var _ = made.home.root().hold()) {
+                made.home.root().retire(STOPPED);
+                made.loans.sweep();
+                left.forEach(ModuleGeneration::awaitUnlessHeld);
+                made.withdraw();
+            }
         }
     }
 }

@@ -268,6 +268,27 @@ class CompiledKernelTest extends InModules {
     }
 
     @Test
+    void aSuccessorTakesTheAllocatorsPointerOver() throws Exception {
+        Runnable restart = () -> {
+            container.resolver().disable("modules");
+            container.resolver().enable("modules");
+            modules.findGlobal("ffi.Array").orElseThrow().close();
+        };
+        restart.run(); // The other tests' kernels may keep the first for good.
+        long before = upcallStubs();
+        for (int time = 0; time < 4; time++) {
+            restart.run();
+        }
+        modules.load("typed", typed);
+
+        // One more is made if a backend ends after its successor has started.
+        await(() -> upcallStubs() <= before + 1);
+        try (Tensor doubled = (Tensor) call("typed", "scaled", Tensor.copyOf(new float[] {4}), 2)) {
+            assertThat(doubled.toFloats()).containsExactly(8);
+        }
+    }
+
+    @Test
     void aParallelMatrixProductFromTvmIsRight() throws Exception {
         List<Path> wheels = new ArrayList<>();
         for (String name : List.of("apache-tvm", "apache-tvm-ffi", "numpy", "ml-dtypes", "typing-extensions")) {

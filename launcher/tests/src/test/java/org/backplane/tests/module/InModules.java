@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
 import java.io.IOException;
+import java.lang.management.ManagementFactory;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.file.Files;
@@ -14,6 +15,8 @@ import java.util.Map;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import javax.management.JMException;
+import javax.management.ObjectName;
 import org.backplane.api.BackendUnavailableException;
 import org.backplane.api.Finding;
 import org.backplane.api.GenerationStatus;
@@ -90,6 +93,21 @@ abstract class InModules {
                 .map(line -> line.substring(line.indexOf('/')))
                 .distinct()
                 .toList();
+    }
+
+    /** Counts function pointers to Java. The JVM makes a class for each, which stays until it is freed. */
+    static long upcallStubs() throws JMException {
+        System.gc();
+        Object classes = ManagementFactory.getPlatformMBeanServer()
+                .invoke(
+                        new ObjectName("com.sun.management:type=DiagnosticCommand"),
+                        "vmClasses",
+                        new Object[] {new String[0]},
+                        new String[] {String[].class.getName()});
+        return classes.toString()
+                .lines()
+                .filter(line -> line.contains("abi.UpcallStub/"))
+                .count();
     }
 
     interface Condition {

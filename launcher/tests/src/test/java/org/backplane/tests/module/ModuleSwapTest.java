@@ -10,7 +10,6 @@ import static org.backplane.api.GenerationStatus.State.UNLOADED;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.InputStream;
-import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
@@ -20,8 +19,6 @@ import java.util.jar.JarOutputStream;
 import java.util.jar.Manifest;
 import java.util.stream.Stream;
 import java.util.zip.ZipEntry;
-import javax.management.JMException;
-import javax.management.ObjectName;
 import org.backplane.api.BackendRetiredException;
 import org.backplane.api.Finding;
 import org.backplane.module.KernelFunction;
@@ -228,20 +225,5 @@ class ModuleSwapTest extends InModules {
             bundle.uninstall();
             container.resolver().enable("modules");
         }
-    }
-
-    /** The JVM makes a class for each, which stays until the stub is freed. */
-    private static long upcallStubs() throws JMException {
-        System.gc();
-        Object classes = ManagementFactory.getPlatformMBeanServer()
-                .invoke(
-                        new ObjectName("com.sun.management:type=DiagnosticCommand"),
-                        "vmClasses",
-                        new Object[] {new String[0]},
-                        new String[] {String[].class.getName()});
-        return classes.toString()
-                .lines()
-                .filter(line -> line.contains("abi.UpcallStub/"))
-                .count();
     }
 }

@@ -15,6 +15,7 @@ import java.util.function.Predicate;
 import java.util.stream.Stream;
 import javax.management.JMException;
 import javax.management.ObjectName;
+import org.backplane.runtime.MemoryMap;
 
 /** What the process holds at one moment, by name. */
 record Footprint(SequencedMap<String, Long> amounts) {
@@ -80,11 +81,24 @@ record Footprint(SequencedMap<String, Long> amounts) {
                 kibibytes(pool -> pool.getCollectionUsage() != null, MemoryPoolMXBean::getCollectionUsage));
         amounts.put(
                 "metaspace, KiB", kibibytes(pool -> pool.getName().equals("Metaspace"), MemoryPoolMXBean::getUsage));
-        amounts.put("mappings", (long)
-                Files.readAllLines(Path.of("/proc/self/maps")).size());
+        amounts.put("mappings", mappings());
         amounts.put("descriptors", entries("/proc/self/fd"));
         amounts.put("threads", entries("/proc/self/task"));
         return amounts;
+    }
+
+    /** Adjacent ranges with no name count as one, since the JVM cuts its metaspace into 100 to 200 as it commits parts. */
+    private static long mappings() {
+        long count = 0;
+        long endOfUnnamed = 0;
+        for (MemoryMap.Mapping mapping : MemoryMap.all()) {
+            boolean unnamed = mapping.name().isEmpty();
+            if (!unnamed || mapping.start() != endOfUnnamed) {
+                count++;
+            }
+            endOfUnnamed = unnamed ? mapping.end() : 0;
+        }
+        return count;
     }
 
     private static long kibibytes(Predicate<MemoryPoolMXBean> pools, Function<MemoryPoolMXBean, MemoryUsage> usage) {

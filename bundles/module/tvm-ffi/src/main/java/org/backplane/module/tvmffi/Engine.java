@@ -143,7 +143,9 @@ final class Engine {
 
     /** Any user of the runtime in this process may have read the allocator's pointer, so that one stays valid. */
     private void release(UpcallStub<?> upcall) {
-        if (pointersKept || allocator.isAt(upcall.pointer())) {
+        if (allocator.isAt(upcall.pointer())) {
+            upcall.handOn();
+        } else if (pointersKept) {
             upcall.close();
         } else {
             upcall.unsafeFree();

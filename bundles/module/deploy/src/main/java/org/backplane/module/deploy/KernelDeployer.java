@@ -8,14 +8,14 @@ import java.lang.System.Logger.Level;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Comparator;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
+import java.util.Optional;
 import java.util.Properties;
 import java.util.Set;
 import org.apache.felix.fileinstall.ArtifactInstaller;
 import org.backplane.api.BackendService;
 import org.backplane.api.BackplaneException;
+import org.backplane.module.ModuleStatus;
 import org.backplane.module.Modules;
 import org.backplane.runtime.Log;
 import org.backplane.spi.DaemonThreads;
@@ -44,8 +44,6 @@ public final class KernelDeployer implements ArtifactInstaller {
     /** Each file, and the name of its module. */
     private final Properties files = new Properties();
 
-    private final Map<String, Path> serving = new HashMap<>();
-
     @Activate
     public KernelDeployer(BundleContext context, @Reference Modules modules) throws IOException {
         this.modules = modules;
@@ -73,16 +71,11 @@ public final class KernelDeployer implements ArtifactInstaller {
 
     private synchronized void restore() {
         try {
-            Map<String, String> sources = new HashMap<>();
-            modules.list().forEach(module -> sources.put(module.name(), module.source()));
-            for (Object value : Set.copyOf(files.values())) {
-                String name = value.toString();
-                String source = sources.get(name);
-                if (source == null) {
-                    serving.remove(name);
-                    loadNewest(name);
-                } else if (files.containsKey(source)) {
-                    serving.put(name, Path.of(source)); // It has outlasted an update of this bundle.
+            List<String> loaded =
+                    modules.list().stream().map(ModuleStatus::name).toList();
+            for (Object name : Set.copyOf(files.values())) {
+                if (!loaded.contains(name.toString())) {
+                    loadNewest(name.toString());
                 }
             }
         } catch (BackplaneException _) {
@@ -105,13 +98,26 @@ public final class KernelDeployer implements ArtifactInstaller {
         String name = LibraryFile.moduleName(file.toPath()).orElseThrow();
         files.setProperty(file.getPath(), name);
         save();
-        if (file.toPath().equals(serving.get(name))) {
+        if (serves(name, file.toPath())) {
             load(name, file.toPath());
         }
         loadNewest(name);
-        for (Path other : filesOf(name)) {
-            reportIfPassedOver(name, other);
+        serving(name).ifPresent(chosen -> filesOf(name).forEach(other -> reportIfPassedOver(name, other, chosen)));
+    }
+
+    /** Asks the module, which outlasts an update of this bundle. */
+    private Optional<Path> serving(String name) {
+        try {
+            return Optional.of(modules.status(name).source())
+                    .filter(files::containsKey)
+                    .map(Path::of);
+        } catch (BackplaneException | IllegalArgumentException _) {
+            return Optional.empty();
         }
+    }
+
+    private boolean serves(String name, Path file) {
+        return serving(name).filter(file::equals).isPresent();
     }
 
     /** Returns the files that give this name, newest first. */
@@ -127,7 +133,7 @@ public final class KernelDeployer implements ArtifactInstaller {
 
     /** Has the newest file that can load serve, and returns whether there is one. */
     private boolean loadNewest(String name) {
-        return filesOf(name).stream().anyMatch(file -> file.equals(serving.get(name)) || load(name, file));
+        return filesOf(name).stream().anyMatch(file -> serves(name, file) || load(name, file));
     }
 
     private boolean load(String name, Path file) {
@@ -137,7 +143,6 @@ public final class KernelDeployer implements ArtifactInstaller {
                 return false;
             }
             modules.load(name, file);
-            serving.put(name, file);
             Log.get().log(Level.INFO, file + " is deployed as the module " + name);
             return true;
         } catch (IOException | BackplaneException | IllegalArgumentException e) {
@@ -147,10 +152,9 @@ public final class KernelDeployer implements ArtifactInstaller {
     }
 
     /** A link to the file that serves, as {@code libadd.so} to {@code libadd.so.1}, is no news. */
-    private void reportIfPassedOver(String name, Path file) {
-        Path chosen = serving.get(name);
+    private static void reportIfPassedOver(String name, Path file, Path chosen) {
         try {
-            if (chosen != null && !Files.isSameFile(file, chosen)) {
+            if (!Files.isSameFile(file, chosen)) {
                 Log.get()
                         .log(
                                 Level.WARNING,
@@ -167,9 +171,7 @@ public final class KernelDeployer implements ArtifactInstaller {
         String name = LibraryFile.moduleName(file.toPath()).orElseThrow();
         files.remove(file.getPath());
         save();
-        serving.remove(name, file.toPath());
         if (!loadNewest(name)) {
-            serving.remove(name);
             try {
                 modules.unload(name);
             } catch (BackplaneException | IllegalArgumentException _) {

@@ -125,6 +125,20 @@ class DistributionTest {
     }
 
     @Test
+    void ofTwoConfigurationsForOnePidTheNewerHoldsAndTheOtherStandsBy() throws Exception {
+        Path newer = Files.writeString(home.resolve("etc/org.backplane.cfg"), "backplane.host.enabled = no");
+        Path older = Files.writeString(home.resolve("deploy/org.backplane.cfg"), "backplane.zlib.library = /older");
+        Files.setLastModifiedTime(older, FileTime.fromMillis(0));
+        Dialogue shell = start("-Dbackplane.log.level=info");
+        shell.await(older + " stands by, as " + newer + " is the configuration org.backplane too");
+        shell.type("backend:info --json zlib; backend:info --json host\n").await("\"name\":\"host\"");
+        assertThat(shell.await("\n")).contains("\"state\":\"DISABLED\"");
+
+        Files.delete(newer);
+        shell.await("zlib keeps its library: /older does not exist");
+    }
+
+    @Test
     void aBackendBundleIsLoadedReplacedAndRetiredAndHalfOfOneIsWaitedFor() throws Exception {
         byte[] jar = Files.readAllBytes(home.resolve("bundles").resolve(ZLIB));
         Files.delete(home.resolve("bundles").resolve(ZLIB));
@@ -201,6 +215,22 @@ class DistributionTest {
         Files.delete(newer);
         shell.await("libshift.so is withdrawn");
         assertThat(shell.type(call).await("}")).contains("{\"result\":101,");
+    }
+
+    @Test
+    void theDeployerKnowsAfterItsOwnUpdateWhichFileServes() throws Exception {
+        Files.write(home.resolve("deploy/libshift.so"), Built.kernel(folder, 200));
+        Path older = Files.write(home.resolve("deploy/shift.so"), Built.kernel(folder, 100));
+        Files.setLastModifiedTime(older, FileTime.fromMillis(0));
+        Dialogue shell = start("-Dbackplane.log.level=info");
+        shell.await("stands by");
+        String row = shell.type("lb -s org.backplane.module.deploy\n").await("|org.backplane.module.deploy");
+        String id = row.lines().toList().getLast().split("\\|", 2)[0].strip();
+        shell.type("update " + id + "; module:call --json shift shift 1\n").await("{\"result\":201,");
+
+        Files.delete(older);
+
+        assertThat(shell.await("/shift.so is withdrawn")).doesNotContain("is deployed");
     }
 
     @Test

@@ -1,4 +1,6 @@
 /* The collectives of libhccl.so. */
+#include <stdatomic.h>
+
 #include "cann.h"
 
 enum { INT8, INT16, INT32, FP16, FP32, INT64, UINT64, UINT8, UINT16, UINT32, FP64, BFP16 };
@@ -20,6 +22,14 @@ static bool is_usable(struct comm *comm, const void *address, size_t count, stru
     return (uintptr_t)address % type.width == 0 && standin_place(address, count * type.width) == comm->device;
 }
 
+static void (*_Atomic on_next_operation)(void *);
+
+/* Has the next operation call a function just before it is queued. */
+int standin_on_next_operation(void (*function)(void *)) {
+    on_next_operation = function;
+    return 0;
+}
+
 static int queue(enum operation operation, const void *send, void *receive, uint64_t count, unsigned type, unsigned op,
                  uint32_t other, struct comm *comm, void *stream) {
     USE(comm);
@@ -34,6 +44,8 @@ static int queue(enum operation operation, const void *send, void *receive, uint
         REQUIRE(is_usable(comm, send, sent, TYPES[type]) && is_usable(comm, receive, received, TYPES[type]),
                 standin_violation("a buffer is not aligned memory of the device, or is too small", E_PTR));
     }
+    void (*hook)(void *) = atomic_exchange(&on_next_operation, NULL);
+    if (hook) hook(NULL);
     struct task *task = malloc(sizeof *task);
     *task = (struct task){comm->group, comm->rank, 1};
     task->part[0] = (struct part){operation, send, receive, count, TYPES[type], REDUCTIONS[op], other};

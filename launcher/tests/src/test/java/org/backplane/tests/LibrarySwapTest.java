@@ -16,10 +16,13 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.stream.Stream;
+import jdk.jfr.Recording;
+import jdk.jfr.consumer.RecordingFile;
 import org.backplane.api.BackendRetiredException;
 import org.backplane.api.BackendStatus;
 import org.backplane.api.Finding;
 import org.backplane.fixture.Script;
+import org.backplane.runtime.MemoryMap;
 import org.backplane.spi.CallThreads;
 import org.backplane.spi.Declaration;
 import org.backplane.spi.Library;
@@ -139,6 +142,32 @@ class LibrarySwapTest extends InFramework {
         elsewhere.close();
 
         assertThat(generations("calc")).containsExactly(UNLOADED, RESIDENT, SERVING);
+    }
+
+    @Test
+    void aStatusReadsNoMemoryMapForALibraryThatIsKeptForGood() throws Exception {
+        startOnFirstLibrary(inJava("calc").withLibrary(Library.named(LIBRARY)));
+        resolver.swap("calc", library(2));
+        awaitGeneration("calc", 1, RESIDENT);
+
+        assertThat(readsOfTheMemoryMap(() -> generations("calc"))).isZero();
+        assertThat(readsOfTheMemoryMap(MemoryMap::all)).as("a reading is seen").isPositive();
+    }
+
+    private long readsOfTheMemoryMap(Runnable action) throws IOException {
+        Path file = folder.resolve("reads.jfr");
+        try (Recording recording = new Recording()) {
+            recording.enable("jdk.FileRead").withoutThreshold();
+            recording.start();
+            action.run();
+            recording.stop();
+            recording.dump(file);
+        }
+        return RecordingFile.readAllEvents(file).stream()
+                .filter(read -> read.getThread().getJavaThreadId()
+                        == Thread.currentThread().threadId())
+                .filter(read -> "/proc/self/maps".equals(read.getString("path")))
+                .count();
     }
 
     @Test

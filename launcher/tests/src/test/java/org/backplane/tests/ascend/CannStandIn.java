@@ -180,16 +180,28 @@ final class CannStandIn implements AutoCloseable {
     /** Stops a stream at this point of its work, until the result is closed. */
     static AutoCloseable stall(Stream stream) throws Exception {
         Pause pause = new Pause();
-        MethodHandle run = MethodHandles.lookup().findVirtual(Runnable.class, "run", MethodType.methodType(void.class));
-        MemorySegment task = Linker.nativeLinker()
-                .upcallStub(
-                        MethodHandles.dropArguments(run.bindTo(pause), 0, long.class),
-                        FunctionDescriptor.ofVoid(JAVA_LONG),
-                        Arena.global());
-        assertThat(stream.device().call(() -> call("standin_enqueue", stream.unsafeHandle(), task.address(), 0)))
+        long task = pointerTo(pause);
+        assertThat(stream.device().call(() -> call("standin_enqueue", stream.unsafeHandle(), task, 0)))
                 .isZero();
         pause.awaitReached();
         return pause::release;
+    }
+
+    /** Holds the next collective operation inside the library, before it is on its stream. */
+    static Pause pauseNextOperation() throws Exception {
+        Pause pause = new Pause();
+        call("standin_on_next_operation", pointerTo(pause));
+        return pause;
+    }
+
+    private static long pointerTo(Runnable task) throws ReflectiveOperationException {
+        MethodHandle run = MethodHandles.lookup().findVirtual(Runnable.class, "run", MethodType.methodType(void.class));
+        return Linker.nativeLinker()
+                .upcallStub(
+                        MethodHandles.dropArguments(run.bindTo(task), 0, long.class),
+                        FunctionDescriptor.ofVoid(JAVA_LONG),
+                        Arena.global())
+                .address();
     }
 
     static void awaitCommunicators(int count) {

@@ -18,6 +18,7 @@ import org.backplane.device.Stream;
 import org.backplane.tests.collective.Rank;
 import org.backplane.tests.device.AcceleratorSuite;
 import org.backplane.tests.support.Background;
+import org.backplane.tests.support.Pause;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
@@ -130,6 +131,25 @@ abstract class VendorRulesSuite {
             assertThat(first.communicator.abort()).isTrue();
         }
         assertThat(first.read(buffer, INT32)).containsExactly(0);
+        ranks.forEach(Rank::close);
+    }
+
+    @Test
+    void anAbortReachesAnOperationThatIsStillBeingQueuedOnAClosedBuffer() throws Exception {
+        List<Rank> ranks = cann.join(2);
+        Rank first = ranks.getFirst();
+        Buffer buffer = first.buffer(INT32, 1);
+        Pause inLibrary = CannStandIn.pauseNextOperation();
+        Background<?> queuing =
+                Background.run(() -> first.communicator.allReduce(buffer, buffer, 1, INT32, SUM, first.stream));
+        inLibrary.awaitReached();
+
+        buffer.close();
+        assertThat(first.communicator.abort()).isTrue();
+        inLibrary.release();
+
+        queuing.result();
+        assertThatThrownBy(first.stream::synchronize).hasMessageContaining("queued work was dropped");
         ranks.forEach(Rank::close);
     }
 

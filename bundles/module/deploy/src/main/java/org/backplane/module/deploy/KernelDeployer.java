@@ -98,7 +98,7 @@ public final class KernelDeployer implements ArtifactInstaller {
         String name = LibraryFile.moduleName(file.toPath()).orElseThrow();
         files.setProperty(file.getPath(), name);
         save();
-        if (serves(name, file.toPath())) {
+        if (file.toPath().equals(serving(name).orElse(null))) {
             load(name, file.toPath());
         }
         loadNewest(name);
@@ -116,10 +116,6 @@ public final class KernelDeployer implements ArtifactInstaller {
         }
     }
 
-    private boolean serves(String name, Path file) {
-        return serving(name).filter(file::equals).isPresent();
-    }
-
     /** Returns the files that give this name, newest first. */
     private List<Path> filesOf(String name) {
         return files.stringPropertyNames().stream()
@@ -133,7 +129,8 @@ public final class KernelDeployer implements ArtifactInstaller {
 
     /** Has the newest file that can load serve, and returns whether there is one. */
     private boolean loadNewest(String name) {
-        return filesOf(name).stream().anyMatch(file -> serves(name, file) || load(name, file));
+        Path current = serving(name).orElse(null);
+        return filesOf(name).stream().anyMatch(file -> file.equals(current) || load(name, file));
     }
 
     private boolean load(String name, Path file) {

@@ -10,9 +10,6 @@ import java.lang.foreign.Linker;
 import java.lang.foreign.MemoryLayout;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.SymbolLookup;
-import java.lang.invoke.MethodHandle;
-import java.lang.invoke.MethodHandles;
-import java.lang.invoke.MethodType;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -180,7 +177,7 @@ final class CannStandIn implements AutoCloseable {
     /** Stops a stream at this point of its work, until the result is closed. */
     static AutoCloseable stall(Stream stream) throws Exception {
         Pause pause = new Pause();
-        long task = pointerTo(pause);
+        long task = pause.asFunctionPointer();
         assertThat(stream.device().call(() -> call("standin_enqueue", stream.unsafeHandle(), task, 0)))
                 .isZero();
         pause.awaitReached();
@@ -190,18 +187,8 @@ final class CannStandIn implements AutoCloseable {
     /** Holds the next collective operation inside the library, before it is on its stream. */
     static Pause pauseNextOperation() throws Exception {
         Pause pause = new Pause();
-        call("standin_on_next_operation", pointerTo(pause));
+        call("standin_on_next_operation", pause.asFunctionPointer());
         return pause;
-    }
-
-    private static long pointerTo(Runnable task) throws ReflectiveOperationException {
-        MethodHandle run = MethodHandles.lookup().findVirtual(Runnable.class, "run", MethodType.methodType(void.class));
-        return Linker.nativeLinker()
-                .upcallStub(
-                        MethodHandles.dropArguments(run.bindTo(task), 0, long.class),
-                        FunctionDescriptor.ofVoid(JAVA_LONG),
-                        Arena.global())
-                .address();
     }
 
     static void awaitCommunicators(int count) {

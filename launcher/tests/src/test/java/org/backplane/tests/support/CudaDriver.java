@@ -12,8 +12,6 @@ import java.lang.foreign.Linker;
 import java.lang.foreign.MemoryLayout;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.SymbolLookup;
-import java.lang.invoke.MethodHandles;
-import java.lang.invoke.MethodType;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -106,17 +104,8 @@ public final class CudaDriver {
     /** Stops a stream at this point of its work, until the result is closed. */
     public static AutoCloseable stall(Stream stream) throws Exception {
         Pause pause = new Pause();
-        MemorySegment function = Linker.nativeLinker()
-                .upcallStub(
-                        MethodHandles.dropArguments(
-                                MethodHandles.lookup()
-                                        .findVirtual(Runnable.class, "run", MethodType.methodType(void.class))
-                                        .bindTo(pause),
-                                0,
-                                long.class),
-                        FunctionDescriptor.ofVoid(JAVA_LONG),
-                        Arena.global());
-        int status = stream.device().call(() -> call("cuLaunchHostFunc", stream.unsafeHandle(), function.address(), 0));
+        long function = pause.asFunctionPointer();
+        int status = stream.device().call(() -> call("cuLaunchHostFunc", stream.unsafeHandle(), function, 0));
         assertThat(status).isZero();
         pause.awaitReached();
         return pause::release;

@@ -60,8 +60,17 @@
     <module>features</module>
     <module>launcher/main</module>
     <module>launcher/dist</module>
-    <module>launcher/testkit</module>
-    <module>launcher/tests</module>
+    <module>testkit</module>
+    <module>test-support</module>
+    <module>test-support/parent</module>
+    <module>bundles/core/tests</module>
+    <module>bundles/device/tests</module>
+    <module>bundles/collective/tests</module>
+    <module>bundles/nvidia/tests</module>
+    <module>bundles/ascend/tests</module>
+    <module>bundles/transfer/tests</module>
+    <module>bundles/module/tests</module>
+    <module>itests</module>
     <module>benchmarks</module>
   </modules>
 
@@ -72,6 +81,8 @@
     <project.build.outputTimestamp>2026-12-25T00:00:00Z</project.build.outputTimestamp>
     <felix.scr.version>2.2.18</felix.scr.version>
     <karaf.version>4.4.10</karaf.version>
+    <junit.version>6.1.3</junit.version>
+    <assertj.version>3.27.7</assertj.version>
     <jmh.version>1.37</jmh.version>
     <errorprone.flags>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/jmh_generated/.*</errorprone.flags>
     <!-- The JDK caches method handles softly, and those must not look like a leaked class loader. -->
@@ -228,13 +239,13 @@
     <dependency>
       <groupId>org.junit.jupiter</groupId>
       <artifactId>junit-jupiter</artifactId>
-      <version>6.1.3</version>
+      <version>${junit.version}</version>
       <scope>test</scope>
     </dependency>
     <dependency>
       <groupId>org.assertj</groupId>
       <artifactId>assertj-core</artifactId>
-      <version>3.27.7</version>
+      <version>${assertj.version}</version>
       <scope>test</scope>
     </dependency>
   </dependencies>

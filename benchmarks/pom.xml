@@ -19,7 +19,7 @@
   <dependencies>
     <dependency>
       <groupId>org.backplane</groupId>
-      <artifactId>backplane-testkit</artifactId>
+      <artifactId>backplane-test-support</artifactId>
       <version>${project.version}</version>
     </dependency>
     <dependency>

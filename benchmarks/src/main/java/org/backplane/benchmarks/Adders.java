@@ -13,8 +13,8 @@ import org.backplane.benchmarks.adder.Adder;
 import org.backplane.benchmarks.backend.AdderProvider;
 import org.backplane.testkit.BundleBuilder;
 import org.backplane.testkit.CCompiler;
-import org.backplane.testkit.Checkout;
 import org.backplane.testkit.Container;
+import org.backplane.tests.support.Checkout;
 import org.osgi.framework.Bundle;
 
 /**

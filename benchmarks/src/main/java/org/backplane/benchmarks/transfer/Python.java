@@ -6,7 +6,7 @@ import static java.util.Objects.requireNonNull;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
-import org.backplane.testkit.Checkout;
+import org.backplane.tests.support.Checkout;
 
 /** A process that runs {@code rival.py}. */
 final class Python implements AutoCloseable {

@@ -1,0 +1,23 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+
+  <parent>
+    <groupId>org.backplane</groupId>
+    <artifactId>backplane-test-parent</artifactId>
+    <version>1.0.0-SNAPSHOT</version>
+    <relativePath>../../../test-support/parent/pom.xml</relativePath>
+  </parent>
+
+  <artifactId>backplane-nvidia-tests</artifactId>
+  <description>The tests of the nvidia family in a real framework</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>org.backplane</groupId>
+      <artifactId>backplane-example-saxpy</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
+  </dependencies>
+</project>

@@ -1,0 +1,185 @@
+package org.backplane.tests.deploy;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.net.BindException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Properties;
+import java.util.Set;
+import java.util.UUID;
+import java.util.concurrent.Callable;
+import org.apache.sshd.client.SshClient;
+import org.apache.sshd.client.channel.ChannelExec;
+import org.apache.sshd.client.channel.ChannelShell;
+import org.apache.sshd.client.channel.ClientChannelEvent;
+import org.apache.sshd.client.config.hosts.HostConfigEntryResolver;
+import org.apache.sshd.client.keyverifier.AcceptAllServerKeyVerifier;
+import org.apache.sshd.client.session.ClientSession;
+import org.apache.sshd.common.keyprovider.KeyIdentityProvider;
+import org.backplane.tests.support.Dialogue;
+import org.backplane.tests.support.Launch;
+
+/** Stock Karaf as a child process, with two users, no remote repository, and every port on the loopback interface. */
+final class Karaf implements AutoCloseable {
+    record Outcome(int status, String text) {}
+
+    private static final String HOST = "127.0.0.1";
+    private static final Duration PATIENCE = Duration.ofMinutes(4);
+
+    /** Below the range from which the kernel hands ports to others while Karaf is starting. */
+    private static final int FIRST_PORT = 20_000;
+
+    private static final int PORTS = 10_000;
+
+    private final Path home;
+    private final String password = UUID.randomUUID().toString();
+    private final int port =
+            freePort(FIRST_PORT + (int) (ProcessHandle.current().pid() * 3 % PORTS));
+    private final Process process;
+    private final SshClient client = SshClient.setUpDefaultClient();
+
+    Karaf(Path folder, Path jdk) throws Exception {
+        home = Built.unpack(Built.file("itests/target/containers/apache-karaf.tar.gz"), folder.resolve("karaf"));
+        set("users.properties", "admin", password + ",admin,manager,viewer,ssh", "viewer", password + ",viewer,ssh");
+        set("org.apache.karaf.shell.cfg", "sshHost", HOST, "sshPort", port);
+        int registry = freePort(port + 1);
+        set("org.apache.karaf.management.cfg", "rmiRegistryPort", registry, "rmiServerPort", freePort(registry + 1));
+        set("org.ops4j.pax.url.mvn.cfg", "org.ops4j.pax.url.mvn.repositories", "");
+        set("custom.properties", "karaf.shutdown.port", -1);
+        set("custom.properties", "backplane.swap.grace", "90s", "backplane.probe.timeout", "90s");
+
+        ProcessBuilder builder = new Launch(folder).builder(List.of(home + "/bin/karaf", "server"));
+        builder.environment().remove("JAVA_OPTS"); // It would replace the options that Karaf needs on this JDK.
+        builder.environment()
+                .putAll(Map.of(
+                        "JAVA_HOME",
+                        jdk.toString(),
+                        "LC_ALL",
+                        "C.UTF-8",
+                        "KARAF_EXEC",
+                        "exec",
+                        "EXTRA_JAVA_OPTS",
+                        "--enable-native-access=ALL-UNNAMED -XX:TieredStopAtLevel=1 -Duser.home=" + folder));
+        process = builder.redirectErrorStream(true)
+                .redirectOutput(folder.resolve("karaf.out").toFile())
+                .start();
+        client.setServerKeyVerifier(AcceptAllServerKeyVerifier.INSTANCE);
+        client.setHostConfigEntryResolver(HostConfigEntryResolver.EMPTY);
+        client.setKeyIdentityProvider(KeyIdentityProvider.EMPTY_KEYS_PROVIDER);
+        client.start();
+    }
+
+    private static int freePort(int from) throws IOException {
+        for (int port = from; ; port++) {
+            try (ServerSocket _ = new ServerSocket(port, 0, InetAddress.getLoopbackAddress())) {
+                return port;
+            } catch (BindException _) {
+                // It is taken.
+            }
+        }
+    }
+
+    private void set(String file, Object... keysAndValues) throws IOException {
+        Path path = home.resolve("etc").resolve(file);
+        Properties properties = new Properties();
+        try (InputStream in = Files.newInputStream(path)) {
+            properties.load(in);
+        }
+        for (int i = 0; i < keysAndValues.length; i += 2) {
+            properties.put(keysAndValues[i], keysAndValues[i + 1].toString());
+        }
+        try (OutputStream out = Files.newOutputStream(path)) {
+            properties.store(out, null);
+        }
+    }
+
+    Path home() {
+        return home;
+    }
+
+    String log() throws IOException {
+        Path log = home.resolve("data/log/karaf.log");
+        return Files.exists(log) ? new String(Files.readAllBytes(log), UTF_8) : "";
+    }
+
+    /** Karaf tells nobody outside when it is ready, or has read a file, so this asks until it is so. */
+    void await(String what, Callable<Boolean> state) throws Exception {
+        long start = System.nanoTime();
+        while (!state.call()) {
+            if (!process.isAlive() || System.nanoTime() - start > PATIENCE.toNanos()) {
+                throw new AssertionError("Karaf did not get to " + what + ":\n" + log());
+            }
+            Thread.sleep(100);
+        }
+    }
+
+    /** Karaf closes a session after its first command. */
+    private ClientSession session(String user) throws Exception {
+        List<ClientSession> opened = new ArrayList<>();
+        await("a login", () -> logIn(user).map(opened::add).isPresent());
+        return opened.getFirst();
+    }
+
+    private Optional<ClientSession> logIn(String user) throws IOException {
+        ClientSession session = null;
+        try {
+            session = client.connect(user, HOST, port).verify(PATIENCE).getSession();
+            session.addPasswordIdentity(password);
+            session.auth().verify(PATIENCE);
+            return Optional.of(session);
+        } catch (IOException notYet) {
+            if (session != null) {
+                session.close();
+            }
+            return Optional.empty();
+        }
+    }
+
+    Outcome run(String user, String commands) throws Exception {
+        try (ClientSession session = session(user);
+                ChannelExec channel = session.createExecChannel(commands)) {
+            ByteArrayOutputStream output = new ByteArrayOutputStream();
+            channel.setOut(output);
+            channel.setErr(output);
+            channel.open().verify(PATIENCE);
+            channel.waitFor(Set.of(ClientChannelEvent.CLOSED), PATIENCE);
+            return new Outcome(requireNonNullElse(channel.getExitStatus(), -1), output.toString(UTF_8));
+        }
+    }
+
+    /** Runs commands that must succeed. */
+    String admin(String commands) throws Exception {
+        Outcome outcome = run("admin", commands);
+        assertThat(outcome.status()).as("%s: %s", commands, outcome.text()).isZero();
+        return outcome.text();
+    }
+
+    /** Opens a shell on a terminal. */
+    Dialogue terminal(String user) throws Exception {
+        ChannelShell channel = session(user).createShellChannel();
+        channel.setPtyColumns(200);
+        channel.open().verify(PATIENCE);
+        return new Dialogue(channel.getInvertedIn(), channel.getInvertedOut());
+    }
+
+    @Override
+    public void close() throws InterruptedException {
+        client.stop();
+        process.descendants().forEach(ProcessHandle::destroyForcibly);
+        process.destroyForcibly().waitFor();
+    }
+}

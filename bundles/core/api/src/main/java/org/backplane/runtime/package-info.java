@@ -9,7 +9,7 @@
  * {@code Ffm} and {@code Log}, and contracts none.
  */
 @Export(attribute = {"status=internal", "mandatory:=status"})
-@Version("1.0.0")
+@Version("1.1.0")
 @NullMarked
 package org.backplane.runtime;
 

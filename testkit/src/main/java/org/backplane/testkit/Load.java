@@ -29,6 +29,7 @@ public final class Load implements AutoCloseable {
         }
     }
 
+    @SuppressWarnings("ThreadPriorityCheck") // Virtual threads that never yield would keep the others off the carriers.
     private void repeat(Runnable call) {
         while (!stopped) {
             try {

@@ -17,6 +17,14 @@ public final class Log {
         return container == null ? System.getLogger(NAME) : container;
     }
 
+    public static void warn(String message) {
+        get().log(System.Logger.Level.WARNING, message);
+    }
+
+    public static void info(String message) {
+        get().log(System.Logger.Level.INFO, message);
+    }
+
     public static void attach(System.Logger container) {
         CONTAINER.set(container);
     }

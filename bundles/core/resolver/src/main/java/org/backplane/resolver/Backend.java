@@ -15,6 +15,7 @@ import org.backplane.api.BackendEvent;
 import org.backplane.api.BackendStatus;
 import org.backplane.api.BackendStatus.State;
 import org.backplane.api.Finding;
+import org.backplane.runtime.GenerationHistory;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,7 +29,7 @@ final class Backend {
 
     private final String name;
     private final Function<String, @Nullable Backend> others;
-    private final History history = new History();
+    private final GenerationHistory<Generation> history = new GenerationHistory<>();
     /** The first is in charge. Others with the same name stand by, as during a side-by-side upgrade. */
     private final List<Provider> providers = new ArrayList<>();
 
@@ -62,7 +63,7 @@ final class Backend {
         return name;
     }
 
-    History history() {
+    GenerationHistory<Generation> history() {
         return history;
     }
 
@@ -231,7 +232,7 @@ final class Backend {
     }
 
     void reportChanges(Events events) {
-        history.changes().forEach(status -> events.post(new BackendEvent.GenerationChanged(name, status)));
+        history.update().forEach(status -> events.post(new BackendEvent.GenerationChanged(name, status)));
         BackendEvent now = isDeclared()
                 ? new BackendEvent.StateChanged(name, state(), findings())
                 : new BackendEvent.Withdrawn(name);
@@ -302,7 +303,7 @@ final class Backend {
         tried = attempts;
         chosenFile = succeeded.operatorFile().orElse(chosenFile);
         serving = generation;
-        history.add(generation);
+        history.add(generation, generation.path());
         if (publication == null) {
             publication = new Publication(registry, succeeded.provider(), generation);
         }

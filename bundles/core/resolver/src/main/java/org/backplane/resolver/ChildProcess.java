@@ -14,6 +14,8 @@ import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import org.backplane.runtime.Deadline;
+import org.backplane.runtime.Threads;
 
 /** A probe's JVM as its parent sees it: a bounded tail of its output, and a way to end it with all that it started. */
 final class ChildProcess implements AutoCloseable {

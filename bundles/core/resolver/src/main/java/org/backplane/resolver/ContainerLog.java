@@ -6,6 +6,7 @@ import java.lang.reflect.Method;
 import java.text.MessageFormat;
 import java.util.ResourceBundle;
 import java.util.function.BooleanSupplier;
+import java.util.logging.Level;
 import org.backplane.runtime.Log;
 import org.jspecify.annotations.Nullable;
 import org.osgi.framework.Bundle;

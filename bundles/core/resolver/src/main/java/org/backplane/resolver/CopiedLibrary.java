@@ -18,8 +18,10 @@ import org.backplane.resolver.elf.Inspection;
 import org.backplane.resolver.elf.Inspector;
 import org.backplane.resolver.elf.SymbolTable;
 import org.backplane.runtime.LibraryCopy;
+import org.backplane.runtime.Threads;
 import org.backplane.spi.NativeLibrary;
 import org.backplane.spi.NativeLoader;
+import org.osgi.annotation.bundle.Export;
 
 /** A file that a backend loads on its users' behalf, on its way through the steps that a main library takes. */
 final class CopiedLibrary implements LibraryCopy {

@@ -9,6 +9,7 @@ import java.util.concurrent.CompletableFuture;
 import org.backplane.api.BackendUnavailableException;
 import org.backplane.api.Diagnosis;
 import org.backplane.api.Finding;
+import org.backplane.runtime.Threads;
 import org.backplane.spi.Library;
 
 /** Finds out whether a backend or a file would work, and changes nothing. */

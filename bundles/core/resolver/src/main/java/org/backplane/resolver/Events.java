@@ -7,6 +7,7 @@ import java.util.stream.Stream;
 import org.backplane.api.BackendEvent;
 import org.backplane.api.BackendListener;
 import org.backplane.runtime.Log;
+import org.backplane.runtime.Threads;
 import org.backplane.spi.DaemonThreads;
 import org.osgi.framework.BundleContext;
 import org.osgi.util.tracker.ServiceTracker;

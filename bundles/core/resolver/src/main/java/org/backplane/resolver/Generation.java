@@ -1,12 +1,11 @@
 package org.backplane.resolver;
 
-import java.lang.System.Logger.Level;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.time.temporal.ChronoUnit;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -17,18 +16,19 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Stream;
 import org.backplane.api.GenerationStatus.State;
 import org.backplane.api.LibraryVersion;
+import org.backplane.runtime.Deadline;
 import org.backplane.runtime.Destination;
 import org.backplane.runtime.Gate;
+import org.backplane.runtime.GenerationLifecycle;
 import org.backplane.runtime.Handle;
-import org.backplane.runtime.Log;
+import org.backplane.runtime.Swap;
+import org.backplane.runtime.Threads;
 
 /**
  * One load of a backend, from the moment that it has passed its check. It is thread-safe.
  *
- * <p>Its root handle ends it. Counts on that handle are held by the backend until it is superseded or retired, by the
- * gate until the calls have drained, by each live object, and by each generation of a dependent backend.
- */
-final class Generation {
+ * */
+final class Generation implements Swap.Generation {
     /** Past the drain, closing the live objects still gets this long, so that later use reliably fails. */
     private static final Duration LEAST_TIME_TO_CLOSE = Duration.ofSeconds(1);
 
@@ -41,10 +41,7 @@ final class Generation {
     private final List<Origin> origins;
     private final Callers callers;
     private final Map<Class<?>, Destination> destinations = new HashMap<>();
-    private final AtomicBoolean gateClosed = new AtomicBoolean();
-    private final CompletableFuture<Boolean> callsEnded = new CompletableFuture<>();
-    private volatile State state = State.SERVING;
-    private volatile Runnable onChange = () -> {};
+    private final AtomicBoolean traced = new AtomicBoolean();
 
     Generation(long id, Offer offer, Map<Class<?>, Object> implementations, Resources resources, List<Origin> origins) {
         this.id = id;
@@ -55,7 +52,6 @@ final class Generation {
         implementations.forEach((contract, object) -> destinations.put(contract, new Destination(gate, object)));
         this.callers = new Callers(origins.getLast().bundle());
         resources.root().noteMakers(callers::ofCurrentThread);
-        retain(); // For the gate.
     }
 
     long id() {
@@ -113,16 +109,12 @@ final class Generation {
     }
 
     State state() {
-        return state;
+        return lifecycle().state();
     }
 
-    Optional<Resources.End> end() {
-        return resources.end();
-    }
-
-    void onChange(Runnable listener) {
-        onChange = listener;
-        resources.onEnd(listener);
+    @Override
+    public GenerationLifecycle lifecycle() {
+        return resources.lifecycle();
     }
 
     void retain() {
@@ -133,31 +125,9 @@ final class Generation {
         resources.root().exit();
     }
 
-    /** Called under the registry's lock, as routes stop leading here. */
-    void markDraining() {
-        if (state == State.SERVING) {
-            state = State.DRAINING;
-        }
-    }
-
     /** Ends a generation that never served. */
     void discard() {
-        release();
-        resources.root().retire(offer.name() + " was stopped while it was loading");
-    }
-
-    /** Lets it end in the background, once its running calls have returned and its live objects are closed. */
-    void supersede(Duration drain) {
-        closeGate(drain);
-        resources.root().abandon();
-    }
-
-    /** Waits briefly for its calls, and for its end if nothing else holds it. */
-    void awaitUnlessHeld(Duration limit) {
-        Deadline deadline = Deadline.after(limit);
-        if (deadline.await(callsEnded) && resources.isEnding()) {
-            deadline.await(resources.ended());
-        }
+        resources.discard(offer.name() + " was stopped while it was loading");
     }
 
     /**
@@ -175,15 +145,16 @@ final class Generation {
             boolean wait,
             Set<Long> stalled,
             Future<?> dependents) {
-        generations.forEach(each -> each.closeGate(drain));
+        generations.forEach(each -> each.traceDrain().closeGate());
         // One that is resident has had its time at an earlier departure.
         List<Generation> awaited = generations.stream()
-                .filter(each -> wait && each.state != State.RESIDENT)
+                .filter(each -> wait && each.state() != State.RESIDENT)
                 .toList();
         Deadline deadline = Deadline.after(drain);
         awaited.forEach(each -> each.awaitCalls(deadline, stalled));
         List<Future<?>> first = Stream.concat(
-                        Stream.of(dependents), awaited.stream().map(each -> each.callsEnded))
+                        Stream.of(dependents),
+                        awaited.stream().map(each -> each.lifecycle().callsEnded()))
                 .toList();
         boolean putOff = !deadline.hasPassed() && !first.stream().allMatch(Future::isDone);
         // On another thread, since closing an object may block in native code.
@@ -199,14 +170,14 @@ final class Generation {
         Deadline.after(LEAST_TIME_TO_CLOSE).await(closed);
         for (Generation each : awaited) {
             if (!each.awaitEndUnlessKept(deadline, stalled)) {
-                each.overdue(drain);
+                each.lifecycle().markOverdue();
             }
         }
         return CompletableFuture.completedFuture(true);
     }
 
     private void awaitCalls(Deadline deadline, Set<Long> stalled) {
-        while (!Deadline.after(POLL).await(callsEnded) && !hasOnlyCallsOf(stalled)) {
+        while (!Deadline.after(POLL).await(lifecycle().callsEnded()) && !hasOnlyCallsOf(stalled)) {
             if (deadline.hasPassed()) {
                 return;
             }
@@ -224,7 +195,7 @@ final class Generation {
 
     /** Returns false if time is up. What another backend's object keeps, as a graph does a plan, ends with that. */
     private boolean awaitEndUnlessKept(Deadline deadline, Set<Long> stalled) {
-        while (!Deadline.after(POLL).await(resources.ended())
+        while (!Deadline.after(POLL).await(lifecycle().ended())
                 && !resources.root().isOnlyKept()
                 && !hasOnlyCallsOf(stalled)) {
             if (deadline.hasPassed()) {
@@ -234,41 +205,12 @@ final class Generation {
         return true;
     }
 
-    private void closeGate(Duration drain) {
-        if (gateClosed.getAndSet(true)) {
-            return;
+    /** Begins the Flight Recorder event of the drain, unless that has begun. */
+    GenerationLifecycle traceDrain() {
+        if (!traced.getAndSet(true)) {
+            Trace.Span span = Trace.drain(offer.name(), id);
+            var _ = lifecycle().ended().thenAccept(end -> span.end(end.name().toLowerCase(Locale.ROOT)));
         }
-        gate.close();
-        Trace.Span span = Trace.drain(offer.name(), id);
-        var _ = resources.ended().thenAccept(end -> span.end(end.mapped() ? "resident" : "unloaded"));
-        Threads.start("drain " + offer.name(), () -> {
-            try {
-                if (!gate.awaitIdle(drain)) {
-                    overdue(drain);
-                    gate.awaitIdle(ChronoUnit.FOREVER.getDuration());
-                }
-                release();
-                callsEnded.complete(true);
-            } catch (InterruptedException e) {
-                overdue(drain); // Calls may still be inside, so it must never be released.
-            }
-        });
-    }
-
-    private void overdue(Duration drain) {
-        synchronized (this) {
-            if (state == State.RESIDENT) {
-                return;
-            }
-            state = State.RESIDENT;
-        }
-        Log.get()
-                .log(
-                        Level.WARNING,
-                        "generation {0} of {1} stays resident until a call returns that has outlasted backplane.swap.drain ({2} ms)",
-                        Long.toString(id),
-                        offer.name(),
-                        Long.toString(drain.toMillis()));
-        onChange.run();
+        return lifecycle();
     }
 }

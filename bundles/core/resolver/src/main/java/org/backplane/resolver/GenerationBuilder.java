@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -14,6 +15,7 @@ import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.backplane.api.BackendService;
 import org.backplane.api.BackendUnavailableException;
 import org.backplane.api.BackplaneException;
@@ -21,6 +23,7 @@ import org.backplane.api.Finding;
 import org.backplane.api.LibraryVersion;
 import org.backplane.resolver.elf.LoadedFile;
 import org.backplane.resolver.elf.Original;
+import org.backplane.runtime.CoreContext;
 import org.backplane.runtime.Destination;
 import org.backplane.runtime.GeneratedClass;
 import org.backplane.runtime.LibraryCopies;
@@ -36,7 +39,7 @@ import org.backplane.spi.Owner;
 import org.jspecify.annotations.Nullable;
 
 /** The context that a provider fills in. It uses nothing of OSGi, since the probe's process has no framework. */
-final class GenerationBuilder implements BackendContext, LibraryCopies.Source {
+final class GenerationBuilder implements BackendContext, CoreContext {
     private final Resources resources;
     private final NativeLoader loader;
     private final Map<Class<?>, Object> implementations = new HashMap<>();
@@ -207,6 +210,11 @@ final class GenerationBuilder implements BackendContext, LibraryCopies.Source {
     public LibraryCopies copies() {
         running();
         return surroundings.copies().orElseThrow(() -> new IllegalStateException("the probe makes no copies"));
+    }
+
+    @Override
+    public Supplier<Duration> drainLimit() {
+        return surroundings.settings()::drain;
     }
 
     @Override

@@ -5,6 +5,8 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.backplane.api.BackendUnavailableException;
 import org.backplane.api.Finding;
+import org.backplane.runtime.Deadline;
+import org.backplane.runtime.Threads;
 import org.backplane.spi.Library;
 import org.backplane.spi.NativeLibrary;
 import org.backplane.spi.NativeLoader;
@@ -24,7 +26,7 @@ final class GenerationOpener {
     Generation open(Load load, Vetting.Vetted vetted, Optional<PrivateCopy> copy) {
         Library.Lifetime lifetime =
                 load.provider().declaration().library().map(Library::lifetime).orElse(Library.Lifetime.RESIDENT);
-        Resources resources = new Resources(load.provider().name());
+        Resources resources = new Resources(load.provider().name(), settings::drain);
         if (lifetime == Library.Lifetime.UNLOADABLE && vetted.findings().isEmpty()) {
             resources.allowUnloading();
         }
@@ -34,7 +36,7 @@ final class GenerationOpener {
     }
 
     Generation attach(Load load, NativeLibrary resident) {
-        Resources resources = new Resources(load.provider().name());
+        Resources resources = new Resources(load.provider().name(), settings::drain);
         return build(
                 load,
                 resources,
@@ -60,7 +62,7 @@ final class GenerationOpener {
                 if (failure == null) {
                     late.discard();
                 } else {
-                    resources.root().retire(name + " failed to load");
+                    resources.discard(name + " failed to load");
                 }
             });
             throw new BackendUnavailableException(
@@ -71,8 +73,8 @@ final class GenerationOpener {
         }
         if (built.isCompletedExceptionally()) {
             // Gone before the next candidate is opened, so that the linker cannot bind that one to these libraries.
-            resources.root().retire(name + " failed to load");
-            Deadline.after(settings.drain()).await(resources.ended());
+            resources.discard(name + " failed to load");
+            Deadline.after(settings.drain()).await(resources.lifecycle().ended());
             String subject = name
                     + resources.main().map(library -> " on " + library.path()).orElse("");
             throw new BackendUnavailableException(name, Failures.findingsOf(built.exceptionNow(), subject));

@@ -5,6 +5,7 @@ import java.util.concurrent.TimeUnit;
 import org.backplane.runtime.Destination;
 import org.backplane.runtime.GeneratedClass;
 import org.backplane.runtime.JitHint;
+import org.backplane.runtime.Threads;
 
 /**
  * Keeps a contract's {@link JitHint} on its destination, except during a run of swaps.

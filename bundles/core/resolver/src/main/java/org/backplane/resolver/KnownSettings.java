@@ -15,6 +15,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.backplane.api.Setting;
 import org.backplane.runtime.Log;
+import org.backplane.runtime.Threads;
 import org.backplane.spi.Declaration;
 import org.backplane.spi.UserText;
 import org.jspecify.annotations.Nullable;

@@ -19,12 +19,12 @@ import org.backplane.api.BackendStatus;
 import org.backplane.api.BackendUnavailableException;
 import org.backplane.api.BackplaneException;
 import org.backplane.api.Finding;
+import org.backplane.runtime.Deadline;
 import org.backplane.runtime.Log;
+import org.backplane.runtime.Threads;
 
 /** Moves backends through their lives: starts loads, puts generations into service, and takes backends out of it. */
 final class Lifecycle {
-    /** How long a swap waits for the old generation, so that its result usually shows that one unloaded. */
-    private static final Duration SWAP_PATIENCE = Duration.ofSeconds(1);
 
     private static final Duration LAST_LOADS = Duration.ofSeconds(3);
 
@@ -183,15 +183,15 @@ final class Lifecycle {
     /** Changes the state, and returns what must follow outside the lock. */
     private Runnable install(Backend backend, Load load, Generation generation, List<BackendStatus.Attempt> tried) {
         Optional<Generation> old = backend.serving();
-        generation.onChange(() -> registry.update(() -> {}));
+        generation.lifecycle().onChange(() -> registry.update(() -> {}));
         Publication publication = backend.loadSucceeded(load, generation, tried, registry);
-        old.ifPresent(Generation::markDraining);
+        old.ifPresent(each -> each.lifecycle().markDraining());
         return () -> {
-            old.ifPresent(each -> each.supersede(settings.drain()));
+            old.ifPresent(each -> each.traceDrain().supersede());
             Trace.serves(generation, old);
             knownSettings.opened(backend.name());
             publication.sync();
-            old.ifPresent(each -> each.awaitUnlessHeld(SWAP_PATIENCE));
+            old.ifPresent(each -> each.lifecycle().awaitUnlessHeld());
         };
     }
 
@@ -239,7 +239,7 @@ final class Lifecycle {
                         change.run();
                     }
                     List<Generation> generations = each.history().live();
-                    generations.forEach(Generation::markDraining);
+                    generations.forEach(generation -> generation.lifecycle().markDraining());
                     return generations;
                 });
                 closed = Generation.retire(

@@ -16,6 +16,7 @@ import java.util.stream.Stream;
 import org.backplane.api.Finding;
 import org.backplane.resolver.elf.Original;
 import org.backplane.resolver.elf.SymbolTable;
+import org.backplane.runtime.Snapshots;
 import org.osgi.framework.Bundle;
 
 /**
@@ -34,16 +35,17 @@ record PrivateCopy(CacheFolder.Scratch scratch, Path file, String source) implem
     }
 
     /** Copies a file, and links to its neighbours as far up as its run path reaches from {@code $ORIGIN}. */
-    static PrivateCopy of(Path source, CacheFolder cache) {
-        SymbolTable table = SymbolTable.read(source, source.toString());
+    static PrivateCopy of(Path content, CacheFolder cache) {
+        Path source = Snapshots.sourceOf(content);
+        SymbolTable table = SymbolTable.read(content, source.toString());
         CacheFolder.Scratch scratch = cache.scratch(FOLDER);
         try {
-            Path real = source.toRealPath();
+            Path real = Files.exists(source) ? source.toRealPath() : source;
             int names = real.getNameCount();
             int levels = Math.min(table.levelsAboveOrigin(), names - 1);
             Path file = scratch.folder().resolve(real.subpath(names - 1 - levels, names));
             Files.createDirectories(requireNonNull(file.getParent()));
-            try (InputStream in = new FileInputStream(real.toFile())) {
+            try (InputStream in = new FileInputStream(content.toFile())) {
                 Files.copy(in, file);
             }
             Path from = real;

@@ -21,6 +21,7 @@ import java.util.regex.Pattern;
 import org.backplane.api.BackendUnavailableException;
 import org.backplane.api.BackplaneException;
 import org.backplane.api.Finding;
+import org.backplane.runtime.Deadline;
 import org.osgi.framework.Bundle;
 
 /** Tries a library in a child process, and turns the way that process ends into findings. */

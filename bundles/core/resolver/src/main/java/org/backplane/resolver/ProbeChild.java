@@ -10,6 +10,7 @@ import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -20,6 +21,7 @@ import org.backplane.api.BackendService;
 import org.backplane.api.BackplaneException;
 import org.backplane.api.Finding;
 import org.backplane.resolver.elf.Inspector;
+import org.backplane.runtime.Threads;
 import org.backplane.spi.BackendProvider;
 import org.backplane.spi.NativeLoader;
 
@@ -33,6 +35,9 @@ final class ProbeChild {
     static final String REQUEST = "request";
     static final String CANNOT_REPORT = "the probe cannot write its report: ";
     static final String REPORT = "report";
+
+    /** No call outlasts the check here, and the parent has the time limit. */
+    private static final Duration DRAIN = Duration.ofDays(1);
 
     private final ProcessState process = new ProcessState();
     private final NativeLoader loader =
@@ -77,11 +82,11 @@ final class ProbeChild {
         report(Verdict.Stage.LOADING, List.of());
         ProbeRequest.Step last = request.steps().getLast();
         Path library = last.libraries().getLast();
-        Resources resources = new Resources(last.name());
+        Resources resources = new Resources(last.name(), () -> DRAIN);
         try {
             for (ProbeRequest.Step need :
                     request.steps().subList(0, request.steps().size() - 1)) {
-                Resources kept = new Resources(need.name());
+                Resources kept = new Resources(need.name(), () -> DRAIN);
                 kept.open(loader, need);
                 build(need, kept, false);
             }
@@ -145,8 +150,8 @@ final class ProbeChild {
     private List<Finding> unload(Resources resources, Path library) throws Exception {
         report(Verdict.Stage.UNLOADING, List.of());
         resources.allowUnloading();
-        resources.root().retire("the probe is over");
-        resources.ended().get();
+        resources.discard("the probe is over");
+        resources.lifecycle().ended().get();
         List<String> signals = Stream.concat(process.takenSignals(true).stream(), process.takenSignals(false).stream())
                 .toList();
         if (!signals.isEmpty()) {

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Stream;
+import org.backplane.runtime.Threads;
 
 /** Makes running backends follow a change of their settings, and the commands that override those. */
 final class Reconfiguration {

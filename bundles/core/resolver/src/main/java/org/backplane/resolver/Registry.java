@@ -189,13 +189,13 @@ final class Registry {
 
     /** Returns every declared backend. It takes the lock. */
     List<BackendStatus> statuses() {
-        read(() -> declared().toList()).forEach(backend -> backend.history().recheck());
+        read(() -> declared().toList()).forEach(backend -> backend.history().recheckResidents());
         return read(() -> declared().map(this::snapshot).toList());
     }
 
     /** Returns one backend. It takes the lock. */
     BackendStatus status(Backend backend) {
-        backend.history().recheck();
+        backend.history().recheckResidents();
         return read(() -> snapshot(backend));
     }
 

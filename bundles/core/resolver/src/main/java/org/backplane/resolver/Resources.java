@@ -2,14 +2,17 @@ package org.backplane.resolver;
 
 import java.lang.System.Logger.Level;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.Deque;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedDeque;
+import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
 import org.backplane.runtime.Gate;
+import org.backplane.runtime.GenerationLifecycle;
 import org.backplane.runtime.Handle;
 import org.backplane.runtime.Log;
 import org.backplane.runtime.UpcallStub;
@@ -19,46 +22,35 @@ import org.jspecify.annotations.Nullable;
 
 /** All that one generation has acquired, and the order in which it is given back. */
 final class Resources {
-    /**
-     * What is left of an ended generation: the way to ask whether its library is still mapped.
-     *
-     * @param kept whether that is mapped for good, which saves each status a reading of the memory map
-     */
-    record Remains(Optional<NativeLibrary> library, boolean kept) {
-        boolean isMapped() {
-            return kept || library.filter(NativeLibrary::isMapped).isPresent();
-        }
-    }
-
-    /** An ended generation, and whether its library was mapped just then. */
-    record End(Remains remains, boolean mapped) {}
-
     private final String backend;
-    private final Gate gate = new Gate();
-    private final Handle<AutoCloseable> root;
+    private final GenerationLifecycle lifecycle;
     private final Deque<AutoCloseable> closeActions = new ConcurrentLinkedDeque<>();
     private final Set<UpcallStub<?>> upcalls = ConcurrentHashMap.newKeySet();
     private final Deque<WorkerThreads> threads = new ConcurrentLinkedDeque<>();
     private final Deque<NativeLibrary> libraries = new ConcurrentLinkedDeque<>();
     private final Deque<AutoCloseable> afterUnload = new ConcurrentLinkedDeque<>();
-    private final CompletableFuture<End> ended = new CompletableFuture<>();
-    private volatile @Nullable NativeLibrary main;
-    private volatile @Nullable End end;
-    private volatile boolean unloadable;
-    private volatile boolean ending;
-    private volatile Runnable onEnd = () -> {};
 
-    Resources(String backend) {
+    private volatile @Nullable NativeLibrary main;
+
+    private volatile boolean unloadable;
+
+    Resources(String backend, Supplier<Duration> drainLimit) {
         this.backend = backend;
-        // The last count can be dropped anywhere, even in a callback with the library's own frames below it.
-        this.root = Handle.root(backend, gate, () -> {
-            ending = true;
-            Threads.start("unload " + backend, this::release);
-        });
+        this.lifecycle = new GenerationLifecycle(backend, drainLimit, this::release);
+    }
+
+    GenerationLifecycle lifecycle() {
+        return lifecycle;
+    }
+
+    /** Ends a generation that has never served, with the live objects that its provider made. */
+    void discard(String reason) {
+        lifecycle.closeGate();
+        root().retire(reason);
     }
 
     Handle<AutoCloseable> root() {
-        return root;
+        return lifecycle.root();
     }
 
     Set<UpcallStub<?>> upcalls() {
@@ -70,7 +62,7 @@ final class Resources {
     }
 
     Gate gate() {
-        return gate;
+        return lifecycle.gate();
     }
 
     /** Without this, its libraries stay mapped. */
@@ -107,7 +99,7 @@ final class Resources {
     }
 
     WorkerThreads newThreads(int limit, long stackBytes) {
-        WorkerThreads workers = new WorkerThreads(backend, gate, limit, stackBytes);
+        WorkerThreads workers = new WorkerThreads(backend, gate(), limit, stackBytes);
         threads.push(workers);
         return workers;
     }
@@ -120,24 +112,7 @@ final class Resources {
         afterUnload.push(action);
     }
 
-    void onEnd(Runnable listener) {
-        onEnd = listener;
-    }
-
-    boolean isEnding() {
-        return ending;
-    }
-
-    Optional<End> end() {
-        return Optional.ofNullable(end);
-    }
-
-    /** Completes after the listener has heard of the end. */
-    CompletableFuture<End> ended() {
-        return ended;
-    }
-
-    private void release() {
+    private BooleanSupplier release() {
         boolean clean = closeAll(closeActions);
         upcalls.forEach(UpcallStub::close);
         clean &= closeAll(threads);
@@ -153,11 +128,10 @@ final class Resources {
             upcalls.forEach(stub -> attempt(stub::unsafeFree));
         }
         boolean mapped = !noneMapped && main().filter(NativeLibrary::isMapped).isPresent();
-        End result = new End(new Remains(main(), kept && mapped), mapped);
         closeAll(afterUnload);
-        end = result;
-        onEnd.run();
-        ended.complete(result);
+        // A library that is kept for good spares each later status a reading of the memory map.
+        NativeLibrary library = main;
+        return !mapped || library == null ? () -> false : kept ? () -> true : library::isMapped;
     }
 
     private boolean closeAll(Deque<? extends AutoCloseable> newestFirst) {

@@ -7,6 +7,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
+import org.backplane.runtime.Threads;
 
 /**
  * A reentrant lock with one condition, on which no thread ever waits behind a virtual thread.

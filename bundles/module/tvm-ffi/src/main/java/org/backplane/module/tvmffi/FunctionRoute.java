@@ -125,7 +125,7 @@ final class FunctionRoute extends Route {
 
     void leadTo(ModuleGeneration generation, Target target) {
         info = target.info();
-        direct(new Destination(generation.gate(), target));
+        direct(new Destination(generation.lifecycle().gate(), target));
     }
 
     void leadNowhere() {

@@ -3,6 +3,7 @@ package org.backplane.module.tvmffi;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.Optional;
+import java.util.function.Supplier;
 import org.backplane.api.BackendResolver;
 import org.backplane.api.BackendStatus;
 import org.backplane.api.BackplaneException;
@@ -19,7 +20,8 @@ import org.osgi.util.tracker.ServiceTracker;
  *
  * @param threads how many tasks a parallel loop is split into, unless the kernel says
  */
-record Host(BundleContext context, NativeLoader loader, LibraryCopies copies, int threads) {
+record Host(
+        BundleContext context, NativeLoader loader, LibraryCopies copies, Supplier<Duration> drainLimit, int threads) {
     private static final Duration RESOLVER_START = Duration.ofSeconds(30);
 
     /** Waits for the outcome of the backend {@code tvm-ffi}. The resolver starts backends before it is a service. */

@@ -1,60 +1,47 @@
 package org.backplane.module.tvmffi;
 
-import java.lang.System.Logger.Level;
 import java.lang.foreign.MemorySegment;
-import java.time.Duration;
-import java.time.temporal.ChronoUnit;
 import java.util.List;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CountDownLatch;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BooleanSupplier;
 import org.backplane.api.BackendUnavailableException;
 import org.backplane.api.BackplaneException;
 import org.backplane.api.Finding;
-import org.backplane.api.GenerationStatus.State;
 import org.backplane.module.FunctionInfo;
 import org.backplane.module.ModulePart;
-import org.backplane.runtime.Gate;
-import org.backplane.runtime.Handle;
+import org.backplane.runtime.GenerationLifecycle;
 import org.backplane.runtime.LibraryCopy;
-import org.backplane.runtime.Log;
-import org.backplane.spi.DaemonThreads;
+import org.backplane.runtime.Swap;
+import org.backplane.runtime.Threads;
 import org.jspecify.annotations.Nullable;
 
-/**
- * One load of a module. It is thread-safe.
- *
- * <p>Its root handle ends it. Counts on that are held by its name until it is superseded, by the gate until the calls
- * through that name have drained, and by each pinned handle and returned object.
- */
-final class ModuleGeneration {
-    /** How long a swap waits for running calls, so that its report usually shows the outcome. */
-    private static final Duration COURTESY = Duration.ofSeconds(1);
-
+/** One load of a module: its library and its import tree. It is thread-safe. */
+final class ModuleGeneration implements Swap.Generation {
     private final String source;
-    private final Gate gate = new Gate();
+    private final GenerationLifecycle lifecycle;
     private final Home home;
     private final ImportTree tree;
-    private final AtomicBoolean superseded = new AtomicBoolean();
-    private final CountDownLatch drained = new CountDownLatch(1);
-    private final CompletableFuture<State> ended = new CompletableFuture<>();
+
     private volatile @Nullable KernelLibrary library;
-    private volatile boolean ending;
+
     private List<ModulePart> parts = List.of();
     private List<FunctionInfo> functions = List.of();
 
     private ModuleGeneration(Engine engine, String subject, String source) {
         engine.home.root().enter(); // From before a probe, since the backend may stop during one.
         this.source = source;
-        // The last count can be dropped anywhere, even in a callback with the library's own frames below it.
-        Handle<AutoCloseable> root = Handle.root(subject, gate, () -> {
-            ending = true;
-            DaemonThreads.start("unload " + subject, this::release);
+        this.lifecycle = new GenerationLifecycle(subject, engine.host.drainLimit(), new GenerationLifecycle.Contents() {
+            @Override
+            public void drained() {
+                engine.loans.sweep();
+            }
+
+            @Override
+            public BooleanSupplier release() {
+                return unload() ? () -> true : () -> false;
+            }
         });
-        this.home = new Home(engine, root, false);
+        this.home = new Home(engine, lifecycle.root(), false);
         this.tree = new ImportTree(home, source);
-        root.enter(); // For the gate.
     }
 
     /** Takes the copy over, also if this fails. {@code subject} is what messages call the module. */
@@ -87,7 +74,7 @@ final class ModuleGeneration {
             library = opened;
             return opened;
         } catch (RuntimeException | Error e) {
-            supersede();
+            lifecycle.supersede();
             throw e;
         }
     }
@@ -101,8 +88,8 @@ final class ModuleGeneration {
                     .toList();
             return this;
         } catch (RuntimeException | Error e) {
-            supersede();
-            awaitUnlessHeld();
+            lifecycle.supersede();
+            lifecycle.awaitUnlessHeld();
             if (e instanceof BackplaneException && !(e instanceof BackendUnavailableException)) {
                 throw new BackendUnavailableException(
                         Finding.Code.CHECK_FAILED,
@@ -117,8 +104,9 @@ final class ModuleGeneration {
         return source;
     }
 
-    Gate gate() {
-        return gate;
+    @Override
+    public GenerationLifecycle lifecycle() {
+        return lifecycle;
     }
 
     Home home() {
@@ -143,55 +131,17 @@ final class ModuleGeneration {
         return loaded == null ? List.of() : loaded.warnings();
     }
 
-    State state() {
-        return ended.getNow(superseded.get() ? State.DRAINING : State.SERVING);
-    }
-
-    CompletableFuture<State> ended() {
-        return ended;
-    }
-
-    /** Lets it end once its calls have returned and its objects are closed. Every route must have left it. */
-    void supersede() {
-        if (superseded.getAndSet(true)) {
-            return;
-        }
-        gate.close();
-        home.root().abandon();
-        DaemonThreads.start("drain " + source, () -> {
-            try {
-                gate.awaitIdle(ChronoUnit.FOREVER.getDuration());
-                home.engine().loans.sweep();
-                home.root().exit();
-                drained.countDown();
-            } catch (InterruptedException e) {
-                Log.get().log(Level.WARNING, source + " stays loaded, since calls may still be running in it", e);
-            }
-        });
-    }
-
-    /** Waits briefly for its calls, and for its end if nothing else holds it. */
-    void awaitUnlessHeld() {
-        try {
-            if (!gate.holdsCurrentThread() && drained.await(COURTESY.toMillis(), TimeUnit.MILLISECONDS) && ending) {
-                ended.copy()
-                        .completeOnTimeout(State.DRAINING, COURTESY.toMillis(), TimeUnit.MILLISECONDS)
-                        .join();
-            }
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
-        }
-    }
-
     /** Waits for the calls through its name, and then closes its objects. */
-    void retire(String reason) throws InterruptedException {
-        supersede();
-        drained.await();
+    void retire(String reason) {
+        lifecycle.supersede();
+        Threads.await(lifecycle.callsEnded());
         home.root().retire(reason);
     }
 
-    private void release() {
+    /** Returns whether the library is still mapped. */
+    private boolean unload() {
         KernelLibrary loaded = library;
+        boolean mapped;
         try {
             home.engine().makers.remove(home);
             // Code that stays may still use what it has looked up.
@@ -201,15 +151,13 @@ final class ModuleGeneration {
             if (loaded != null) {
                 loaded.close();
             }
-        } catch (RuntimeException e) {
-            Log.get().log(Level.WARNING, "unloading " + source + " failed", e);
         } finally {
-            boolean mapped = loaded != null && loaded.isMapped();
+            mapped = loaded != null && loaded.isMapped();
             if (mapped) {
                 home.engine().keepPointers();
             }
             home.engine().home.root().exit();
-            ended.complete(mapped ? State.RESIDENT : State.UNLOADED);
         }
+        return mapped;
     }
 }

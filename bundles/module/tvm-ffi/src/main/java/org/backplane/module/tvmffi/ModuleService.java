@@ -16,6 +16,7 @@ import org.backplane.module.Modules;
 import org.backplane.module.PackedFunction;
 import org.backplane.module.TensorAllocator;
 import org.backplane.module.TensorDevice;
+import org.backplane.runtime.Snapshots;
 import org.jspecify.annotations.Nullable;
 
 /** The implementation of the contract. */
@@ -30,22 +31,26 @@ final class ModuleService implements Modules {
         this.bundles = new KernelBundles(host, table);
     }
 
-    void close() throws InterruptedException {
+    void close() {
         bundles.close();
         table.close();
     }
 
     @Override
     public ModuleStatus load(String name, Path library) {
-        bundles.awaitDeployed();
+        bundles.awaitDeployed(name);
         Path file = library.toAbsolutePath();
+        Path source = Snapshots.sourceOf(file);
         return table.load(
-                name, file.toString(), Optional.of(file), () -> host.copies().of(file));
+                name,
+                source.toString(),
+                Optional.of(source),
+                () -> host.copies().of(file));
     }
 
     @Override
     public ModuleStatus unload(String name) {
-        bundles.awaitDeployed();
+        bundles.awaitDeployed(name);
         return table.unload(name, "it was unloaded").orElseThrow(() -> table.unknown(name));
     }
 
@@ -66,7 +71,7 @@ final class ModuleService implements Modules {
     }
 
     private NamedModule named(String name) {
-        bundles.awaitDeployed();
+        bundles.awaitDeployed(name);
         return table.find(name).orElseThrow(() -> bundles.failureOf(name).orElseGet(() -> table.unknown(name)));
     }
 

@@ -1,5 +1,7 @@
 package org.backplane.module.tvmffi;
 
+import static java.util.Objects.requireNonNull;
+
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -14,6 +16,7 @@ import org.backplane.api.BackendUnavailableException;
 import org.backplane.module.KernelModule;
 import org.backplane.module.ModuleStatus;
 import org.backplane.runtime.LibraryCopy;
+import org.backplane.runtime.Swap;
 import org.backplane.spi.UserText;
 import org.jspecify.annotations.Nullable;
 import org.osgi.framework.Bundle;
@@ -75,50 +78,70 @@ final class ModuleTable {
     ModuleStatus load(String name, String source, Optional<Path> path, Supplier<LibraryCopy> copy) {
         checkName(name);
         try {
-            ModuleGeneration next = track(ModuleGeneration.of(engine(), "the module " + name, source, copy.get()));
-            try {
-                return serve(name, path, next).status();
-            } catch (RuntimeException e) {
-                next.supersede();
-                next.awaitUnlessHeld();
-                throw e;
-            }
+            ModuleSwap swap = new ModuleSwap(name, source, path, copy);
+            swap.run();
+            return requireNonNull(swap.entry).module().status();
         } catch (BackendUnavailableException e) {
             find(name).ifPresent(module -> module.refused(e.findings()));
             throw e;
         }
     }
 
-    private NamedModule serve(String name, Optional<Path> path, ModuleGeneration next) {
-        Entry entry;
-        ModuleGeneration old = null;
-        synchronized (this) {
-            requireOpen();
-            entry = named.get(name);
-            if (entry == null) {
+    /** A module's steps of a swap. The first load of a name is a swap with no old generation. */
+    private final class ModuleSwap implements Swap<ModuleGeneration> {
+        private final String name;
+        private final String source;
+        private final Optional<Path> path;
+        private final Supplier<LibraryCopy> copy;
+        private @Nullable Entry entry;
+
+        ModuleSwap(String name, String source, Optional<Path> path, Supplier<LibraryCopy> copy) {
+            this.name = name;
+            this.source = source;
+            this.path = path;
+            this.copy = copy;
+        }
+
+        @Override
+        public ModuleGeneration load() {
+            return track(ModuleGeneration.of(engine(), "the module " + name, source, copy.get()));
+        }
+
+        @Override
+        public Optional<ModuleGeneration> publish(ModuleGeneration next) {
+            synchronized (ModuleTable.this) {
+                requireOpen();
+                entry = named.get(name);
+                if (entry != null) {
+                    return Optional.of(entry.module().switchTo(path, next));
+                }
                 entry = new Entry(new NamedModule(name, path, next), new CompletableFuture<>());
                 named.put(name, entry);
-            } else {
-                old = entry.module().swap(path, next);
+                return Optional.empty();
             }
         }
-        if (old != null) {
-            old.awaitUnlessHeld();
-        } else {
-            // Outside the lock, since consumers are activated on this thread.
-            try {
-                entry.service()
-                        .complete(host.context()
-                                .registerService(
-                                        KernelModule.class,
-                                        new Handles(entry.module()),
-                                        FrameworkUtil.asDictionary(Map.of(KernelModule.NAME, name))));
-            } catch (RuntimeException e) {
-                unload(name, STOPPED);
-                throw e;
+
+        @Override
+        public void announce(ModuleGeneration next, Optional<ModuleGeneration> old) {
+            if (old.isEmpty()) {
+                register(requireNonNull(entry));
             }
         }
-        return entry.module();
+    }
+
+    private void register(Entry entry) {
+        String name = entry.module().name();
+        try {
+            entry.service()
+                    .complete(host.context()
+                            .registerService(
+                                    KernelModule.class,
+                                    new Handles(entry.module()),
+                                    FrameworkUtil.asDictionary(Map.of(KernelModule.NAME, name))));
+        } catch (RuntimeException e) {
+            unload(name, STOPPED);
+            throw e;
+        }
     }
 
     /** Returns the only handle of a module that has no name. */
@@ -126,14 +149,14 @@ final class ModuleTable {
         try {
             return new ModuleHandle.Pinned(track(generation));
         } finally {
-            generation.supersede();
+            generation.lifecycle().supersede();
         }
     }
 
     @SuppressWarnings("FutureReturnValueIgnored")
     private ModuleGeneration track(ModuleGeneration generation) {
         generations.add(generation);
-        generation.ended().thenRun(() -> generations.remove(generation));
+        generation.lifecycle().ended().thenRun(() -> generations.remove(generation));
         return generation;
     }
 
@@ -162,7 +185,7 @@ final class ModuleTable {
         }
         // First, so that consumers can still call it while they are deactivated.
         withdraw(entry);
-        entry.module().end(reason).awaitUnlessHeld();
+        entry.module().end(reason).lifecycle().awaitUnlessHeld();
         return Optional.of(entry.module().status());
     }
 
@@ -172,7 +195,7 @@ final class ModuleTable {
     }
 
     /** Ends every module, after the calls through its name. */
-    void close() throws InterruptedException {
+    void close() {
         Engine made;
         synchronized (this) {
             closed = true;
@@ -191,7 +214,7 @@ final class ModuleTable {
             try (var _ = made.home.root().hold()) {
                 made.home.root().retire(STOPPED);
                 made.loans.sweep();
-                left.forEach(ModuleGeneration::awaitUnlessHeld);
+                left.forEach(generation -> generation.lifecycle().awaitUnlessHeld());
                 made.withdraw();
             }
         }

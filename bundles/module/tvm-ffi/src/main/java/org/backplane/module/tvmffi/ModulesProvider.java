@@ -1,7 +1,7 @@
 package org.backplane.module.tvmffi;
 
 import org.backplane.module.Modules;
-import org.backplane.runtime.LibraryCopies;
+import org.backplane.runtime.CoreContext;
 import org.backplane.spi.BackendContext;
 import org.backplane.spi.BackendProvider;
 import org.backplane.spi.Declaration;
@@ -38,7 +38,8 @@ public final class ModulesProvider implements BackendProvider {
     @Override
     public synchronized void open(BackendContext context) {
         if (service == null) {
-            service = new ModuleService(new Host(bundle, loader, LibraryCopies.from(context), threads(context)));
+            CoreContext core = (CoreContext) context;
+            service = new ModuleService(new Host(bundle, loader, core.copies(), core.drainLimit(), threads(context)));
         }
         ModuleService shared = service;
         generations++;

@@ -12,31 +12,25 @@ import java.util.stream.Stream;
 import org.backplane.api.BackendRetiredException;
 import org.backplane.api.BackendUnavailableException;
 import org.backplane.api.Finding;
-import org.backplane.api.GenerationStatus;
 import org.backplane.module.ModuleStatus;
+import org.backplane.runtime.GenerationHistory;
 import org.jspecify.annotations.Nullable;
 
 /** A name, from its first load until it is unloaded: the generation that serves it, and the routes that lead there. */
 final class NamedModule {
-    private static final int ENDED_KEPT = 10;
-
-    private record Load(long id, Optional<Path> path, ModuleGeneration generation) {
-        boolean hasEnded() {
-            return generation.ended().isDone();
-        }
-    }
-
     private record Key(String function, boolean queryImports) {}
 
     private final String name;
-    private final List<Load> loads = new ArrayList<>();
+    private final GenerationHistory<ModuleGeneration> history = new GenerationHistory<>();
     private final Map<Key, FunctionRoute> routes = new HashMap<>();
+    private ModuleGeneration latest;
     private List<Finding> refusal = List.of();
     private volatile @Nullable String retirement;
 
     NamedModule(String name, Optional<Path> path, ModuleGeneration first) {
         this.name = name;
-        loads.add(new Load(1, path, first));
+        this.latest = first;
+        history.add(first, path);
     }
 
     String name() {
@@ -46,7 +40,7 @@ final class NamedModule {
     /** Runs an action on the serving generation, which no swap replaces meanwhile. */
     synchronized <T> T withServing(Function<ModuleGeneration, T> action) {
         requireLoaded();
-        return action.apply(loads.getLast().generation());
+        return action.apply(latest);
     }
 
     void requireLoaded() {
@@ -66,7 +60,7 @@ final class NamedModule {
     }
 
     /** Sends new calls to another generation, or throws and changes nothing. It returns the one that has served. */
-    synchronized ModuleGeneration swap(Optional<Path> path, ModuleGeneration next) {
+    synchronized ModuleGeneration switchTo(Optional<Path> path, ModuleGeneration next) {
         requireLoaded();
         for (Iterator<FunctionRoute> each = routes.values().iterator(); each.hasNext(); ) {
             FunctionRoute route = each.next();
@@ -86,14 +80,14 @@ final class NamedModule {
         if (!faults.isEmpty()) {
             throw new BackendUnavailableException("the module " + name + " keeps its old library", faults);
         }
-        Load old = loads.getLast();
+        ModuleGeneration old = latest;
         targets.forEach((route, target) -> route.leadTo(next, target));
-        loads.add(new Load(old.id() + 1, path, next));
+        latest = next;
+        history.update();
+        history.add(next, path);
         refusal = List.of();
-        old.generation().supersede();
-        List<Load> ended = loads.stream().filter(Load::hasEnded).toList();
-        loads.removeAll(ended.subList(0, Math.max(0, ended.size() - ENDED_KEPT)));
-        return old.generation();
+        old.lifecycle().markDraining();
+        return old;
     }
 
     synchronized void refused(List<Finding> findings) {
@@ -104,22 +98,18 @@ final class NamedModule {
     synchronized ModuleGeneration end(String reason) {
         retirement = reason;
         routes.values().forEach(FunctionRoute::leadNowhere);
-        ModuleGeneration last = loads.getLast().generation();
-        last.supersede();
-        return last;
+        latest.lifecycle().supersede();
+        return latest;
     }
 
     synchronized ModuleStatus status() {
-        ModuleGeneration latest = loads.getLast().generation();
+        history.update();
         return new ModuleStatus(
                 name,
                 latest.source(),
                 latest.parts(),
                 latest.functions(),
                 Stream.concat(latest.warnings().stream(), refusal.stream()).toList(),
-                loads.stream()
-                        .map(load -> new GenerationStatus(
-                                load.id(), load.path(), load.generation().state()))
-                        .toList());
+                history.statuses());
     }
 }

@@ -1,24 +1,23 @@
-package org.backplane.resolver;
+package org.backplane.runtime;
 
 import java.time.Duration;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
-import org.backplane.runtime.Log;
 
 /** A time limit that several waits share. They put off an interrupt, since a drain must not be cut short by one. */
-record Deadline(long nanoTime) {
-    static Deadline after(Duration limit) {
+public record Deadline(long nanoTime) {
+    public static Deadline after(Duration limit) {
         return new Deadline(System.nanoTime() + limit.toNanos());
     }
 
-    boolean hasPassed() {
+    public boolean hasPassed() {
         return System.nanoTime() - nanoTime > 0;
     }
 
     /** Returns whether the future completed in time. */
-    boolean await(Future<?> future) {
+    public boolean await(Future<?> future) {
         boolean interrupted = false;
         try {
             while (true) {
@@ -28,7 +27,7 @@ record Deadline(long nanoTime) {
                 } catch (InterruptedException e) {
                     interrupted = true;
                 } catch (ExecutionException e) {
-                    Log.get().log(System.Logger.Level.WARNING, "a task of the resolver failed", e.getCause());
+                    Log.get().log(System.Logger.Level.WARNING, "a background task failed", e.getCause());
                     return true;
                 } catch (TimeoutException e) {
                     return false;

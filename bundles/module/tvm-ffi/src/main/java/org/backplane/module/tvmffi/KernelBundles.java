@@ -186,7 +186,8 @@ final class KernelBundles implements UpdateCheck, Refusals {
         try {
             wanted = header == null ? Map.of() : ModuleHeader.parse(header);
         } catch (IllegalArgumentException e) {
-            Finding finding = new Finding(Finding.Code.BAD_SETTING, e.getMessage(), "correct the header");
+            Finding finding =
+                    new Finding(Finding.Code.BAD_SETTING, String.valueOf(e.getMessage()), "correct the header");
             failed(
                     new Claim(bundle, ""),
                     new Failure("", List.of(finding)),

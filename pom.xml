@@ -21,6 +21,7 @@
     <module>bundles/core/resolver</module>
     <module>bundles/core/shell</module>
     <module>bundles/core/shell-karaf</module>
+    <module>bundles/core/monitor</module>
     <module>bundles/core/metatype</module>
     <module>bundles/core/deploy</module>
     <module>bundles/device/api</module>
@@ -56,9 +57,13 @@
     <module>examples/all-reduce</module>
     <module>examples/kv-cache</module>
     <module>examples/kernel-consumer</module>
+    <module>examples/embedded-service</module>
     <module>bom</module>
     <module>features</module>
+    <module>launcher/felix</module>
     <module>launcher/main</module>
+    <module>launcher/embedded</module>
+    <module>launcher/karaf</module>
     <module>launcher/dist</module>
     <module>testkit</module>
     <module>test-support</module>

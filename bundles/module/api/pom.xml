@@ -20,6 +20,11 @@
     </dependency>
     <dependency>
       <groupId>org.backplane</groupId>
+      <artifactId>backplane-device-api</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.backplane</groupId>
       <artifactId>backplane-codegen</artifactId>
       <version>${project.version}</version>
       <scope>provided</scope>

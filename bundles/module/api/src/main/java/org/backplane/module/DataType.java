@@ -1,6 +1,7 @@
 package org.backplane.module;
 
 import java.util.List;
+import org.backplane.tensor.ElementType;
 
 /**
  * The type of a tensor's elements, as DLPack names it.
@@ -34,6 +35,22 @@ public record DataType(int code, int bits, int lanes) {
                     "there is no data type with code %d, %d bits and %d lanes: the limits are 255, 255 and 65535"
                             .formatted(code, bits, lanes));
         }
+    }
+
+    /** Returns the same type as modules name it. */
+    public static DataType of(ElementType type) {
+        return new DataType(type.kind().dlpackCode(), type.bits(), type.lanes());
+    }
+
+    /**
+     * Returns the same type as all families name it.
+     *
+     * @throws IllegalArgumentException if DLPack defines no such type
+     */
+    public ElementType toElementType() {
+        ElementType.Kind kind = ElementType.Kind.ofDlpackCode(code)
+                .orElseThrow(() -> new IllegalArgumentException("DLPack defines no type with the code " + code));
+        return new ElementType(kind, bits, lanes);
     }
 
     /** Returns a name such as {@code float32} or {@code int8x4}. */

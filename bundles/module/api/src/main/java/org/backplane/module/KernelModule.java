@@ -59,7 +59,8 @@ public interface KernelModule extends AutoCloseable {
     /**
      * Implements an interface with kernels, until this handle is closed. Each abstract method calls the function of its
      * name, or of that name in snake case. It allocates nothing if it takes only primitives and tensors, and returns a
-     * primitive or nothing.
+     * primitive or nothing. A method whose first parameter is a {@code Stream} is {@link KernelFunction#launch} if it
+     * returns nothing, and otherwise {@link KernelFunction#callOn}.
      *
      * @throws IllegalArgumentException if a function is missing, or its metadata contradicts the method
      */

@@ -6,7 +6,7 @@ import java.util.List;
  * One module of an import tree. Several may import the same one.
  *
  * @param index its place among the parts; the root is 0
- * @param functions sorted; empty for a module that the runtime has loaded, as those cannot be listed
+ * @param functions sorted; empty for a module that the runtime has loaded, unless it is a model
  * @param imports the indices of the parts that it imports
  */
 public record ModulePart(int index, String kind, int propertyMask, List<String> functions, List<Integer> imports) {

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 import org.osgi.annotation.versioning.ProviderType;
 
 /**
- * Libraries of compiled kernels in the TVM-FFI ABI. It is thread-safe.
+ * Libraries of compiled kernels in the TVM-FFI ABI, and whole models from TVM's compiler. It is thread-safe.
  *
  * <p>Each library is loaded from a private copy, after a child process has tried it. A kernel that imports nothing runs
  * without the TVM-FFI runtime. Whatever needs the runtime throws {@link BackendUnavailableException} while that is
@@ -73,6 +73,11 @@ public interface Modules {
 
     /** Returns the names in the global table, sorted. */
     List<String> globalNames();
+
+    /** Finds a class that the runtime or a loaded library has registered, by its type key. */
+    default Optional<KernelClass> findClass(String name) {
+        return Optional.empty();
+    }
 
     /**
      * Puts a function in the global table, in place of one that was registered here before.

@@ -13,6 +13,7 @@ import org.osgi.annotation.versioning.ConsumerType;
  *   <tr><td>int, float<td>{@code Long}, {@code Double}; the narrower types are taken too
  *   <tr><td>string, bytes<td>{@code String}, {@code byte[]}
  *   <tr><td>data type, device, shape<td>{@link DataType}, {@link TensorDevice}, {@link Shape}
+ *   <tr><td>data type, device, as arguments<td>also {@code ElementType}, and {@code DeviceId} or {@code Device}
  *   <tr><td>array or list, map or dict<td>{@code List}, {@code Map}, which are copied
  *   <tr><td>tensor, function<td>{@link Tensor}, this type
  *   <tr><td>pointer<td>{@code MemorySegment}

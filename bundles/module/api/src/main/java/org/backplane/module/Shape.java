@@ -33,7 +33,11 @@ public final class Shape {
      * @throws ArithmeticException if that is too large for a {@code long}
      */
     public long elements() {
-        return Arrays.stream(extents).reduce(1, Math::multiplyExact);
+        long elements = 1;
+        for (long extent : extents) {
+            elements = Math.multiplyExact(elements, extent);
+        }
+        return elements;
     }
 
     @Override

@@ -4,6 +4,9 @@ import static java.util.Objects.checkIndex;
 import static java.util.Objects.requireNonNull;
 
 import java.util.Arrays;
+import java.util.List;
+import org.backplane.tensor.DeviceId;
+import org.backplane.tensor.TensorDescriptor;
 
 /**
  * Where a tensor's elements lie, relative to its first one.
@@ -25,8 +28,10 @@ public record TensorLayout(DataType type, Shape shape, Shape strides) {
             throw new IllegalArgumentException("a tensor has at most %d axes and one stride for each, not %d and %d"
                     .formatted(MOST_AXES, shape.rank(), strides.rank()));
         }
-        if (Arrays.stream(shape.toArray()).anyMatch(extent -> extent < 0)) {
-            throw new IllegalArgumentException("the shape " + shape + " has a negative extent");
+        for (int axis = 0; axis < shape.rank(); axis++) {
+            if (shape.get(axis) < 0) {
+                throw new IllegalArgumentException("the shape " + shape + " has a negative extent");
+            }
         }
         try {
             Math.addExact(reach(type, shape, strides, -1), reach(type, shape, strides, 1));
@@ -48,6 +53,29 @@ public record TensorLayout(DataType type, Shape shape, Shape strides) {
             throw tooLarge(shape, e);
         }
         return new TensorLayout(type, shape, Shape.of(strides));
+    }
+
+    /** Returns the type, the shape and the strides of a description that all families share. */
+    public static TensorLayout of(TensorDescriptor descriptor) {
+        return new TensorLayout(
+                DataType.of(descriptor.type()), shapeOf(descriptor.shape()), shapeOf(descriptor.strides()));
+    }
+
+    /**
+     * Returns this layout on a device, as all families describe it.
+     *
+     * @throws IllegalArgumentException if DLPack defines no such type
+     */
+    public TensorDescriptor toDescriptor(DeviceId device) {
+        return new TensorDescriptor(type.toElementType(), listOf(shape), listOf(strides), device);
+    }
+
+    private static Shape shapeOf(List<Long> numbers) {
+        return Shape.of(numbers.stream().mapToLong(Long::longValue).toArray());
+    }
+
+    private static List<Long> listOf(Shape numbers) {
+        return Arrays.stream(numbers.toArray()).boxed().toList();
     }
 
     private static IllegalArgumentException tooLarge(Shape shape, ArithmeticException cause) {

@@ -1,6 +1,6 @@
-/** The contract for modules of compiled kernels. */
+/** The contract for modules of compiled kernels and models. */
 @Export
-@Version("1.0.0")
+@Version("1.1.0")
 @NullMarked
 package org.backplane.module;
 

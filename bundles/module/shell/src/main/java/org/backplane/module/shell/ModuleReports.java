@@ -1,6 +1,9 @@
 package org.backplane.module.shell;
 
+import static java.util.stream.Collectors.joining;
+
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -8,9 +11,11 @@ import java.util.TreeMap;
 import org.backplane.api.Finding;
 import org.backplane.api.GenerationStatus;
 import org.backplane.command.Result;
+import org.backplane.module.ClassInfo;
 import org.backplane.module.FunctionInfo;
 import org.backplane.module.ModulePart;
 import org.backplane.module.ModuleStatus;
+import org.jspecify.annotations.Nullable;
 
 /** Shows modules to programs and to people. */
 final class ModuleReports {
@@ -24,14 +29,28 @@ final class ModuleReports {
             Map<String, String> docs,
             List<ModulePart> imports,
             List<GenerationStatus> generations,
-            List<Finding> findings) {}
+            List<Finding> findings,
+            Map<String, List<FunctionInfo.Parameter>> parameters,
+            @Nullable String device,
+            List<ClassReport> classes) {}
+
+    /** The fields have their types, and the others their signatures, or the empty text. */
+    private record ClassReport(
+            String name,
+            @Nullable String parent,
+            @Nullable String constructor,
+            Map<String, String> fields,
+            Map<String, String> methods,
+            Map<String, String> staticMethods) {}
 
     private ModuleReports() {}
 
     private static Report report(ModuleStatus module) {
         Map<String, String> signatures = new TreeMap<>();
         Map<String, String> docs = new TreeMap<>();
+        Map<String, List<FunctionInfo.Parameter>> parameters = new TreeMap<>();
         for (FunctionInfo function : module.functions()) {
+            module.device().ifPresent(_ -> parameters.put(function.name(), function.parameters()));
             function.signature().ifPresent(signature -> signatures.put(function.name(), signature.toString()));
             function.doc().ifPresent(doc -> docs.put(function.name(), doc));
         }
@@ -46,7 +65,45 @@ final class ModuleReports {
                 docs,
                 module.parts().subList(1, module.parts().size()),
                 module.generations(),
-                module.findings());
+                module.findings(),
+                parameters,
+                module.device().map(Object::toString).orElse(null),
+                module.classes().stream().map(ModuleReports::report).toList());
+    }
+
+    private static ClassReport report(ClassInfo type) {
+        Map<String, String> fields = new LinkedHashMap<>();
+        type.fields().forEach(field -> fields.put(field.name(), field.type().toString()));
+        return new ClassReport(
+                type.name(),
+                type.parent().orElse(null),
+                type.constructor().map(ModuleReports::signature).orElse(null),
+                fields,
+                signatures(type.methods()),
+                signatures(type.staticMethods()));
+    }
+
+    private static Map<String, String> signatures(List<FunctionInfo> methods) {
+        Map<String, String> signatures = new LinkedHashMap<>();
+        methods.forEach(method -> signatures.put(method.name(), signature(method)));
+        return signatures;
+    }
+
+    private static String signature(FunctionInfo function) {
+        return function.parameters().isEmpty()
+                ? function.signature().map(Object::toString).orElse("")
+                : function.parameters().stream().map(Object::toString).collect(joining(", ", "(", ")"));
+    }
+
+    private static String section(ClassReport type) {
+        List<List<String>> rows = new ArrayList<>();
+        if (type.constructor() != null) {
+            rows.add(List.of("constructor", "", type.constructor()));
+        }
+        type.fields().forEach((name, text) -> rows.add(List.of("field", name, text)));
+        type.methods().forEach((name, text) -> rows.add(List.of("method", name, text)));
+        type.staticMethods().forEach((name, text) -> rows.add(List.of("static", name, text)));
+        return Result.section("class " + type.name(), rows);
     }
 
     static Result list(List<ModuleStatus> modules) {
@@ -79,9 +136,11 @@ final class ModuleReports {
                 .toList();
         return new Result(
                 report,
-                report.name() + ": " + report.kind() + " from " + report.path()
+                report.name() + ": " + report.kind() + (report.device() == null ? "" : " on " + report.device())
+                        + " from " + report.path()
                         + Result.section("findings", findings)
                         + Result.section("functions", functions)
+                        + report.classes().stream().map(ModuleReports::section).collect(joining())
                         + Result.section("imports", imports)
                         + generations(module));
     }
@@ -89,8 +148,7 @@ final class ModuleReports {
     private static List<String> row(FunctionInfo function) {
         Optional<String> summary =
                 function.doc().flatMap(doc -> doc.strip().lines().findFirst());
-        return List.of(
-                function.name(), function.signature().map(Object::toString).orElse(""), summary.orElse(""));
+        return List.of(function.name(), signature(function), summary.orElse(""));
     }
 
     private static String generations(ModuleStatus module) {

@@ -17,7 +17,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.Semaphore;
-import java.util.stream.Stream;
 import org.backplane.module.DataType;
 import org.backplane.module.KernelException;
 import org.backplane.module.KernelFunction;
@@ -27,13 +26,11 @@ import org.backplane.module.Tensor;
 import org.backplane.module.TensorDevice;
 import org.backplane.tests.support.Checkout;
 import org.backplane.tests.support.Launch;
-import org.backplane.tests.support.Needs;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 
 /** Kernels from a C++ compiler and from TVM's own, and the example through the shell. */
 class CompiledKernelTest extends InModules {
-    private static final Path SOURCES = Checkout.resources("module").resolve("module");
     private static final String CONSUMER =
             "examples/kernel-consumer/target/backplane-example-kernel-consumer-1.0.0-SNAPSHOT.jar";
     private static Path typed;
@@ -80,15 +77,6 @@ class CompiledKernelTest extends InModules {
                 "-o",
                 typed);
         modules.load("typed", typed);
-    }
-
-    private static void run(Map<String, String> environment, Object... command) throws Exception {
-        ProcessBuilder builder =
-                new ProcessBuilder(Stream.of(command).map(Object::toString).toList());
-        builder.environment().putAll(environment);
-        Process process = builder.redirectErrorStream(true).start();
-        String output = new String(process.getInputStream().readAllBytes(), UTF_8);
-        assertThat(process.waitFor()).as(output).isZero();
     }
 
     @Test
@@ -290,16 +278,8 @@ class CompiledKernelTest extends InModules {
 
     @Test
     void aParallelMatrixProductFromTvmIsRight() throws Exception {
-        List<Path> wheels = new ArrayList<>();
-        for (String name : List.of("apache-tvm", "apache-tvm-ffi", "numpy", "ml-dtypes", "typing-extensions")) {
-            wheels.add(Needs.wheel(name));
-        }
         Path library = folder.resolve("libmatmul.so");
-        run(
-                Map.of("PYTHONPATH", wheels.stream().map(Path::toString).collect(joining(":"))),
-                "python3",
-                SOURCES.resolve("matmul.py"),
-                library);
+        python("matmul.py", library);
         assertThat(new String(Files.readAllBytes(library), UTF_8))
                 .contains("__TVMBackendParallelLaunch", "__TVMBackendAllocWorkspace");
         int n = 64;

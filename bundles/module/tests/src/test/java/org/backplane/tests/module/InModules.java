@@ -2,6 +2,7 @@ package org.backplane.tests.module;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
+import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
@@ -9,6 +10,7 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -20,17 +22,23 @@ import javax.management.ObjectName;
 import org.backplane.api.BackendUnavailableException;
 import org.backplane.api.Finding;
 import org.backplane.api.GenerationStatus;
+import org.backplane.device.Accelerator;
+import org.backplane.device.spi.Submission;
 import org.backplane.module.KernelFunction;
 import org.backplane.module.KernelModule;
 import org.backplane.module.Modules;
+import org.backplane.tensor.TensorView;
 import org.backplane.testkit.CCompiler;
 import org.backplane.testkit.Container;
+import org.backplane.tests.support.Checkout;
 import org.backplane.tests.support.Needs;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.io.TempDir;
 
 /** The base of the module tests, which have one framework for each class. */
 abstract class InModules {
+    static final Path SOURCES = Checkout.resources("module").resolve("module");
+
     @TempDir
     static Path folder;
 
@@ -49,6 +57,16 @@ abstract class InModules {
         modules = container.service(Modules.class);
     }
 
+    /** Starts the modules beside the {@code host} accelerator. */
+    static void startWithDevices(Map<String, String> settings) throws Exception {
+        container =
+                new Container(folder, settings, Modules.class, Accelerator.class, Submission.class, TensorView.class);
+        for (String artifact : List.of("device-api", "device-host", "module-api", "module-tvm-ffi")) {
+            container.built("backplane-" + artifact);
+        }
+        modules = container.service(Modules.class);
+    }
+
     @AfterAll
     static void stopFramework() throws Exception {
         if (container != null) {
@@ -62,6 +80,34 @@ abstract class InModules {
                 "module/" + source,
                 folder.resolve(file),
                 Stream.concat(common, Stream.of(flags)).toArray(String[]::new));
+    }
+
+    /** Runs a program that must succeed, and returns what it has printed. */
+    static String run(Map<String, String> environment, Object... command) throws Exception {
+        Path errors = Files.createTempFile(folder, "errors", "");
+        ProcessBuilder builder =
+                new ProcessBuilder(Stream.of(command).map(Object::toString).toList());
+        builder.environment().putAll(environment);
+        Process process = builder.redirectError(errors.toFile()).start();
+        String output = new String(process.getInputStream().readAllBytes(), UTF_8);
+        assertThat(process.waitFor()).as(output + Files.readString(errors)).isZero();
+        return output;
+    }
+
+    /** Runs one of the scripts beside the fixtures, with TVM's compiler. */
+    static String python(String script, Object... arguments) throws Exception {
+        Stream<Object> command = Stream.concat(Stream.of("python3", SOURCES.resolve(script)), Stream.of(arguments));
+        String path = wheels("apache-tvm", "apache-tvm-ffi", "numpy", "ml-dtypes", "typing-extensions");
+        return run(Map.of("PYTHONPATH", path), command.toArray());
+    }
+
+    /** Returns a search path of some wheels. */
+    static String wheels(String... names) throws IOException {
+        List<String> folders = new ArrayList<>();
+        for (String name : names) {
+            folders.add(Needs.wheel(name).toString());
+        }
+        return String.join(":", folders);
     }
 
     static Object call(String module, String function, Object... arguments) {

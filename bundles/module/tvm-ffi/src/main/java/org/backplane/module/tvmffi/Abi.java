@@ -56,6 +56,30 @@ final class Abi {
     static final int TENSOR_OFFSET = 40;
     static final int TENSOR_SIZE = 48;
 
+    // TVMFFITypeInfo
+    static final int TYPE_DEPTH = 4;
+    static final int TYPE_KEY = 8;
+    static final int TYPE_ANCESTORS = 24;
+    static final int TYPE_FIELD_COUNT = 40;
+    static final int TYPE_METHOD_COUNT = 44;
+    static final int TYPE_FIELDS = 48;
+    static final int TYPE_METHODS = 56;
+
+    // TVMFFIFieldInfo and TVMFFIMethodInfo, which both start with the name
+    static final int MEMBER_DOC = 16;
+    static final int MEMBER_METADATA = 32;
+    static final int MEMBER_FLAGS = 48;
+    static final long STATIC_METHOD = 1 << 2;
+    static final int METHOD_FUNCTION = 56;
+    static final int METHOD_SIZE = 72;
+    static final int FIELD_OFFSET = 72;
+    static final int FIELD_GETTER = 80;
+    static final int FIELD_SIZE = 120;
+
+    // TVMFFITypeAttrColumn, which starts with a pointer to the values
+    static final int COLUMN_SIZE = 8;
+    static final int COLUMN_FIRST = 12;
+
     /** What a safe call returns when an error is raised. */
     static final int FAILED = -1;
 

@@ -87,26 +87,72 @@ final class Allocator {
     }
 
     private void allocate(long prototype, long result) {
-        TensorLayout layout = TensorLayout.contiguous(Tensors.typeOf(prototype), Tensors.shapeOf(prototype));
-        TensorDevice device = Tensors.deviceOf(prototype);
+        TensorLayout layout = TensorLayout.contiguous(DlTensors.typeOf(prototype), DlTensors.shapeOf(prototype));
+        TensorDevice device = DlTensors.deviceOf(prototype);
         TensorAllocator allocator = custom;
-        Memory.putLong(
-                result, allocator == null ? onTheHeap(prototype, layout, device) : from(allocator, layout, device));
+        long managed;
+        if (allocator != null) {
+            managed = from(allocator, layout, device);
+        } else if (device.equals(TensorDevice.CPU)) {
+            managed = onTheHeap(prototype, layout);
+        } else {
+            managed = onTheStream(prototype, layout, device);
+        }
+        Memory.putLong(result, managed);
     }
 
     /** One block has the struct, the shape, the strides and the data, so that {@code free} is its deleter. */
-    private long onTheHeap(long prototype, TensorLayout layout, TensorDevice device) {
-        if (!device.equals(TensorDevice.CPU)) {
-            throw new KernelException("RuntimeError", "no allocator serves " + device + ": call Modules.setAllocator");
-        }
+    private long onTheHeap(long prototype, TensorLayout layout) {
+        long managed = describe(prototype, layout, layout.byteSize(), engine.free);
+        Memory.putLong(managed + DL_TENSOR, managed + dataAt(layout));
+        return managed;
+    }
+
+    /** Takes the memory from the device whose stream the kernel was called on. */
+    private long onTheStream(long prototype, TensorLayout layout, TensorDevice device) {
+        DeviceMemory.Block block = engine.queuedWork
+                .memoryOf(device)
+                .orElseThrow(() -> new KernelException(
+                        "RuntimeError", "no allocator serves " + device + ": call Modules.setAllocator"))
+                .allocate(layout.byteSize());
+        long managed = describe(prototype, layout, 0, markingDeleter());
+        Memory.putLong(managed + DL_TENSOR, block.address());
+        engine.loans.lend(managed, _ -> new Loans.Loan() {
+            @Override
+            public boolean isReturned() {
+                return isDeleted(managed);
+            }
+
+            @Override
+            public void settle() {
+                engine.libc.free(managed);
+                block.release().run();
+            }
+        });
+        return managed;
+    }
+
+    /** {@code time()} overwrites the word at its argument, so as the deleter it leaves a mark in the version. */
+    private long markingDeleter() {
+        return engine.libcAddress("time");
+    }
+
+    private static boolean isDeleted(long managed) {
+        return Memory.getVolatile(managed) != VERSION;
+    }
+
+    private static long dataAt(TensorLayout layout) {
+        return aligned(SIZE + 2L * Long.BYTES * layout.shape().rank());
+    }
+
+    /** Makes a block with the struct, the shape and the strides, and with room for data after them. */
+    private long describe(long prototype, TensorLayout layout, long room, long deleter) {
         long axes = (long) Long.BYTES * layout.shape().rank();
-        long dataAt = aligned(SIZE + 2 * axes);
-        long managed = block(dataAt + layout.byteSize(), engine.free, prototype);
+        long managed = block(dataAt(layout) + room, deleter, prototype);
         Memory.at(managed + SIZE, axes)
                 .copyFrom(MemorySegment.ofArray(layout.shape().toArray()));
         Memory.at(managed + SIZE + axes, axes)
                 .copyFrom(MemorySegment.ofArray(layout.strides().toArray()));
-        Memory.putLong(managed + DL_TENSOR, managed + dataAt);
         Memory.putLong(managed + DL_TENSOR + Abi.TENSOR_SHAPE, managed + SIZE);
         Memory.putLong(managed + DL_TENSOR + Abi.TENSOR_STRIDES, managed + SIZE + axes);
         Memory.putLong(managed + DL_TENSOR + Abi.TENSOR_OFFSET, 0);
@@ -129,14 +175,10 @@ final class Allocator {
             throw new IllegalStateException("the allocator returned memory that can be closed under the kernel:"
                     + " use Tensor.allocate, Arena.ofAuto or Arena.global");
         }
-        // time() overwrites the word at its argument, so as the deleter it leaves a mark in the version.
-        long managed = block(SIZE, engine.libcAddress("time"), tensor.unsafeAddress() + Abi.CELL);
+        engine.queuedWork.memoryOf(device).ifPresent(call -> call.keep(tensor));
+        long managed = block(SIZE, markingDeleter(), tensor.unsafeAddress() + Abi.CELL);
         engine.tensors.lend(
-                managed,
-                tensor,
-                managed + DL_TENSOR,
-                () -> Memory.getVolatile(managed) != VERSION,
-                () -> engine.libc.free(managed));
+                managed, tensor, managed + DL_TENSOR, () -> isDeleted(managed), () -> engine.libc.free(managed));
         return managed;
     }
 

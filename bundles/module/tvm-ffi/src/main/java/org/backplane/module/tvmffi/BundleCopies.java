@@ -1,8 +1,10 @@
 package org.backplane.module.tvmffi;
 
+import java.nio.file.Path;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
-import org.backplane.runtime.LibraryCopies;
+import java.util.stream.Stream;
 import org.backplane.runtime.LibraryCopy;
 import org.osgi.framework.Bundle;
 
@@ -13,33 +15,41 @@ import org.osgi.framework.Bundle;
 final class BundleCopies {
     private record Clause(String module, String file) {}
 
-    private final LibraryCopies copies;
+    private final Host host;
     private final Bundle bundle;
+    private List<Path> runtimesThen = List.of();
     private final Map<Clause, LibraryCopy> ready = new HashMap<>();
     private final Map<Clause, RuntimeException> failed = new HashMap<>();
 
-    BundleCopies(LibraryCopies copies, Bundle bundle) {
-        this.copies = copies;
+    BundleCopies(Host host, Bundle bundle) {
+        this.host = host;
         this.bundle = bundle;
     }
 
     /** Copies a module's library now. A failure waits for {@link #take}. */
     void prepare(String module, String file) {
+        runtimesThen = ready.isEmpty() ? runtimes() : runtimesThen;
         try {
-            ready.put(new Clause(module, file), copies.of(bundle, file));
+            ready.put(new Clause(module, file), host.copies().of(bundle, file));
         } catch (RuntimeException e) {
             failed.put(new Clause(module, file), e);
         }
     }
 
-    /** Hands over the prepared copy, or else a new one. */
+    /** Hands over the prepared copy. It makes a new one if that was inspected before a runtime that it may need loaded. */
     LibraryCopy take(String module, String file) {
         RuntimeException failure = failed.remove(new Clause(module, file));
         if (failure != null) {
             throw failure;
         }
-        LibraryCopy copy = ready.remove(new Clause(module, file));
-        return copy != null ? copy : copies.of(bundle, file);
+        LibraryCopy copy = runtimesThen.equals(runtimes()) ? ready.remove(new Clause(module, file)) : null;
+        return copy != null ? copy : host.copies().of(bundle, file);
+    }
+
+    private List<Path> runtimes() {
+        return Stream.of(RuntimeProvider.LIBRARY, TvmProvider.LIBRARY)
+                .flatMap(soname -> host.loaded(soname).stream())
+                .toList();
     }
 
     /** Removes those that were not taken. */

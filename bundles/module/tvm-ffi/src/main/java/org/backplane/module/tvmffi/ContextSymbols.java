@@ -15,7 +15,6 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.ToLongFunction;
 import org.backplane.binding.Upcall;
 import org.backplane.module.KernelException;
-import org.backplane.module.TensorDevice;
 import org.backplane.runtime.Ffm;
 
 /** The addresses that a library gets in its pointer variables as it loads: TVM's own, and those that callers add. */
@@ -42,7 +41,8 @@ final class ContextSymbols {
         this.engine = engine;
         Libc libc = engine.libc;
         Errors errors = engine.errors;
-        ParallelLaunch parallel = new ParallelLaunch(errors, engine.host.threads());
+        ParallelLaunch parallel =
+                new ParallelLaunch(errors, () -> engine.host.settings().threads());
         add("TVMFFIFunctionCall", libc.safeCall(ContextSymbols::callObject));
         add(
                 "TVMFFIErrorSetRaisedFromCStr",
@@ -50,13 +50,9 @@ final class ContextSymbols {
         add("TVMFFIErrorSetRaisedFromCStrParts", libc.setErrorParts(this::raiseParts));
         add("TVMFFIHandleInitOnce", libc.initOnce((handle, make) -> errors.guard(() -> initialiseOnce(handle, make))));
         add(LOOK_UP, libc.lookUp((context, name, out) -> errors.guard(() -> lookUp(context, Memory.text(name), out))));
-        add(
-                "TVMBackendAllocWorkspace",
-                libc.allocateWorkspace((type, _, bytes, _, _) -> allocateWorkspace(type, bytes)));
-        add("TVMBackendFreeWorkspace", libc.freeWorkspace((_, _, memory) -> {
-            libc.free(memory);
-            return 0;
-        }));
+        Workspaces workspaces = new Workspaces(engine);
+        add(Workspaces.ALLOCATE, libc.allocateWorkspace(workspaces::allocate));
+        add(Workspaces.FREE, libc.freeWorkspace(workspaces::free));
         add(
                 "TVMBackendParallelLaunch",
                 libc.launch((task, data, tasks) -> errors.guard(() -> parallel.launch(task, data, tasks))));
@@ -156,21 +152,5 @@ final class ContextSymbols {
                 Frames.give(frame);
             }
         }
-    }
-
-    private long allocateWorkspace(int deviceType, long bytes) {
-        if (deviceType != TensorDevice.CPU.type()) {
-            engine.errors.raise(
-                    "RuntimeError",
-                    "there is no workspace on the device type " + deviceType + ": register __TVMBackendAllocWorkspace");
-            return 0;
-        }
-        long memory =
-                bytes < 0 ? 0 : engine.libc.alignedAlloc(Allocator.ALIGNMENT, Allocator.aligned(Math.max(1, bytes)));
-        if (memory == 0) {
-            engine.errors.raise(
-                    "MemoryError", "there is no memory for a workspace of " + Long.toUnsignedString(bytes) + " bytes");
-        }
-        return memory;
     }
 }

@@ -9,7 +9,6 @@ import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.function.Supplier;
 import org.backplane.api.BackplaneException;
 import org.backplane.module.Shape;
@@ -58,8 +57,8 @@ final class Decoder implements AutoCloseable {
             case Abi.BOOL -> Boolean.valueOf(payload != 0);
             case Abi.FLOAT -> Double.valueOf(Double.longBitsToDouble(payload));
             case Abi.POINTER -> MemorySegment.ofAddress(payload);
-            case Abi.DATA_TYPE -> Tensors.unpackType(payload);
-            case Abi.DEVICE -> Tensors.unpackDevice(payload);
+            case Abi.DATA_TYPE -> DlTensors.unpackType(payload);
+            case Abi.DEVICE -> DlTensors.unpackDevice(payload);
             case Abi.RAW_STRING -> Memory.text(payload);
             case Abi.SMALL_STRING -> new String(small(slot), UTF_8);
             case Abi.SMALL_BYTES -> small(slot);
@@ -99,12 +98,7 @@ final class Decoder implements AutoCloseable {
             case Abi.STRING -> Memory.spanText(cell);
             case Abi.BYTES -> Memory.span(cell);
             case Abi.SHAPE -> Shape.of(Memory.longs(Memory.getLong(cell), Memory.getLong(cell + Long.BYTES)));
-            case Abi.TENSOR ->
-                known(cell).orElseGet(() -> {
-                    Tensor tensor = home.engine().tensors.adopt(home, object);
-                    made.add(tensor::close);
-                    return tensor;
-                });
+            case Abi.TENSOR -> home.engine().tensors.read(home, object, arguments, tensor -> made.add(tensor::close));
             case Abi.FUNCTION -> {
                 NativeFunction function = NativeFunction.ofObject(home, object, Metadata.none("a kernel's function"));
                 made.add(function::close);
@@ -121,22 +115,22 @@ final class Decoder implements AutoCloseable {
         };
     }
 
-    private Optional<Tensor> known(long dlTensor) {
-        return home.engine().tensors.findInJava(dlTensor, arguments);
-    }
-
     @SuppressWarnings("MustBeClosedChecker") // By close().
     private Tensor borrowedTensor(long dlTensor) {
-        return known(dlTensor).orElseGet(() -> {
-            if (!home.borrowed() || !arguments.isEmpty()) {
-                throw new BackplaneException(
-                        "a kernel returned a DLTensor* that nothing keeps alive: make it return an ffi.Tensor");
-            }
-            if (borrowedMemory == null) {
-                borrowedMemory = Arena.ofShared();
-            }
-            return Tensors.view(dlTensor, borrowedMemory, () -> {});
-        });
+        Tensor known = home.engine()
+                .tensors
+                .findInJava(dlTensor, DlTensors.layoutOf(dlTensor), DlTensors.deviceOf(dlTensor), arguments);
+        if (known != null) {
+            return known;
+        }
+        if (!home.borrowed() || !arguments.isEmpty()) {
+            throw new BackplaneException(
+                    "a kernel returned a DLTensor* that nothing keeps alive: make it return an ffi.Tensor");
+        }
+        if (borrowedMemory == null) {
+            borrowedMemory = Arena.ofShared();
+        }
+        return DlTensors.view(dlTensor, borrowedMemory);
     }
 
     private Object nested(Supplier<Object> container) {
@@ -204,7 +198,7 @@ final class Decoder implements AutoCloseable {
     @Override
     public void close() {
         if (borrowedMemory != null) {
-            Tensors.closeWhenIdle(borrowedMemory);
+            AdoptedTensor.closeWhenIdle(borrowedMemory);
         }
     }
 }

@@ -3,13 +3,14 @@ package org.backplane.module.tvmffi;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.List;
+import org.backplane.module.PackedFunction;
 import org.backplane.module.Tensor;
 import org.jspecify.annotations.Nullable;
 
 /** Calls with values of any type. */
 final class DynamicCalls {
     /** What {@code call(null)} means. */
-    private static final @Nullable Object[] ONE_NONE = {null};
+    static final @Nullable Object[] ONE_NONE = {null};
 
     private DynamicCalls() {}
 
@@ -27,13 +28,27 @@ final class DynamicCalls {
     }
 
     private static @Nullable Object callAwayFromHome(Site site, @Nullable Object[] arguments) {
-        long frame = Frames.take(arguments.length);
+        return whileEntered(site, arguments.length, (target, frame) -> call(target, frame, arguments));
+    }
+
+    /** What runs inside a site, with a frame. */
+    interface Entered {
+        @Nullable
+        Object run(Target target, long frame);
+    }
+
+    /** Enters a site from any thread, with a frame for so many arguments. */
+    static @Nullable Object whileEntered(Site site, int arguments, Entered action) {
+        long frame = Frames.take(arguments);
         try {
             Target target = site.enter(frame);
+            boolean failed = true;
             try {
-                return call(target, frame, arguments);
+                Object result = action.run(target, frame);
+                failed = false;
+                return result;
             } finally {
-                site.exit(target, frame);
+                site.exit(target, frame, failed);
             }
         } finally {
             Frames.give(frame);
@@ -50,15 +65,22 @@ final class DynamicCalls {
         }
     }
 
-    /** Serves the usual call, of numbers and a few tensors, with no {@link Encoder} and no lists. */
     private static @Nullable Object call(Target target, long frame, @Nullable Object[] arguments) {
+        PackedFunction inJava = target.inJava();
+        return inJava == null ? callNative(target, frame, arguments) : inJava.call(arguments);
+    }
+
+    /** Serves the usual call, of numbers and a few tensors, with no {@link Encoder} and no lists. */
+    private static @Nullable Object callNative(Target target, long frame, @Nullable Object[] arguments) {
         MemorySegment a = MemorySegment.NULL;
         MemorySegment b = a;
         MemorySegment c = a;
         MemorySegment d = a;
         int tensors = 0;
         for (int i = 0; i < arguments.length; i++) {
-            if (arguments[i] instanceof Tensor tensor && tensors++ < SafeCalls.FEW) {
+            if (arguments[i] instanceof Tensor tensor
+                    && tensor.unsafeStorage().isEmpty()
+                    && tensors++ < SafeCalls.FEW) {
                 Tensors.write(Frames.argument(frame, i), tensor, target.takesObjectAt(i));
                 d = c;
                 c = b;

@@ -45,8 +45,13 @@ final class Encoder implements AutoCloseable {
     /** Writes a borrowed value. */
     void write(long slot, @Nullable Object value, boolean tensorAsObject) {
         if (value instanceof Tensor tensor) {
+            Tensor.Storage storage = tensor.unsafeStorage().orElse(null);
+            if (storage == null) {
+                segments.add(tensor.data());
+            } else {
+                storage.acquire();
+            }
             tensors.add(tensor);
-            segments.add(tensor.data());
             Tensors.write(slot, tensor, tensorAsObject);
         } else if (!writeNumber(slot, value)) {
             writeOther(slot, value);
@@ -75,8 +80,8 @@ final class Encoder implements AutoCloseable {
                 Memory.putAny(slot, Abi.RAW_STRING, arena().allocateFrom(text).address());
             case String text -> borrow(slot, Abi.STRING, newText(Abi.STRING, text.getBytes(UTF_8)));
             case byte[] bytes -> Memory.putAny(slot, Abi.BYTES_POINTER, Memory.newSpan(arena(), bytes));
-            case DataType type -> Memory.putAny(slot, Abi.DATA_TYPE, Tensors.pack(type));
-            case TensorDevice device -> Memory.putAny(slot, Abi.DEVICE, Tensors.pack(device));
+            case DataType type -> Memory.putAny(slot, Abi.DATA_TYPE, DlTensors.pack(type));
+            case TensorDevice device -> Memory.putAny(slot, Abi.DEVICE, DlTensors.pack(device));
             case Shape shape ->
                 borrow(slot, Abi.SHAPE, newSpan(Abi.SHAPE, MemorySegment.ofArray(shape.toArray()), shape.rank()));
             case MemorySegment pointer
@@ -102,11 +107,26 @@ final class Encoder implements AutoCloseable {
                         () -> lend(slot, Abi.FUNCTION, engine.javaObjects.function(function)));
             }
             case Opaque opaque -> lend(slot, Abi.HOST_OBJECT, engine.javaObjects.opaque(opaque));
-            default ->
-                throw new IllegalArgumentException(
-                        "a kernel cannot take a " + value.getClass().getTypeName()
-                                + ": pass a type that PackedFunction lists, such as a Tensor in native memory, or wrap it in an Opaque");
+            default -> writeOther(slot, converted(value));
         }
+    }
+
+    /** Returns whether something that is no list, map or tensor can be written as it is. */
+    static boolean isValue(Object value) {
+        return value instanceof MemorySegment pointer
+                ? pointer.isNative()
+                : TypeCheck.VALUES.stream().anyMatch(type -> type.isInstance(value));
+    }
+
+    /** The device family may be absent, so its classes are told by their names before one is loaded. */
+    static Object converted(Object value) {
+        String type = value.getClass().getTypeName();
+        if (type.startsWith("org.backplane.tensor.") || type.startsWith("org.backplane.device.")) {
+            return SharedTypes.toValue(value);
+        }
+        throw new IllegalArgumentException(
+                "a kernel cannot take a " + type
+                        + ": pass a type that PackedFunction lists, such as a Tensor in native memory, or wrap it in an Opaque");
     }
 
     /** Writes a value that the receiver owns, as a callback's result. */
@@ -129,11 +149,15 @@ final class Encoder implements AutoCloseable {
         }
     }
 
-    private void writeContainer(long slot, String constructor, @Nullable Object[] items) {
-        if (++depth > DEEPEST) {
+    static void requireDepth(int depth) {
+        if (depth > DEEPEST) {
             throw new IllegalArgumentException(
                     "lists and maps are nested more than " + DEEPEST + " deep, or one holds itself");
         }
+    }
+
+    private void writeContainer(long slot, String constructor, @Nullable Object[] items) {
+        requireDepth(++depth);
         Target make = engine.runtime("a list or a map").builtIn(constructor);
         long frame = Frames.take(items.length);
         try {
@@ -203,6 +227,7 @@ final class Encoder implements AutoCloseable {
         }
         for (int i = 0; i < tensors.size(); i++) {
             Tensors.afterCall(engine.home, tensors.get(i));
+            tensors.get(i).unsafeStorage().ifPresent(Tensor.Storage::release);
         }
     }
 }

@@ -24,6 +24,7 @@ final class Engine {
     final Errors errors;
     final Loans loans = new Loans();
     final Makers makers = new Makers();
+    final QueuedWork queuedWork = new QueuedWork();
     final Tensors tensors;
     final JavaObjects javaObjects;
     final Allocator allocator;
@@ -67,7 +68,9 @@ final class Engine {
 
     /** Returns the runtime, if its backend is available once it has started. */
     Optional<FfiRuntime> findRuntime() {
-        return host.awaitRuntime()
+        // TVM registers its functions as it loads, in a table that nothing may read meanwhile.
+        host.awaitBackend(TvmProvider.NAME);
+        return host.awaitBackend(RuntimeProvider.NAME)
                 .filter(status -> status.state() == BackendStatus.State.AVAILABLE)
                 .map(_ -> attach());
     }
@@ -79,18 +82,25 @@ final class Engine {
     }
 
     BackendUnavailableException noRuntime(String user) {
-        Optional<Finding> cause =
-                host.awaitRuntime().flatMap(status -> status.findings().stream().findFirst());
+        return unavailable(
+                RuntimeProvider.NAME,
+                user + " needs the TVM-FFI runtime " + RuntimeProvider.LIBRARY,
+                RuntimeProvider.INSTALL);
+    }
+
+    /** Explains a need for the library of a backend that is unavailable. */
+    BackendUnavailableException unavailable(String backend, String need, String install) {
+        Optional<Finding> cause = host.awaitBackend(backend)
+                .flatMap(status -> status.findings().stream().findFirst());
         return new BackendUnavailableException(
                 cause.map(Finding::code)
                         .filter(code -> code != Finding.Code.NOT_FOUND)
                         .orElse(Finding.Code.MISSING_DEPENDENCY),
-                user + " needs the TVM-FFI runtime " + RuntimeProvider.LIBRARY + ", which is unavailable"
+                need + ", which is unavailable"
                         + cause.map(finding -> ": " + finding.message()).orElse(""),
                 cause.map(Finding::fix)
-                        .map(fix ->
-                                fix.contains(RuntimeProvider.INSTALL) ? fix : fix + "; or " + RuntimeProvider.INSTALL)
-                        .orElse("run backend:enable " + RuntimeProvider.NAME + ", or " + RuntimeProvider.INSTALL));
+                        .map(fix -> fix.contains(install) ? fix : fix + "; or " + install)
+                        .orElse("run backend:enable " + backend + ", or " + install));
     }
 
     private synchronized FfiRuntime attach() {

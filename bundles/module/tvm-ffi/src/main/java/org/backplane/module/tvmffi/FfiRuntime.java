@@ -3,19 +3,19 @@ package org.backplane.module.tvmffi;
 import java.lang.foreign.Arena;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
 import org.backplane.api.BackplaneException;
+import org.backplane.module.TensorDevice;
 import org.backplane.spi.NativeLibrary;
 import org.jspecify.annotations.Nullable;
 
 /** The loaded runtime, which is never unloaded. */
 final class FfiRuntime {
-    /** In a {@code TVMFFITypeInfo}. */
-    private static final int TYPE_KEY = 8;
-
     private final Engine engine;
     private final NativeLibrary library;
     private final RuntimeApi api;
     private final Globals globals;
+    private final TypeTable types;
     private final Map<String, Target> builtIns = new ConcurrentHashMap<>();
 
     FfiRuntime(Engine engine, NativeLibrary library, RuntimeApi api) {
@@ -23,6 +23,7 @@ final class FfiRuntime {
         this.library = library;
         this.api = api;
         this.globals = new Globals(engine, this);
+        this.types = new TypeTable(engine, this);
         // Linked now, since a virtual thread that waited for that after a failed call would lose the error.
         try (Arena arena = Arena.ofConfined()) {
             long error = arena.allocate(Long.BYTES, Long.BYTES).address();
@@ -45,6 +46,10 @@ final class FfiRuntime {
         return globals;
     }
 
+    TypeTable types() {
+        return types;
+    }
+
     /** Returns one of the runtime's own global functions, such as {@code ffi.Array}. */
     Target builtIn(String name) {
         Target known = builtIns.get(name);
@@ -65,7 +70,14 @@ final class FfiRuntime {
         return DynamicCalls.call(builtIn(name).in(home), arguments);
     }
 
-    String typeKey(int typeIndex) {
-        return Memory.spanText(api.typeInfo(typeIndex) + TYPE_KEY);
+    /** Runs an action with a stream as the current one. That belongs to the OS thread, which must not change meanwhile. */
+    <T extends @Nullable Object> T withStream(TensorDevice device, long stream, Supplier<T> action) {
+        long before = api.getStream(device.type(), device.id());
+        engine.errors.check(api.setStream(device.type(), device.id(), stream, 0), "TVMFFIEnvSetStream");
+        try {
+            return action.get();
+        } finally {
+            api.setStream(device.type(), device.id(), before, 0);
+        }
     }
 }

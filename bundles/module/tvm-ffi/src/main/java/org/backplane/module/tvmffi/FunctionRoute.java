@@ -10,6 +10,7 @@ import java.util.function.Consumer;
 import org.backplane.api.Finding;
 import org.backplane.module.FunctionInfo;
 import org.backplane.module.Signature;
+import org.backplane.runtime.CallStatistics;
 import org.backplane.runtime.Destination;
 import org.backplane.runtime.Gate;
 import org.backplane.runtime.Route;
@@ -22,7 +23,10 @@ final class FunctionRoute extends Route {
     /** Weak, so that a forgotten handle does not refuse swaps for ever. */
     private final Set<FollowingSite> sites = Collections.newSetFromMap(new WeakHashMap<>());
 
-    private volatile FunctionInfo info;
+    private volatile Target target;
+
+    /** Takes a target's place while statistics are on. The common way in refuses it, as it is no {@link Target}. */
+    private record Recorded(Target target, CallStatistics.Recorder recorder) {}
 
     /** One caller's use of the route. */
     private final class FollowingSite implements Site {
@@ -33,10 +37,10 @@ final class FunctionRoute extends Route {
         public @Nullable Target tryEnterAtHome() {
             Destination expected = destination();
             long thread = Thread.currentThread().threadId();
-            return expected.implementation() instanceof Target target
+            return expected.implementation() instanceof Target plain
                             && !closed
                             && FunctionRoute.this.tryEnterAtHome(expected, thread)
-                    ? target
+                    ? plain
                     : null;
         }
 
@@ -45,32 +49,38 @@ final class FunctionRoute extends Route {
             for (Destination next = destination(); ; next = await()) {
                 if (closed) {
                     throw new IllegalStateException(
-                            info.name() + " of the module " + module.name() + " is closed: take it again");
+                            info().name() + " of the module " + module.name() + " is closed: take it again");
                 }
                 int ticket = next.gate().tryEnter();
                 if (ticket != Gate.REFUSED) {
                     Memory.putInt(Frames.ticket(frame), ticket);
-                    return (Target) next.implementation();
+                    return next.implementation() instanceof Recorded recorded
+                            ? recorded.target().timedFrom(System.nanoTime(), recorded.recorder())
+                            : (Target) next.implementation();
                 }
             }
         }
 
         @Override
-        public void exit(Target target, long frame) {
-            target.home().root().gate().exit(Memory.getInt(Frames.ticket(frame)));
+        public void exit(Target entered, long frame, boolean failed) {
+            entered.home().root().gate().exit(Memory.getInt(Frames.ticket(frame)));
+            Target.Timing timing = entered.timing();
+            if (timing != null) {
+                timing.recorder().record(System.nanoTime() - timing.start(), failed);
+            }
         }
 
         @Override
         public void require(Consumer<FunctionInfo> check) {
             synchronized (module) {
-                check.accept(info);
+                check.accept(info());
                 checks.add(check);
             }
         }
 
         @Override
         public FunctionInfo info() {
-            return info;
+            return target.info();
         }
 
         @Override
@@ -84,7 +94,7 @@ final class FunctionRoute extends Route {
 
     FunctionRoute(NamedModule module, ModuleGeneration generation, Target target) {
         this.module = module;
-        this.info = target.info();
+        this.target = target;
         leadTo(generation, target);
     }
 
@@ -100,6 +110,7 @@ final class FunctionRoute extends Route {
 
     /** Returns why its callers could not go on with a function of another library. */
     Optional<Finding> objection(Optional<Target> next, String source) {
+        FunctionInfo info = target.info();
         String fix = "keep the function as it was, or close the handles that use it first; module:unload ends them all";
         if (next.isEmpty()) {
             return Optional.of(new Finding(
@@ -114,6 +125,10 @@ final class FunctionRoute extends Route {
                             + signature.map(Signature::toString).orElse("no metadata"),
                     fix));
         }
+        Optional<String> narrowing = ModelFunctions.narrowing(info, next.get().info());
+        if (narrowing.isPresent()) {
+            return Optional.of(new Finding(Finding.Code.VERSION_MISMATCH, change + ", from " + narrowing.get(), fix));
+        }
         try {
             sites.forEach(
                     site -> site.checks.forEach(check -> check.accept(next.get().info())));
@@ -123,9 +138,16 @@ final class FunctionRoute extends Route {
         }
     }
 
-    void leadTo(ModuleGeneration generation, Target target) {
-        info = target.info();
-        direct(new Destination(generation.lifecycle().gate(), target));
+    Target target() {
+        return target;
+    }
+
+    void leadTo(ModuleGeneration generation, Target next) {
+        target = next;
+        Object implementation = module.recorderOf(next.info().name())
+                .<Object>map(recorder -> new Recorded(next, recorder))
+                .orElse(next);
+        direct(new Destination(generation.lifecycle().gate(), implementation));
     }
 
     void leadNowhere() {

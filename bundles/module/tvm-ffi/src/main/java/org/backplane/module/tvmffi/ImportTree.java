@@ -19,6 +19,7 @@ import org.backplane.api.BackendUnavailableException;
 import org.backplane.api.Finding;
 import org.backplane.module.ModuleLoader;
 import org.backplane.module.ModulePart;
+import org.backplane.module.TensorDevice;
 import org.backplane.runtime.Log;
 import org.jspecify.annotations.Nullable;
 import org.osgi.framework.BundleContext;
@@ -30,6 +31,7 @@ final class ImportTree {
 
     private final Home home;
     private final Engine engine;
+    private final String moduleName;
     private final String source;
     private final List<Part> parts = new ArrayList<>();
     private final List<List<Integer>> imports = new ArrayList<>();
@@ -39,10 +41,14 @@ final class ImportTree {
     private long context;
     /** The runtime's own tree, where that has loaded the library. */
     private @Nullable RuntimePart delegate;
+
+    private @Nullable Model model;
     /** The names that the delegate must not be asked for. */
     private Set<String> variables = Set.of();
 
-    ImportTree(Home home, String source) {
+    /** {@code moduleName} is empty for a module that has no name. */
+    ImportTree(Home home, String moduleName, String source) {
+        this.moduleName = moduleName;
         this.home = home;
         this.engine = home.engine();
         this.source = source;
@@ -68,7 +74,7 @@ final class ImportTree {
         boolean delegated = library.looksUpDirectly()
                 || entries.stream()
                         .anyMatch(entry -> !entry.isLibrary()
-                                && !entry.imports().isEmpty()
+                                && (!entry.imports().isEmpty() || entry.kind().equals(Model.KIND))
                                 && engine.host.loaderOf(entry.kind()).isEmpty());
         library.fill(engine.symbols.all(delegated));
         if (delegated) {
@@ -99,9 +105,41 @@ final class ImportTree {
                 library.pathForRuntime());
         delegate = root;
         variables = library.variables();
+        boolean onGpu = entries.stream().anyMatch(entry -> entry.kind().equals(TvmRuntime.CUDA_KIND));
+        restoreSymbols(library, onGpu);
         for (LibraryBin.Entry entry : entries) {
-            add(entry, entry.isLibrary() ? new LibraryPart(home, library) : root.share(entry.kind(), !parts.isEmpty()));
+            Part part;
+            if (entry.isLibrary()) {
+                part = new LibraryPart(home, library);
+            } else if (parts.isEmpty() && entry.kind().equals(Model.KIND)) {
+                part = model = startModel(root, library, onGpu ? TensorDevice.cuda(0) : TensorDevice.CPU);
+            } else {
+                part = root.share(entry.kind(), !parts.isEmpty());
+            }
+            add(entry, part);
         }
+    }
+
+    /** The runtime has written TVM's own context symbols, whose thread pool knows nothing of the settings. */
+    private void restoreSymbols(KernelLibrary library, boolean onGpu) {
+        Map<String, Long> symbols = engine.symbols.all(true);
+        if (onGpu) {
+            // TVM's workspace also serves calls on no stream.
+            symbols.keySet().removeAll(Set.of("__" + Workspaces.ALLOCATE, "__" + Workspaces.FREE));
+        }
+        library.fill(symbols);
+    }
+
+    private Model startModel(RuntimePart root, KernelLibrary library, TensorDevice compiledFor) {
+        TensorDevice device = engine.host.settings().deviceOf(moduleName, compiledFor);
+        // Generated code makes no objects, so no result needs it, and an open result keeps no old model's weights.
+        Home results = library.takesObjects() ? home : engine.home;
+        return new Model(home, results, root.share(Model.KIND, false), device);
+    }
+
+    /** Returns where it runs, if it is a model. */
+    Optional<TensorDevice> device() {
+        return Optional.ofNullable(model).map(Model::device);
     }
 
     private List<LibraryBin.Entry> parse(MemorySegment bytes) {
@@ -166,9 +204,11 @@ final class ImportTree {
 
     /** Returns a new reference to the runtime's loader of a kind. */
     private Target runtimeLoader(String kind, boolean delegated) {
-        long function = engine.findRuntime()
-                .map(runtime -> runtime.globals().retain(LOADER_PREFIX + kind))
-                .orElse(0L);
+        long function = retainLoader(kind);
+        if (function == 0 && engine.host.loaderOf(kind).isEmpty()) {
+            TvmRuntime.provide(engine, kind, source);
+            function = retainLoader(kind);
+        }
         if (function != 0) {
             return Target.ofObject(home, function, Metadata.none(LOADER_PREFIX + kind));
         }
@@ -184,6 +224,12 @@ final class ImportTree {
                 Finding.Code.MISSING_DEPENDENCY,
                 source + " has a module of the kind " + kind + ", and there is no loader for that",
                 "register a ModuleLoader service with " + ModuleLoader.KIND + "=" + kind + ", or " + viaRuntime);
+    }
+
+    private long retainLoader(String kind) {
+        return engine.findRuntime()
+                .map(runtime -> runtime.globals().retain(LOADER_PREFIX + kind))
+                .orElse(0L);
     }
 
     List<ModulePart> describe() {
@@ -255,5 +301,8 @@ final class ImportTree {
             }
         }
         parts.clear();
+        if (model != null) {
+            model.releaseMemory();
+        }
     }
 }

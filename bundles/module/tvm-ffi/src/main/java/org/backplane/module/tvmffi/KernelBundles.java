@@ -42,7 +42,8 @@ import org.osgi.resource.Namespace;
  */
 final class KernelBundles implements UpdateCheck, Refusals {
     private static final String HELPERS = "(|(objectClass=" + ModuleLoader.class.getName() + ")(&(objectClass="
-            + BackendService.class.getName() + ")(" + BackendService.NAME + "=" + RuntimeProvider.NAME + ")))";
+            + BackendService.class.getName() + ")(|(" + BackendService.NAME + "=" + RuntimeProvider.NAME + ")("
+            + BackendService.NAME + "=" + TvmProvider.NAME + "))))";
 
     /** What a swap is refused with when the new library does not suit the old one's callers. */
     private static final Set<Finding.Code> UNSUITABLE =
@@ -147,7 +148,7 @@ final class KernelBundles implements UpdateCheck, Refusals {
     }
 
     private BundleCopies copiesOf(Bundle bundle) {
-        return new BundleCopies(host.copies(), bundle);
+        return new BundleCopies(host, bundle);
     }
 
     private void copyAndDeploy(Bundle bundle, boolean updated) {

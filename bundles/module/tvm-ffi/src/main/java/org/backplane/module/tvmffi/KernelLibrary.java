@@ -55,23 +55,31 @@ final class KernelLibrary {
         if (needsRuntime && runtime.isEmpty()) {
             throw engine.noRuntime(source);
         }
+        List<Path> tvm = needsTvm(copy) ? List.of(TvmRuntime.exportSymbols(engine, source)) : List.of();
         if (resident) {
             engine.keepReachable();
-            library = Residents.open(engine.host.loader(), runtime.orElseThrow(), copy, source);
+            library = Residents.open(engine.host, runtime.orElseThrow(), copy, source, tvm);
             warnings = List.of(new Finding(
                     Finding.Code.CANNOT_UNLOAD,
                     source + " registers global functions or types, so it is never unloaded",
                     "nothing, unless you want to swap it; then export its functions instead"));
         } else {
             copy.weakenUniqueSymbols();
-            warnings = needsRuntime
-                    ? copy.probe(List.of(runtime.orElseThrow().library().path()), Residents.all())
+            warnings = needsRuntime || !tvm.isEmpty()
+                    ? copy.probe(Residents.preloaded(engine.runtime(source), tvm), Residents.all(engine.host))
                     : copy.probe(List.of(), List.of());
             if (!warnings.isEmpty()) {
                 engine.keepReachable();
             }
             library = copy.open();
         }
+    }
+
+    /** Returns whether it imports from TVM's own runtime, as a model whose bytecode was compiled does. */
+    private static boolean needsTvm(LibraryCopy copy) {
+        return copy.imports().stream().anyMatch(name -> name.startsWith("TVMBackend"))
+                && !copy.exports().containsKey("TVMBackendParallelLaunch")
+                && !copy.needed().contains(TvmProvider.LIBRARY);
     }
 
     private void requireKernels() {
@@ -91,6 +99,11 @@ final class KernelLibrary {
 
     List<Finding> warnings() {
         return warnings;
+    }
+
+    /** Returns the names of the classes that it has registered. */
+    List<String> classNames() {
+        return resident ? Residents.classesOf(library) : List.of();
     }
 
     /** Returns whether its code may run after its generation's end. */

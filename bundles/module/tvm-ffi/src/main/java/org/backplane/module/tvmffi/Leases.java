@@ -25,4 +25,7 @@ final class Leases {
 
     @LiveObject
     interface TensorHandle extends Lease {}
+
+    @LiveObject
+    interface QueuedCall extends Lease {}
 }

@@ -65,6 +65,10 @@ interface Libc {
 
     void free(long memory);
 
+    /** Returns the heap's free pages to the system. */
+    @Symbol("malloc_trim")
+    int trim(long spare);
+
     Upcall<SafeCall> safeCall(SafeCall callback);
 
     Upcall<SetError> setError(SetError callback);

@@ -31,14 +31,24 @@ final class Metadata {
                     }));
             // A function that takes anything has a schema with no arguments.
             Optional<Signature> signature = Optional.ofNullable(metadata.get(SCHEMA))
-                    .map(schema -> type(schema instanceof String text ? Json.parse(text) : schema)
-                            .arguments())
+                    .map(schema -> schema(schema).arguments())
                     .filter(types -> !types.isEmpty())
                     .map(types -> new Signature(types.getFirst(), types.subList(1, types.size())));
             return new FunctionInfo(name, signature, metadata, doc);
         } catch (IllegalArgumentException e) {
             throw new BackplaneException("the metadata of " + name + " is malformed: " + e.getMessage(), e);
         }
+    }
+
+    /** Returns the type that a field's metadata names, or {@code Any}. */
+    static Signature.Type fieldType(String name, String json) {
+        Object schema =
+                read(name, Optional.of(json), Optional.empty()).metadata().get(SCHEMA);
+        return schema == null ? new Signature.Type("Any", List.of()) : schema(schema);
+    }
+
+    private static Signature.Type schema(Object schema) {
+        return type(schema instanceof String text ? Json.parse(text) : schema);
     }
 
     private static Signature.Type type(@Nullable Object node) {

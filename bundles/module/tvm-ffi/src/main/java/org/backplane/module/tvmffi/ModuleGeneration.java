@@ -3,9 +3,11 @@ package org.backplane.module.tvmffi;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
 import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
 import org.backplane.api.BackendUnavailableException;
 import org.backplane.api.BackplaneException;
 import org.backplane.api.Finding;
+import org.backplane.module.ClassInfo;
 import org.backplane.module.FunctionInfo;
 import org.backplane.module.ModulePart;
 import org.backplane.runtime.GenerationLifecycle;
@@ -25,8 +27,9 @@ final class ModuleGeneration implements Swap.Generation {
 
     private List<ModulePart> parts = List.of();
     private List<FunctionInfo> functions = List.of();
+    private List<ClassInfo> classes = List.of();
 
-    private ModuleGeneration(Engine engine, String subject, String source) {
+    private ModuleGeneration(Engine engine, String name, String subject, String source) {
         engine.home.root().enter(); // From before a probe, since the backend may stop during one.
         this.source = source;
         this.lifecycle = new GenerationLifecycle(subject, engine.host.drainLimit(), new GenerationLifecycle.Contents() {
@@ -41,15 +44,19 @@ final class ModuleGeneration implements Swap.Generation {
             }
         });
         this.home = new Home(engine, lifecycle.root(), false);
-        this.tree = new ImportTree(home, source);
+        this.tree = new ImportTree(home, name, source);
     }
 
-    /** Takes the copy over, also if this fails. {@code subject} is what messages call the module. */
-    static ModuleGeneration of(Engine engine, String subject, String source, LibraryCopy copy) {
+    /** Loads a library. The name is empty for a module that has none. */
+    static ModuleGeneration of(Engine engine, String name, String source, Supplier<LibraryCopy> copier) {
+        // A copy is inspected as it is made, and what it needs must be loaded by then if it ever will be.
+        engine.findRuntime();
+        LibraryCopy copy = copier.get();
+        String subject = name.isEmpty() ? "the module from " + source : "the module " + name;
         ModuleGeneration generation;
         KernelLibrary library;
         try {
-            generation = new ModuleGeneration(engine, subject, source);
+            generation = new ModuleGeneration(engine, name, subject, source);
             library = generation.open(copy);
         } catch (RuntimeException | Error e) {
             copy.close();
@@ -60,11 +67,15 @@ final class ModuleGeneration implements Swap.Generation {
                 library.code().values().stream().findAny().ifPresent(code -> engine.makers.add(code, generation.home));
             }
             generation.tree.load(library);
+            generation.classes = library.classNames().stream()
+                    .flatMap(key -> engine.runtime(source).types().find(key).stream())
+                    .map(ReflectedClass::info)
+                    .toList();
         });
     }
 
     static ModuleGeneration of(Engine engine, byte[] libraryBin) {
-        ModuleGeneration generation = new ModuleGeneration(engine, "a parsed module", "the given bytes");
+        ModuleGeneration generation = new ModuleGeneration(engine, "", "a parsed module", "the given bytes");
         return generation.fill(() -> generation.tree.load(MemorySegment.ofArray(libraryBin)));
     }
 
@@ -126,6 +137,10 @@ final class ModuleGeneration implements Swap.Generation {
         return functions;
     }
 
+    List<ClassInfo> classes() {
+        return classes;
+    }
+
     List<Finding> warnings() {
         KernelLibrary loaded = library;
         return loaded == null ? List.of() : loaded.warnings();
@@ -143,6 +158,7 @@ final class ModuleGeneration implements Swap.Generation {
         KernelLibrary loaded = library;
         boolean mapped;
         try {
+            home.engine().queuedWork.await(home);
             home.engine().makers.remove(home);
             // Code that stays may still use what it has looked up.
             if (loaded == null || !loaded.staysLoaded()) {

@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.SortedMap;
 import java.util.function.Supplier;
+import org.backplane.module.KernelClass;
 import org.backplane.module.KernelFunction;
 import org.backplane.module.KernelModule;
 import org.backplane.module.ModuleStatus;
@@ -16,6 +17,7 @@ import org.backplane.module.Modules;
 import org.backplane.module.PackedFunction;
 import org.backplane.module.TensorAllocator;
 import org.backplane.module.TensorDevice;
+import org.backplane.runtime.CallStatistics;
 import org.backplane.runtime.Snapshots;
 import org.jspecify.annotations.Nullable;
 
@@ -29,6 +31,10 @@ final class ModuleService implements Modules {
         this.host = host;
         this.table = new ModuleTable(host);
         this.bundles = new KernelBundles(host, table);
+    }
+
+    void recordWith(@Nullable CallStatistics statistics) {
+        table.recordWith(statistics);
     }
 
     void close() {
@@ -79,10 +85,7 @@ final class ModuleService implements Modules {
     public KernelModule open(Path library) {
         Path file = library.toAbsolutePath();
         return table.anonymous(ModuleGeneration.of(
-                table.engine(),
-                "the module from " + file,
-                file.toString(),
-                host.copies().of(file)));
+                table.engine(), "", file.toString(), () -> host.copies().of(file)));
     }
 
     @Override
@@ -102,6 +105,11 @@ final class ModuleService implements Modules {
     @Override
     public List<String> globalNames() {
         return globals().names();
+    }
+
+    @Override
+    public Optional<KernelClass> findClass(String name) {
+        return table.engine().runtime("the type table").types().find(name).map(KernelClass.class::cast);
     }
 
     @Override
@@ -132,16 +140,8 @@ final class ModuleService implements Modules {
     @Override
     public <T> T unsafeWithStream(TensorDevice device, long stream, Supplier<T> action) {
         Engine engine = table.engine();
-        RuntimeApi api = engine.runtime("a stream").api();
-        return engine.javaObjects.onOneThread(() -> {
-            long before = api.getStream(device.type(), device.id());
-            engine.errors.check(api.setStream(device.type(), device.id(), stream, 0), "TVMFFIEnvSetStream");
-            try {
-                return action.get();
-            } finally {
-                api.setStream(device.type(), device.id(), before, 0);
-            }
-        });
+        FfiRuntime runtime = engine.runtime("a stream");
+        return engine.javaObjects.onOneThread(() -> runtime.withStream(device, stream, action));
     }
 
     @Override

@@ -15,6 +15,7 @@ import org.backplane.api.BackendRetiredException;
 import org.backplane.api.BackendUnavailableException;
 import org.backplane.module.KernelModule;
 import org.backplane.module.ModuleStatus;
+import org.backplane.runtime.CallStatistics;
 import org.backplane.runtime.LibraryCopy;
 import org.backplane.runtime.Swap;
 import org.backplane.spi.UserText;
@@ -48,6 +49,7 @@ final class ModuleTable {
     private final Map<String, Entry> named = new ConcurrentSkipListMap<>();
     private final Set<ModuleGeneration> generations = ConcurrentHashMap.newKeySet();
     private @Nullable Engine engine;
+    private @Nullable CallStatistics statistics;
     private boolean closed;
 
     ModuleTable(Host host) {
@@ -60,6 +62,12 @@ final class ModuleTable {
             engine = new Engine(host);
         }
         return engine;
+    }
+
+    /** Has the calls through every name recorded, or with null no longer. */
+    synchronized void recordWith(@Nullable CallStatistics next) {
+        statistics = next;
+        named.values().forEach(entry -> entry.module().recordWith(next));
     }
 
     private void requireOpen() {
@@ -104,7 +112,7 @@ final class ModuleTable {
 
         @Override
         public ModuleGeneration load() {
-            return track(ModuleGeneration.of(engine(), "the module " + name, source, copy.get()));
+            return track(ModuleGeneration.of(engine(), name, source, copy));
         }
 
         @Override
@@ -115,7 +123,7 @@ final class ModuleTable {
                 if (entry != null) {
                     return Optional.of(entry.module().switchTo(path, next));
                 }
-                entry = new Entry(new NamedModule(name, path, next), new CompletableFuture<>());
+                entry = new Entry(new NamedModule(name, path, next, statistics), new CompletableFuture<>());
                 named.put(name, entry);
                 return Optional.empty();
             }

@@ -1,6 +1,10 @@
 package org.backplane.module.tvmffi;
 
+import static java.util.Objects.requireNonNull;
+
+import java.util.concurrent.atomic.AtomicReference;
 import org.backplane.module.Modules;
+import org.backplane.runtime.CallStatistics;
 import org.backplane.runtime.CoreContext;
 import org.backplane.spi.BackendContext;
 import org.backplane.spi.BackendProvider;
@@ -11,6 +15,8 @@ import org.osgi.framework.BundleContext;
 import org.osgi.service.component.annotations.Activate;
 import org.osgi.service.component.annotations.Component;
 import org.osgi.service.component.annotations.Reference;
+import org.osgi.service.component.annotations.ReferenceCardinality;
+import org.osgi.service.component.annotations.ReferencePolicy;
 
 /**
  * The backend {@code modules}, which is all Java. Generations that overlap share their modules, so that reloading the
@@ -20,26 +26,50 @@ import org.osgi.service.component.annotations.Reference;
 public final class ModulesProvider implements BackendProvider {
     private final BundleContext bundle;
     private final NativeLoader loader;
+    private final AtomicReference<ModuleSettings> settings = new AtomicReference<>();
     private @Nullable ModuleService service;
+    private @Nullable CallStatistics statistics;
     private int generations;
 
     @Activate
-    public ModulesProvider(BundleContext bundle, @Reference NativeLoader loader) {
+    public ModulesProvider(
+            BundleContext bundle, @Reference NativeLoader loader, @Reference RuntimeBackends declaredFirst) {
         this.bundle = bundle;
         this.loader = loader;
     }
 
+    @Reference(cardinality = ReferenceCardinality.OPTIONAL, policy = ReferencePolicy.DYNAMIC)
+    synchronized void bindStatistics(CallStatistics next) {
+        recordWith(next);
+    }
+
+    /** A replacement is bound before the old service is unbound. */
+    synchronized void unbindStatistics(CallStatistics old) {
+        if (old.equals(statistics)) {
+            recordWith(null);
+        }
+    }
+
+    private void recordWith(@Nullable CallStatistics next) {
+        statistics = next;
+        if (service != null) {
+            service.recordWith(next);
+        }
+    }
+
     @Override
     public Declaration declare() {
-        return Declaration.of("modules", Modules.class)
-                .withSetting("threads", "The tasks of a kernel's parallel loop; one for each processor by default");
+        return ModuleSettings.declare(Declaration.of("modules", Modules.class));
     }
 
     @Override
     public synchronized void open(BackendContext context) {
+        settings.set(ModuleSettings.read(context));
         if (service == null) {
             CoreContext core = (CoreContext) context;
-            service = new ModuleService(new Host(bundle, loader, core.copies(), core.drainLimit(), threads(context)));
+            service = new ModuleService(
+                    new Host(bundle, loader, core.copies(), core.drainLimit(), () -> requireNonNull(settings.get())));
+            service.recordWith(statistics);
         }
         ModuleService shared = service;
         generations++;
@@ -49,12 +79,6 @@ public final class ModulesProvider implements BackendProvider {
             }
         });
         context.provide(Modules.class, shared);
-    }
-
-    private static int threads(BackendContext context) {
-        return context.setting("threads")
-                .map(ParallelLaunch::parseThreads)
-                .orElse(Math.min(ParallelLaunch.MOST_TASKS, Runtime.getRuntime().availableProcessors()));
     }
 
     /** Returns whether it was the last. */

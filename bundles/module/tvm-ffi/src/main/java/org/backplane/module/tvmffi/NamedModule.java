@@ -13,6 +13,7 @@ import org.backplane.api.BackendRetiredException;
 import org.backplane.api.BackendUnavailableException;
 import org.backplane.api.Finding;
 import org.backplane.module.ModuleStatus;
+import org.backplane.runtime.CallStatistics;
 import org.backplane.runtime.GenerationHistory;
 import org.jspecify.annotations.Nullable;
 
@@ -24,10 +25,12 @@ final class NamedModule {
     private final GenerationHistory<ModuleGeneration> history = new GenerationHistory<>();
     private final Map<Key, FunctionRoute> routes = new HashMap<>();
     private ModuleGeneration latest;
+    private @Nullable CallStatistics statistics;
     private List<Finding> refusal = List.of();
     private volatile @Nullable String retirement;
 
-    NamedModule(String name, Optional<Path> path, ModuleGeneration first) {
+    NamedModule(String name, Optional<Path> path, ModuleGeneration first, @Nullable CallStatistics statistics) {
+        this.statistics = statistics;
         this.name = name;
         this.latest = first;
         history.add(first, path);
@@ -41,6 +44,19 @@ final class NamedModule {
     synchronized <T> T withServing(Function<ModuleGeneration, T> action) {
         requireLoaded();
         return action.apply(latest);
+    }
+
+    /** Has later calls recorded, or with null no longer. */
+    synchronized void recordWith(@Nullable CallStatistics next) {
+        statistics = next;
+        if (retirement == null) {
+            routes.values().forEach(route -> route.leadTo(latest, route.target()));
+        }
+    }
+
+    /** Returns what records a function's calls, while statistics are on. */
+    synchronized Optional<CallStatistics.Recorder> recorderOf(String function) {
+        return Optional.ofNullable(statistics).map(service -> service.recorder("module:" + name, function));
     }
 
     void requireLoaded() {
@@ -110,6 +126,8 @@ final class NamedModule {
                 latest.parts(),
                 latest.functions(),
                 Stream.concat(latest.warnings().stream(), refusal.stream()).toList(),
-                history.statuses());
+                history.statuses(),
+                latest.classes(),
+                latest.tree().device());
     }
 }

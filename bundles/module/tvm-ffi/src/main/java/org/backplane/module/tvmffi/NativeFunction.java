@@ -3,6 +3,7 @@ package org.backplane.module.tvmffi;
 import java.lang.reflect.Method;
 import java.util.List;
 import java.util.Optional;
+import org.backplane.device.Stream;
 import org.backplane.module.FunctionInfo;
 import org.backplane.module.KernelFunction;
 import org.backplane.spi.Hold;
@@ -42,6 +43,16 @@ final class NativeFunction implements KernelFunction {
     @Override
     public @Nullable Object call(@Nullable Object... arguments) {
         return DynamicCalls.call(site, arguments);
+    }
+
+    @Override
+    public void launch(Stream stream, @Nullable Object... arguments) {
+        StreamCalls.run(site, stream, arguments, false);
+    }
+
+    @Override
+    public @Nullable Object callOn(Stream stream, @Nullable Object... arguments) {
+        return StreamCalls.run(site, stream, arguments, true);
     }
 
     @Override

@@ -2,8 +2,9 @@ package org.backplane.module.tvmffi;
 
 import org.backplane.module.KernelObject;
 import org.backplane.spi.Hold;
+import org.jspecify.annotations.Nullable;
 
-/** An object of a type that Java knows nothing of. */
+/** A native object, whose members are reached through the type table. */
 final class NativeObject implements KernelObject {
     private final Engine engine;
     private final int typeIndex;
@@ -26,7 +27,28 @@ final class NativeObject implements KernelObject {
 
     @Override
     public String typeKey() {
-        return engine.runtime("the name of a type").typeKey(typeIndex);
+        return engine.runtime("the name of a type").types().nameOf(typeIndex);
+    }
+
+    @Override
+    public ReflectedClass kernelClass() {
+        return engine.runtime("the class of an object").types().get(typeIndex);
+    }
+
+    @Override
+    public @Nullable Object call(String method, @Nullable Object... arguments) {
+        synchronized (lease) {
+            return kernelClass().callOn(this, method, arguments);
+        }
+    }
+
+    @Override
+    public @Nullable Object get(String field) {
+        synchronized (lease) {
+            try (Hold<ObjectReference> held = hold()) {
+                return kernelClass().read(held.get().address(), field);
+            }
+        }
     }
 
     @Override

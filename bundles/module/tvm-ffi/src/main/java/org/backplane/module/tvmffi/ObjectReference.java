@@ -36,6 +36,10 @@ final class ObjectReference implements Leases.FunctionHandle, Leases.ObjectHandl
         Counts.retain(object);
     }
 
+    long address() {
+        return object;
+    }
+
     /** Returns the object for a kernel that may keep it, and that may belong to another library. */
     long lend() {
         lent = true;

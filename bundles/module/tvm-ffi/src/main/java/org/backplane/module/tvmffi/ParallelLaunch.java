@@ -17,8 +17,7 @@ import java.util.concurrent.Phaser;
 import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
-import org.backplane.api.BackendUnavailableException;
-import org.backplane.api.Finding;
+import java.util.function.IntSupplier;
 import org.backplane.module.KernelException;
 import org.backplane.runtime.Ffm;
 import org.backplane.spi.DaemonThreads;
@@ -28,7 +27,7 @@ import org.backplane.spi.DaemonThreads;
  * barriers, so one that waited for a thread would stop them all.
  */
 final class ParallelLaunch {
-    static final int MOST_TASKS = 1024;
+    private static final int MOST_TASKS = ModuleSettings.LARGEST;
 
     private static final MethodHandle TASK =
             Ffm.downcall(FunctionDescriptor.of(JAVA_INT, JAVA_INT, JAVA_LONG, JAVA_LONG), false);
@@ -40,7 +39,7 @@ final class ParallelLaunch {
     private static final int GROUP_TASKS = 8;
 
     private final Errors errors;
-    private final int threads;
+    private final IntSupplier threads;
     private final Map<Long, Phaser> barriers = new ConcurrentHashMap<>();
     private final Executor pool = new ThreadPoolExecutor(
             0,
@@ -50,25 +49,14 @@ final class ParallelLaunch {
             new SynchronousQueue<>(),
             task -> DaemonThreads.create("kernel task", STACK, task));
 
-    ParallelLaunch(Errors errors, int threads) {
+    ParallelLaunch(Errors errors, IntSupplier threads) {
         this.errors = errors;
         this.threads = threads;
     }
 
-    static int parseThreads(String text) {
-        int threads = text.strip().matches("\\d{1,4}") ? Integer.parseInt(text.strip()) : 0;
-        if (threads < 1 || threads > MOST_TASKS) {
-            throw new BackendUnavailableException(
-                    Finding.Code.BAD_SETTING,
-                    "backplane.modules.threads is '" + text + "'",
-                    "set it to a number from 1 to " + MOST_TASKS);
-        }
-        return threads;
-    }
-
     /** Runs the tasks, or as many as there are threads if that is 0, and throws the first error. */
     int launch(long task, long data, int requested) {
-        int tasks = requested == 0 ? threads : requested;
+        int tasks = requested == 0 ? threads.getAsInt() : requested;
         if (tasks < 0 || tasks > MOST_TASKS) {
             throw new KernelException(
                     "ValueError", "a parallel loop has at most " + MOST_TASKS + " tasks, not " + tasks);

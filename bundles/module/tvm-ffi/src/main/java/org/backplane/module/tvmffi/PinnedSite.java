@@ -5,6 +5,7 @@ import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.backplane.module.FunctionInfo;
 import org.backplane.runtime.Handle;
+import org.backplane.spi.Hold;
 
 /**
  * A function of one generation, which it keeps loaded.
@@ -33,8 +34,13 @@ record PinnedSite(Leases.FunctionHandle lease, Handle<?> handle, Target target) 
     }
 
     @Override
-    public void exit(Target entered, long frame) {
+    public void exit(Target entered, long frame, boolean failed) {
         handle.exit();
+    }
+
+    @Override
+    public Hold<?> hold(Target entered) {
+        return handle.hold();
     }
 
     @Override

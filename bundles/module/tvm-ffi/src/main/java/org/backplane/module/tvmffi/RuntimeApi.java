@@ -37,6 +37,12 @@ interface RuntimeApi {
     @Symbol("TVMFFIGetTypeInfo")
     long typeInfo(int typeIndex);
 
+    @Symbol("TVMFFITypeKeyToIndex")
+    int typeIndex(long typeKey, @Out int[] typeIndex);
+
+    @Symbol("TVMFFIGetTypeAttrColumn")
+    long typeAttribute(long name);
+
     @Symbol("TVMFFIEnvSetStream")
     int setStream(int deviceType, int deviceId, long stream, long before);
 

@@ -35,13 +35,15 @@ final class RuntimePart implements Part {
                 : ((Long) requireNonNull(ask("ffi.ModuleGetPropertyMask", null, this::read))).intValue();
     }
 
-    /** Calls a loader with the bytes of a module or the path of a library. */
-    static RuntimePart load(Home home, FfiRuntime runtime, Target loader, String kind, Object argument) {
-        long frame = Frames.take(1);
+    /** Calls a function that returns a module, such as a loader with the bytes of one. */
+    static RuntimePart load(Home home, FfiRuntime runtime, Target loader, String kind, Object... arguments) {
+        long frame = Frames.take(arguments.length);
         long result = Frames.result(frame);
         try (Encoder encoder = new Encoder(home.engine())) {
-            encoder.write(Frames.argument(frame, 0), argument, true);
-            DynamicCalls.callRaw(loader, frame, 1);
+            for (int i = 0; i < arguments.length; i++) {
+                encoder.write(Frames.argument(frame, i), arguments[i], true);
+            }
+            DynamicCalls.callRaw(loader, frame, arguments.length);
             if (Memory.getInt(result) != Abi.MODULE) {
                 Counts.clear(result);
                 throw new BackplaneException(loader.info().name() + " did not return a module");
@@ -56,6 +58,21 @@ final class RuntimePart implements Part {
     RuntimePart share(String partKind, boolean below) {
         Counts.retain(module);
         return new RuntimePart(home, runtime, module, partKind, below);
+    }
+
+    /** Returns the module that one of this module's functions makes. */
+    RuntimePart newModule(String function) {
+        return load(home, runtime, required(function), kind);
+    }
+
+    /** Calls one of its functions that returns text or a number. */
+    Object call(String function, Object... arguments) {
+        return requireNonNull(DynamicCalls.call(required(function), arguments));
+    }
+
+    Target required(String function) {
+        return find(function)
+                .orElseThrow(() -> new BackplaneException("its module of the kind " + kind + " lacks " + function));
     }
 
     @Override

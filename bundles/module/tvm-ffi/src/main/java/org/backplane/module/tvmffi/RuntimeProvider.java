@@ -8,10 +8,8 @@ import org.backplane.spi.BackendContext;
 import org.backplane.spi.BackendProvider;
 import org.backplane.spi.Declaration;
 import org.backplane.spi.Library;
-import org.osgi.service.component.annotations.Component;
 
 /** The backend {@code tvm-ffi}: the runtime library. It has no contract, since {@code Modules} must work without it. */
-@Component
 public final class RuntimeProvider implements BackendProvider {
     static final String NAME = "tvm-ffi";
     static final String LIBRARY = "libtvm_ffi.so";

@@ -4,34 +4,27 @@ import java.lang.System.Logger.Level;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.ref.Reference;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.WeakHashMap;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.locks.LockSupport;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
 import org.backplane.api.BackendRetiredException;
-import org.backplane.module.DataType;
-import org.backplane.module.Shape;
 import org.backplane.module.Tensor;
 import org.backplane.module.TensorDevice;
 import org.backplane.module.TensorLayout;
-import org.backplane.runtime.Ffm;
 import org.backplane.runtime.Handle;
 import org.backplane.runtime.Log;
-import org.backplane.spi.DaemonThreads;
 import org.backplane.spi.Hold;
 import org.jspecify.annotations.Nullable;
 
 /** Tensors whose memory one side owns while the other side uses it. */
 final class Tensors {
-    private static final Duration RETRY = Duration.ofMillis(2);
-
     /** A tensor that native code has kept, with the hold on its memory if a kernel owns that. */
     private final class Lent implements Loans.Loan {
         private final Tensor tensor;
@@ -47,6 +40,7 @@ final class Tensors {
             this.returned = returned;
             this.settle = settle;
             this.memory = holdIfAdopted(tensor);
+            lentTensors.incrementAndGet();
         }
 
         @Override
@@ -56,6 +50,7 @@ final class Tensors {
 
         @Override
         public void settle() {
+            lentTensors.decrementAndGet();
             settle.run();
             engine.libc.free(standIn);
             if (memory != null) {
@@ -82,7 +77,9 @@ final class Tensors {
 
     private final Engine engine;
     /** The tensors that kernels have made, by the arena that Java sees their memory through. */
-    private final Map<MemorySegment.Scope, Handle<?>> adopted = new ConcurrentHashMap<>();
+    final Map<MemorySegment.Scope, Handle<?>> adopted = new ConcurrentHashMap<>();
+
+    private final AtomicInteger lentTensors = new AtomicInteger();
 
     private final Set<MemorySegment.Scope> watched =
             Collections.synchronizedSet(Collections.newSetFromMap(new WeakHashMap<>()));
@@ -96,6 +93,14 @@ final class Tensors {
                 slot, asObject ? Abi.TENSOR : Abi.TENSOR_POINTER, tensor.unsafeAddress() + (asObject ? 0 : Abi.CELL));
     }
 
+    static long firstElement(Tensor tensor) {
+        try {
+            return DlTensors.firstElement(tensor.unsafeAddress() + Abi.CELL);
+        } finally {
+            Reference.reachabilityFence(tensor);
+        }
+    }
+
     /** Returns whether its arena can be closed. Any other lasts while the tensor is reachable. */
     static boolean isCloseable(Tensor tensor) {
         try {
@@ -105,136 +110,56 @@ final class Tensors {
         }
     }
 
-    static long pack(DataType type) {
-        return type.code() | type.bits() << 8 | (long) type.lanes() << 16;
-    }
-
-    static DataType unpackType(long packed) {
-        return new DataType((int) packed & 0xff, (int) (packed >> 8) & 0xff, (int) (packed >> 16) & 0xffff);
-    }
-
-    static long pack(TensorDevice device) {
-        return device.type() | (long) device.id() << 32;
-    }
-
-    static TensorDevice unpackDevice(long packed) {
-        return new TensorDevice((int) packed, (int) (packed >> 32));
-    }
-
-    static TensorDevice deviceOf(long dlTensor) {
-        return unpackDevice(Memory.getLong(dlTensor + Abi.TENSOR_DEVICE));
-    }
-
-    static DataType typeOf(long dlTensor) {
-        return unpackType(Memory.getInt(dlTensor + Abi.TENSOR_TYPE));
-    }
-
-    static Shape shapeOf(long dlTensor) {
-        return Shape.of(
-                Memory.longs(Memory.getLong(dlTensor + Abi.TENSOR_SHAPE), Memory.getInt(dlTensor + Abi.TENSOR_RANK)));
-    }
-
-    private static TensorLayout layoutOf(long dlTensor) {
-        Shape shape = shapeOf(dlTensor);
-        long strides = Memory.getLong(dlTensor + Abi.TENSOR_STRIDES);
-        return strides == 0
-                ? TensorLayout.contiguous(typeOf(dlTensor), shape)
-                : new TensorLayout(typeOf(dlTensor), shape, Shape.of(Memory.longs(strides, shape.rank())));
-    }
-
-    private static long firstElement(long dlTensor) {
-        return Memory.getLong(dlTensor) + Memory.getLong(dlTensor + Abi.TENSOR_OFFSET);
-    }
-
-    /** Returns native memory as a tensor that ends with an arena. A device's memory cannot be read through it. */
-    static Tensor view(long dlTensor, Arena arena, Runnable onClose) {
-        TensorLayout layout = layoutOf(dlTensor);
-        TensorDevice device = deviceOf(dlTensor);
-        if (!device.isHost()) {
-            MemorySegment pointer = Ffm.unsafeSegment(Memory.getLong(dlTensor), 0, arena);
-            return Tensor.unsafeOf(pointer, Memory.getLong(dlTensor + Abi.TENSOR_OFFSET), layout, device, onClose);
+    /** Returns a tensor object as one of Java's tensors, or else takes a new reference to it. */
+    Tensor read(Home home, long object, List<Tensor> arguments, Consumer<Tensor> onAdopted) {
+        long dlTensor = object + Abi.CELL;
+        TensorLayout layout = DlTensors.layoutOf(dlTensor);
+        TensorDevice device = DlTensors.deviceOf(dlTensor);
+        Tensor tensor = findInJava(dlTensor, layout, device, arguments);
+        if (tensor == null) {
+            tensor = AdoptedTensor.adopt(home, object, layout, device);
+            onAdopted.accept(tensor);
         }
-        MemorySegment bytes = Memory.at(firstElement(dlTensor) - layout.bytesBefore(), layout.byteSize());
-        MemorySegment data = Ffm.unsafeSegment(bytes.address(), bytes.byteSize(), arena);
-        return Tensor.unsafeOf(data, layout.bytesBefore(), layout, device, onClose);
+        return tensor;
     }
 
     /** Returns a tensor that is one of Java's, or a view of one's memory, so that it ends when that memory does. */
-    Optional<Tensor> findInJava(long dlTensor, List<Tensor> arguments) {
+    @Nullable
+    Tensor findInJava(long dlTensor, TensorLayout layout, TensorDevice device, List<Tensor> arguments) {
         for (Tensor argument : arguments) {
             if (argument.unsafeAddress() + Abi.CELL == dlTensor) {
-                return Optional.of(argument);
+                return argument;
             }
         }
-        List<Tensor> candidates = new ArrayList<>(arguments);
+        for (Tensor other : lentTensors.get() == 0 ? arguments : withLent(arguments)) {
+            if (other.unsafeStorage().isPresent() || !device.equals(other.device())) {
+                continue;
+            }
+            MemorySegment data = other.data();
+            long offset = DlTensors.offsetIn(data, dlTensor);
+            long start = offset - layout.bytesBefore();
+            // The segment of a device's memory has no length, so the other tensor's own bytes are all that is known.
+            long lowest =
+                    device.isHost() ? 0 : other.byteOffset() - other.layout().bytesBefore();
+            long size = device.isHost() ? data.byteSize() : other.layout().byteSize();
+            boolean inside = (start >= lowest && start + layout.byteSize() <= lowest + size)
+                    || (!device.isHost() && Memory.getLong(dlTensor) == data.address());
+            if (inside && !adopted.containsKey(data.scope())) {
+                boolean same = offset == other.byteOffset() && layout.equals(other.layout());
+                return same ? other : Tensor.unsafeOf(data, offset, layout, device, () -> {});
+            }
+        }
+        return null;
+    }
+
+    private List<Tensor> withLent(List<Tensor> arguments) {
+        List<Tensor> all = new ArrayList<>(arguments);
         engine.loans.visit(loan -> {
             if (loan instanceof Lent lent && lent.standIn == 0 && !lent.isReturned()) {
-                candidates.add(lent.tensor);
+                all.add(lent.tensor);
             }
         });
-        TensorLayout layout = layoutOf(dlTensor);
-        TensorDevice device = deviceOf(dlTensor);
-        for (Tensor other : candidates) {
-            MemorySegment data = other.data();
-            long offset = firstElement(dlTensor) - data.address();
-            long start = offset - layout.bytesBefore();
-            boolean inside = device.isHost()
-                    ? start >= 0 && start + layout.byteSize() <= data.byteSize()
-                    : Memory.getLong(dlTensor) == data.address();
-            if (inside && device.equals(other.device()) && !adopted.containsKey(data.scope())) {
-                boolean same = offset == other.byteOffset() && layout.equals(other.layout());
-                return Optional.of(same ? other : Tensor.unsafeOf(data, offset, layout, device, () -> {}));
-            }
-        }
-        return Optional.empty();
-    }
-
-    /** Takes a new reference to a kernel's tensor. */
-    @SuppressWarnings("MustBeClosedChecker") // The lease closes the arena.
-    Tensor adopt(Home home, long object) {
-        Arena arena = Arena.ofShared();
-        Leases.TensorHandle lease = home.root().own(Leases.TensorHandle.class, handle -> {
-            ObjectReference reference = new ObjectReference(home, object);
-            adopted.put(arena.scope(), (Handle<?>) handle);
-            return () -> end(arena, reference);
-        });
-        try {
-            return view(object + Abi.CELL, arena, lease::close);
-        } catch (RuntimeException e) {
-            lease.close();
-            throw e;
-        }
-    }
-
-    private void end(Arena arena, ObjectReference reference) {
-        Runnable release = () -> {
-            adopted.remove(arena.scope());
-            reference.close();
-        };
-        if (tryClose(arena)) {
-            release.run();
-        } else {
-            // The call that uses it may be below this very frame.
-            DaemonThreads.start("tensor release", () -> {
-                closeWhenIdle(arena);
-                release.run();
-            });
-        }
-    }
-
-    static void closeWhenIdle(Arena arena) {
-        while (!tryClose(arena)) {
-            LockSupport.parkNanos(RETRY.toNanos());
-        }
-    }
-
-    private static boolean tryClose(Arena arena) {
-        try {
-            arena.close();
-            return true;
-        } catch (IllegalStateException inUseByACall) {
-            return false;
-        }
+        return all;
     }
 
     /** Returns whether a loan keeps a tensor's memory, whatever its owner does. */

@@ -8,6 +8,7 @@ import java.lang.reflect.Method;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.backplane.module.DataType;
 import org.backplane.module.FunctionInfo;
 import org.backplane.module.KernelFunction;
@@ -49,7 +50,21 @@ final class TypeCheck {
             entry(KernelObject.class, Set.of()),
             entry(Opaque.class, Set.of()));
 
+    static final Set<Class<?>> VALUES = NAMES.keySet();
+
+    /** The parameters from the device family, by name since that may be absent, and what a kernel gets for each. */
+    private static final Map<String, Class<?>> SHARED = Map.of(
+            "org.backplane.tensor.TensorView", Tensor.class,
+            "org.backplane.tensor.ElementType", DataType.class,
+            "org.backplane.tensor.DeviceId", TensorDevice.class,
+            "org.backplane.device.Device", TensorDevice.class);
+
     private TypeCheck() {}
+
+    /** Returns whether a method with these parameters runs on the stream that it is given. */
+    static boolean takesStream(Class<?>[] parameters) {
+        return parameters.length > 0 && parameters[0].getName().equals("org.backplane.device.Stream");
+    }
 
     static Class<?> boxed(Class<?> type) {
         return MethodType.methodType(type).wrap().returnType();
@@ -57,7 +72,11 @@ final class TypeCheck {
 
     /** Throws unless every type of the method can cross, and fits the signature if there is one. */
     static void check(Method method, FunctionInfo function) {
-        Class<?>[] parameters = method.getParameterTypes();
+        int skipped = takesStream(method.getParameterTypes()) ? 1 : 0;
+        Class<?>[] parameters = Stream.of(method.getParameterTypes())
+                .skip(skipped)
+                .map(type -> SHARED.getOrDefault(type.getName(), type))
+                .toArray(Class<?>[]::new);
         Class<?> result = method.getReturnType();
         for (Class<?> type : parameters) {
             requireKnown(method, type);
@@ -74,7 +93,10 @@ final class TypeCheck {
         }
         for (int i = 0; i < parameters.length; i++) {
             if (!fits(parameters[i], signature.parameters().get(i), true)) {
-                throw mismatch(method, function, "its parameter " + (i + 1) + " is " + parameters[i].getSimpleName());
+                throw mismatch(
+                        method,
+                        function,
+                        "its parameter " + (skipped + i + 1) + " is " + parameters[i].getSimpleName());
             }
         }
         if (result != void.class && !fits(result, signature.result(), false)) {

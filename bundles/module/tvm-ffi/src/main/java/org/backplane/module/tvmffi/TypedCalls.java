@@ -50,7 +50,10 @@ final class TypedCalls {
     }
 
     private static MethodHandle dynamic(MethodType type) {
-        return insertArguments(step("callDynamically"), 0, type.returnType())
+        return insertArguments(
+                        step(TypeCheck.takesStream(type.parameterArray()) ? "callOnStream" : "callDynamically"),
+                        0,
+                        type.returnType())
                 .asCollector(Object[].class, type.parameterCount())
                 .asType(type.insertParameterTypes(0, Object.class));
     }
@@ -74,7 +77,7 @@ final class TypedCalls {
                 type.insertParameterTypes(0, Object.class));
     }
 
-    /** Returns all that follows a call's entry. {@code leave} takes the result, and may take the steps' parameters. */
+    /** Returns all that follows a call's entry. {@code leave} takes what was thrown, the result, and any steps' parameters. */
     private static MethodHandle entered(MethodType inner, MethodHandle finish, MethodHandle leave) {
         int[] tensors = IntStream.range(FIRST, inner.parameterCount())
                 .filter(at -> inner.parameterType(at) == Tensor.class)
@@ -88,9 +91,7 @@ final class TypedCalls {
 
         MethodType after = inner.insertParameterTypes(0, Throwable.class, long.class);
         MethodHandle cleanup = pick(
-                leave,
-                after,
-                IntStream.rangeClosed(1, leave.type().parameterCount()).toArray());
+                leave, after, IntStream.range(0, leave.type().parameterCount()).toArray());
         for (int at : tensors) {
             cleanup = foldArguments(cleanup, pick(step("afterCall"), after, 2 + TARGET, 2 + at));
         }

@@ -1,9 +1,11 @@
 package org.backplane.module.tvmffi;
 
+import static java.util.Objects.requireNonNull;
+
 import java.lang.foreign.MemorySegment;
 import java.lang.ref.Reference;
+import java.util.Arrays;
 import java.util.List;
-import java.util.Map;
 import org.backplane.module.KernelException;
 import org.backplane.module.Tensor;
 import org.jspecify.annotations.Nullable;
@@ -128,13 +130,13 @@ final class TypedSteps {
         }
     }
 
-    static long leaveHome(long result) {
+    static long leaveHome(@Nullable Throwable thrown, long result) {
         Site.exitAtHome();
         return result;
     }
 
-    static long leave(long result, Target target, long frame, Site site) {
-        site.exit(target, frame);
+    static long leave(@Nullable Throwable thrown, long result, Target target, long frame, Site site) {
+        site.exit(target, frame, thrown != null);
         Frames.give(frame);
         return result;
     }
@@ -145,10 +147,22 @@ final class TypedSteps {
 
     /** The whole of a call whose types need memory of their own. */
     static @Nullable Object callDynamically(Class<?> wanted, Site site, @Nullable Object[] arguments) {
-        return convert(DynamicCalls.call(site, arguments), wanted, site.info().name());
+        return convert(DynamicCalls.call(site, arguments), wanted, site.info().name(), arguments);
     }
 
-    private static @Nullable Object convert(@Nullable Object value, Class<?> wanted, String function) {
+    /** The whole of a call whose first argument is a stream. */
+    static @Nullable Object callOnStream(Class<?> wanted, Site site, @Nullable Object[] arguments) {
+        Object stream = requireNonNull(arguments[0], "stream");
+        @Nullable Object[] rest = Arrays.copyOfRange(arguments, 1, arguments.length);
+        return convert(
+                StreamCalls.run(site, stream, rest, wanted != void.class),
+                wanted,
+                site.info().name(),
+                rest);
+    }
+
+    private static @Nullable Object convert(
+            @Nullable Object value, Class<?> wanted, String function, @Nullable Object... arguments) {
         Class<?> box = TypeCheck.boxed(wanted);
         if (value == null ? !wanted.isPrimitive() : box.isInstance(value)) {
             return value;
@@ -168,7 +182,7 @@ final class TypedSteps {
                 : value instanceof Number
                         ? value.toString()
                         : "a " + value.getClass().getSimpleName();
-        discard(value);
+        Values.discard(value, arguments);
         if (wanted == void.class) {
             return null;
         }
@@ -177,16 +191,5 @@ final class TypedSteps {
                 "TypeError",
                 "it returned " + found + ", and the method returns " + wanted.getSimpleName(),
                 "");
-    }
-
-    /** Closes the objects in a result that nobody gets. A tensor may be an argument, so that is left to the collector. */
-    private static void discard(@Nullable Object value) {
-        switch (value) {
-            case NativeFunction function -> function.close();
-            case NativeObject object -> object.close();
-            case List<?> items -> items.forEach(TypedSteps::discard);
-            case Map<?, ?> entries -> entries.values().forEach(TypedSteps::discard);
-            case null, default -> {}
-        }
     }
 }

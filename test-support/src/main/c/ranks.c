@@ -7,6 +7,11 @@
 
 #define MOST_GROUPS 1000
 
+/* The sends from one rank to another that are not yet received, oldest first. */
+struct mailbox {
+    const struct part *next, *end;
+};
+
 struct group {
     int size;
     unsigned present;
@@ -14,7 +19,8 @@ struct group {
     int arrived;
     long round;
     const struct part *posted[MOST_RANKS];
-    const struct part *mail[MOST_RANKS][MOST_RANKS];
+    struct mailbox mail[MOST_RANKS][MOST_RANKS];
+    unsigned algorithms[32], peers[MOST_RANKS];
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -58,6 +64,17 @@ void ranks_await_all(struct group *group) {
     while (!is_full(group)) pthread_cond_wait(&changed, &lock);
 }
 
+bool ranks_connect_all(struct group *group, int rank, int algorithm) {
+    LOCKED;
+    return (group->algorithms[algorithm] |= 1u << rank) == (1u << group->size) - 1;
+}
+
+bool ranks_connect_peer(struct group *group, int rank, int peer) {
+    LOCKED;
+    group->peers[rank] |= 1u << peer;
+    return group->peers[peer] & 1u << rank;
+}
+
 void ranks_break(struct group *group) {
     LOCKED;
     group->broken = true;
@@ -68,6 +85,18 @@ bool ranks_broken(struct group *group) {
     return group->broken;
 }
 
+static long double from_float8(uint8_t bits, enum number number) {
+    int width = number == E4M3 ? 3 : 2, bias = number == E4M3 ? 7 : 15;
+    int exponent = (bits & 0x7f) >> width, fraction = bits & ((1 << width) - 1);
+    return ldexp(exponent ? (1 << width) + fraction : 2 * fraction, exponent - bias - width) * (bits >> 7 ? -1 : 1);
+}
+
+static uint8_t to_float8(long double value, enum number number) {
+    uint8_t bits = 0, largest = number == E4M3 ? 0x7e : 0x7b;
+    while (bits < largest && from_float8(bits, number) < fabsl(value)) bits++;
+    return value < 0 ? bits | 0x80 : bits;
+}
+
 /* Every value in the tests is exact in every type, so nothing here rounds. A long double holds any 64-bit integer. */
 static long double load(const char *at, struct type type) {
     uint64_t bits = 0;
@@ -75,6 +104,7 @@ static long double load(const char *at, struct type type) {
     int unused = 64 - 8 * type.width;
     if (type.number == SIGNED) return (int64_t)(bits << unused) >> unused;
     if (type.number == UNSIGNED) return bits;
+    if (type.width == 1) return from_float8(bits, type.number);
     if (type.width == 8) return *(const double *)at;
     if (type.width == 4) return *(const float *)at;
     if (type.number == BRAIN) return (union { uint32_t bits; float value; }){bits << 16}.value;
@@ -86,6 +116,7 @@ static void store(char *at, struct type type, long double value) {
     uint64_t bits;
     if (type.number == SIGNED) bits = (int64_t)value;
     else if (type.number == UNSIGNED) bits = value;
+    else if (type.width == 1) bits = to_float8(value, type.number);
     else if (type.width == 8) bits = (union { double value; uint64_t bits; }){value}.bits;
     else if (type.width == 4) bits = single;
     else if (type.number == BRAIN) bits = single >> 16;
@@ -100,12 +131,14 @@ static void reduce(struct group *group, const struct part *mine, size_t first, c
         for (int rank = 1; rank < group->size; rank++) {
             long double next = load((const char *)group->posted[rank]->send + offset, mine->type);
             switch (mine->reduction) {
-                case SUM: total += next; break;
+                case SUM:
+                case AVERAGE: total += next; break;
                 case PRODUCT: total *= next; break;
                 case MAX: total = next > total ? next : total; break;
                 case MIN: total = next < total ? next : total; break;
             }
         }
+        if (mine->reduction == AVERAGE) total /= group->size;
         store(result + i * mine->type.width, mine->type, total);
     }
 }
@@ -164,34 +197,37 @@ static void run_collective(struct group *group, int rank, const struct part *min
     free(result);
 }
 
+/* Moves a mailbox on to its next send to a rank, and returns whether there is one. */
+static bool has_mail(struct mailbox *box, int to) {
+    while (box->next < box->end && !(box->next->operation == SEND && box->next->other == to)) box->next++;
+    return box->next < box->end;
+}
+
 static void run_transfers(struct group *group, struct task *task) {
     struct part *end = task->part + task->parts;
-    for (struct part *part = task->part; part < end; part++) {
-        if (part->operation == SEND) group->mail[task->rank][part->other] = part;
-    }
+    struct mailbox *sent = group->mail[task->rank];
+    for (int to = 0; to < group->size; to++) sent[to] = (struct mailbox){task->part, end};
     pthread_cond_broadcast(&changed);
-    for (struct part *part = task->part; part < end; part++) {
+    for (struct part *part = task->part; part < end && !group->broken; part++) {
         if (part->operation != RECEIVE) continue;
-        const struct part **box = &group->mail[part->other][task->rank];
-        while (!*box && !group->broken) pthread_cond_wait(&changed, &lock);
-        group->broken = group->broken || !same_data(*box, part);
-        if (group->broken) return;
-        memcpy(part->receive, (*box)->send, part->count * part->type.width);
-        *box = NULL;
+        struct mailbox *box = &group->mail[part->other][task->rank];
+        while (!group->broken && !has_mail(box, task->rank)) pthread_cond_wait(&changed, &lock);
+        group->broken = group->broken || !same_data(box->next, part);
+        if (!group->broken) memcpy(part->receive, box->next++->send, part->count * part->type.width);
         pthread_cond_broadcast(&changed);
     }
     for (int to = 0; to < group->size; to++) {
-        while (group->mail[task->rank][to] && !group->broken) pthread_cond_wait(&changed, &lock);
+        while (!group->broken && has_mail(&sent[to], to)) pthread_cond_wait(&changed, &lock);
+        sent[to] = (struct mailbox){0};
     }
 }
 
 void ranks_run(void *argument) {
     LOCKED;
     struct task *task = argument;
-    if (task->part[0].operation == SEND || task->part[0].operation == RECEIVE) {
-        run_transfers(task->group, task);
-    } else {
-        run_collective(task->group, task->rank, task->part);
+    for (struct part *part = task->part; part < task->part + task->parts; part++) {
+        if (part->operation != SEND && part->operation != RECEIVE) run_collective(task->group, task->rank, part);
     }
+    run_transfers(task->group, task);
     free(task);
 }

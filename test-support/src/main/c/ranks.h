@@ -7,12 +7,13 @@
 #include <stdint.h>
 
 #define MOST_RANKS 8
+#define MOST_PARTS 32
 #define REQUIRE(condition, status) \
     if (!(condition)) return status
 
 enum operation { ALL_REDUCE, BROADCAST, REDUCE, ALL_GATHER, REDUCE_SCATTER, ALL_TO_ALL, BARRIER, SEND, RECEIVE };
-enum number { SIGNED, UNSIGNED, IEEE, BRAIN };
-enum reduction { SUM, PRODUCT, MAX, MIN };
+enum number { SIGNED, UNSIGNED, IEEE, BRAIN, E4M3, E5M2 };
+enum reduction { SUM, PRODUCT, MAX, MIN, AVERAGE };
 
 struct type {
     enum number number;
@@ -31,12 +32,12 @@ struct part {
 
 struct group;
 
-/* One collective, or sends and receives that go on together. */
+/* Collectives, which run in order, and then sends and receives, which go on together. */
 struct task {
     struct group *group;
     int rank;
     int parts;
-    struct part part[2 * MOST_RANKS];
+    struct part part[MOST_PARTS];
 };
 
 uint64_t ranks_new_id(void);
@@ -45,6 +46,10 @@ uint64_t ranks_new_id(void);
 struct group *ranks_enter(uint64_t id, int size, int rank);
 bool ranks_all_present(struct group *group);
 void ranks_await_all(struct group *group);
+
+/* Notes that a rank wants to connect for an algorithm below 32, or to one peer, and returns whether the others do. */
+bool ranks_connect_all(struct group *group, int rank, int algorithm);
+bool ranks_connect_peer(struct group *group, int rank, int peer);
 
 /* Ends all waiting and later work, as a lost connection does. Operations that do not match do that too. */
 void ranks_break(struct group *group);

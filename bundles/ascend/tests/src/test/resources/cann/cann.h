@@ -1,13 +1,13 @@
 /*
  * A stand-in for CANN, for tests alone. It has four devices, real memory, a thread for each stream and real results.
- * CANN's headers are in no package, so the types here are written from its documented ABI. Like the real HCCL, it
+ * CANN's headers compile as C++ only, so the types here are written from its documented ABI. Like the real HCCL, it
  * remembers the device that a thread had at its first call.
  *
  * RELEASE chooses what there is:
- *   802  libascendcl.so, and a libhccl.so that holds the communicator itself. No libhcomm.so, no package versions,
- *        and no aborting of streams.
+ *   801  libascendcl.so, and a libhccl.so that holds the communicator itself. No libhcomm.so, only the deprecated
+ *        functions for the version and the cores, and no aborting of streams.
  *   805  libacl_rt.so, libhcomm.so with none of the nine optional functions, and their weak stubs in libhccl_compat.so.
- *   900  five of the nine.
+ *   900  all but HcclThreadAcquireWithConfig. Three of them do nothing on the Atlas A2, and report success.
  *   902  all nine.
  *
  * A broken rule gets the documented status. One that the real library would crash on is counted as a violation too.
@@ -35,7 +35,8 @@ enum {
     ACL_NO_MEMORY = 207001,
     ACL_NO_DEVICE = 207004
 };
-enum { E_PARA = 1, E_PTR = 2, E_NOT_SUPPORT = 5, E_NOT_FOUND = 6, E_RUNTIME = 15, E_AGAIN = 20, E_REMOTE = 21 };
+enum { E_PARA = 1, E_PTR = 2, E_NOT_SUPPORT = 5, E_NOT_FOUND = 6, E_UNAVAIL = 7, E_RUNTIME = 15, E_AGAIN = 20 };
+enum { E_REMOTE = 21 };
 enum { CPU, CPU_TS, AICPU, AICPU_TS, AIV, CCU, ENGINES };
 enum { HOST = -1, NOWHERE = -2 };
 
@@ -69,7 +70,10 @@ struct comm {
     struct group *group;
     int rank, size, device;
     int refusals_left;
-    _Atomic bool linked, stopping, serving;
+    _Atomic bool in_use, rdma_failed, stopping, serving;
+    bool has_task_service, maps_peers;
+    _Atomic bool peers_mapped;
+    uint32_t notifies;
     void *staging;
     struct tagged workspaces[MOST_TAGS], registered[MOST_TAGS], contexts[MOST_TAGS], tasks[MOST_TAGS];
     struct channel channels[MOST_RANKS];
@@ -95,6 +99,8 @@ int standin_use(struct comm *comm);
 struct comm *standin_find_rank(struct group *group, int rank);
 struct comm *standin_newest_on(int device);
 bool standin_is_new_path(void);
+int standin_noted_device(void); /* What HCCL has noted for the thread, or NOWHERE. */
+bool standin_pause_connecting(struct comm *comm); /* False once the communicator is destroyed. */
 
 #define USE(comm) \
     int usable = standin_use(comm); \

@@ -1,4 +1,6 @@
 /* Set-up and the end of a communicator. */
+#include <unistd.h>
+
 #include "quarantine.h"
 #include "cann.h"
 
@@ -6,10 +8,25 @@
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct comm *newest;
-static _Atomic int setting_up[DEVICES], communicators;
+static _Atomic int setting_up[DEVICES], communicators, connect_pauses;
+static _Atomic bool host_nic, on_ai_cpu;
+static __thread int noted = NOWHERE;
 
 int standin_communicators(void) { return communicators; }
 int standin_setting_up(int device) { return setting_up[device]; }
+int standin_noted_device(void) { return noted; }
+int standin_connect_pauses(void) { return connect_pauses; }
+
+/* For later communicators: whether they use the host's network adapter, and expand their operations on the AI CPU. */
+int standin_use_host_nic(int on) { return host_nic = on; }
+int standin_expand_on_ai_cpu(int on) { return on_ai_cpu = on; }
+
+bool standin_pause_connecting(struct comm *comm) {
+    connect_pauses++;
+    usleep(200);
+    return !comm->stopping;
+}
+
 bool standin_is_new_path(void) { return strstr(aclrtGetSocName(), "Ascend950"); }
 
 static bool keeps_to_one_device(void) {
@@ -52,8 +69,13 @@ static void forget(struct comm *comm) {
     free(comm);
 }
 
+/* An RDMA link fails. That is the only loss of a rank that HcclGetCommAsyncError reports. */
 int standin_lose_link(int device) {
-    ranks_break(standin_newest_on(device)->group);
+    struct group *group = standin_newest_on(device)->group;
+    pthread_mutex_lock(&lock);
+    for (struct comm *comm = newest; comm; comm = comm->older) comm->rdma_failed |= comm->group == group;
+    pthread_mutex_unlock(&lock);
+    ranks_break(group);
     return 0;
 }
 
@@ -82,7 +104,8 @@ int HcclCommInitRootInfo(uint32_t size, const char *root, uint32_t rank, struct 
     uint64_t id;
     memcpy(&id, root + ROOT_INFO_BYTES - sizeof id, sizeof id);
     struct comm *comm = calloc(1, sizeof *comm);
-    *comm = (struct comm){NULL, rank, size, device, .refusals_left = 2};
+    *comm = (struct comm){NULL, rank, size, device, .refusals_left = 2, .has_task_service = host_nic,
+                          .maps_peers = on_ai_cpu};
 
     pthread_mutex_lock(&lock);
     comm->group = ranks_enter(id, size, rank);
@@ -106,17 +129,22 @@ int HcclCommInitRootInfo(uint32_t size, const char *root, uint32_t rank, struct 
 
 int HcclGetCommAsyncError(struct comm *comm, int *error) {
     USE(comm);
-    if (!standin_is_new_path()) *error = ranks_broken(comm->group) ? E_REMOTE : 0;
+    if (!standin_is_new_path()) *error = comm->rdma_failed ? E_REMOTE : 0;
     return 0;
 }
 
-/* It says "try again" twice, as if a thread of the library were still using the communicator. */
+/*
+ * It says "try again" under a running operator, and twice more, as if a thread of the library were using the communicator.
+ * A call that waits to connect does not count, and ends.
+ */
 int HcclCommDestroy(struct comm *comm) {
+    noted = standin_current_device();
+    REQUIRE(comm, 0);
     USE(comm);
-    REQUIRE(comm->refusals_left-- <= 0, E_AGAIN);
+    REQUIRE(!comm->in_use && comm->refusals_left-- <= 0, E_AGAIN);
+    comm->stopping = true;
     if (comm->polling) {
         REQUIRE(!pthread_equal(comm->poller, pthread_self()), standin_violation("destroyed by its handler", E_RUNTIME));
-        comm->stopping = true;
         pthread_join(comm->poller, NULL);
     }
     for (int i = 0; i < MOST_TAGS; i++) {

@@ -3,6 +3,8 @@
 
 #include "cann.h"
 
+#define LARGE_BYTES 65536
+
 enum { INT8, INT16, INT32, FP16, FP32, INT64, UINT64, UINT8, UINT16, UINT32, FP64, BFP16 };
 
 static const struct type TYPES[] = {
@@ -30,28 +32,82 @@ int standin_on_next_operation(void (*function)(void *)) {
     return 0;
 }
 
-static int queue(enum operation operation, const void *send, void *receive, uint64_t count, unsigned type, unsigned op,
-                 uint32_t other, struct comm *comm, void *stream) {
-    USE(comm);
-    REQUIRE(type <= BFP16 && other < comm->size, E_PARA);
+static int check(const struct part *part, unsigned type, unsigned op, struct comm *comm) {
+    enum operation operation = part->operation;
+    REQUIRE(part->other < comm->size, E_PARA);
     REQUIRE(type != BFP16 || !standin_is_chip("Ascend910B"), E_NOT_SUPPORT);
+    if (standin_is_chip("Ascend310P3")) {
+        REQUIRE(operation != SEND && operation != RECEIVE && operation != BARRIER, E_NOT_SUPPORT);
+    }
     if (operation == ALL_REDUCE || operation == REDUCE || operation == REDUCE_SCATTER) {
         REQUIRE(can_reduce(type, op), E_NOT_SUPPORT);
     }
     if (operation != BARRIER) {
-        size_t sent = count * (operation == REDUCE_SCATTER || operation == ALL_TO_ALL ? comm->size : 1);
-        size_t received = count * (operation == ALL_GATHER || operation == ALL_TO_ALL ? comm->size : 1);
-        REQUIRE(is_usable(comm, send, sent, TYPES[type]) && is_usable(comm, receive, received, TYPES[type]),
+        size_t sent = part->count * (operation == REDUCE_SCATTER || operation == ALL_TO_ALL ? comm->size : 1);
+        size_t received = part->count * (operation == ALL_GATHER || operation == ALL_TO_ALL ? comm->size : 1);
+        REQUIRE(is_usable(comm, part->send, sent, part->type) && is_usable(comm, part->receive, received, part->type),
                 standin_violation("a buffer is not aligned memory of the device, or is too small", E_PTR));
     }
+    return 0;
+}
+
+/* Each operation has one algorithm for small data and another for large, and each of those connects on first use. */
+static bool is_connected(struct comm *comm, const struct task *task) {
+    bool connected = true;
+    for (const struct part *part = task->part; part < task->part + task->parts; part++) {
+        int algorithm = 2 * part->operation + (part->count * part->type.width >= LARGE_BYTES);
+        connected &= part->operation == SEND || part->operation == RECEIVE
+                         ? ranks_connect_peer(comm->group, comm->rank, part->other)
+                         : ranks_connect_all(comm->group, comm->rank, algorithm);
+    }
+    return connected;
+}
+
+static int launch(const struct task *wanted, struct comm *comm, void *stream) {
+    while (!is_connected(comm, wanted)) REQUIRE(standin_pause_connecting(comm), E_RUNTIME);
+    comm->in_use = true;
     void (*hook)(void *) = atomic_exchange(&on_next_operation, NULL);
     if (hook) hook(NULL);
-    struct task *task = malloc(sizeof *task);
-    *task = (struct task){comm->group, comm->rank, 1};
-    task->part[0] = (struct part){operation, send, receive, count, TYPES[type], REDUCTIONS[op], other};
-    comm->linked = true;
-    REQUIRE(standin_enqueue_ranks(stream, task, ranks_run, ranks_break) == 0, (free(task), E_RUNTIME));
-    return 0;
+    struct task *task = memcpy(malloc(sizeof *task), wanted, sizeof *task);
+    comm->peers_mapped = comm->maps_peers;
+    int status = standin_enqueue_ranks(stream, task, ranks_run, ranks_break) == 0 ? 0 : (free(task), E_RUNTIME);
+    comm->in_use = false;
+    return status;
+}
+
+static int queue(enum operation operation, const void *send, void *receive, uint64_t count, unsigned type, unsigned op,
+                 uint32_t other, struct comm *comm, void *stream) {
+    USE(comm);
+    REQUIRE(type <= BFP16 && op < 4, E_PARA);
+    /* There the library reports success, and does nothing. */
+    REQUIRE(!standin_is_chip("Ascend310P3") || (operation != BROADCAST && operation != REDUCE), 0);
+    struct task task = {comm->group, comm->rank, 1};
+    task.part[0] = (struct part){operation, send, receive, count, TYPES[type], REDUCTIONS[op], other};
+    int status = check(task.part, type, op, comm);
+    return status != 0 ? status : launch(&task, comm, stream);
+}
+
+struct item {
+    int receives;
+    void *buffer;
+    uint64_t count;
+    unsigned type;
+    uint32_t peer;
+};
+
+int HcclBatchSendRecv(const struct item *items, uint32_t count, struct comm *comm, void *stream) {
+    USE(comm);
+    REQUIRE(count > 0 && count <= MOST_PARTS, E_PARA);
+    struct task task = {comm->group, comm->rank};
+    for (const struct item *item = items; item < items + count; item++) {
+        REQUIRE(item->receives >> 1 == 0 && item->type <= BFP16, E_PARA);
+        struct part *part = &task.part[task.parts++];
+        *part = (struct part){item->receives ? RECEIVE : SEND, item->buffer, item->buffer, item->count, TYPES[item->type],
+                              SUM, item->peer};
+        int status = check(part, item->type, 0, comm);
+        REQUIRE(status == 0, status);
+    }
+    return launch(&task, comm, stream);
 }
 
 int HcclBarrier(struct comm *comm, void *stream) { return queue(BARRIER, NULL, NULL, 0, INT8, 0, 0, comm, stream); }

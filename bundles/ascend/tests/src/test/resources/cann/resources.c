@@ -67,6 +67,8 @@ static uint64_t thread_handle(struct comm *comm, int engine, uint64_t notifies, 
 int HcclThreadAcquire(struct comm *comm, int engine, uint32_t count, uint32_t notifies, uint64_t *threads) {
     USE(comm);
     REQUIRE((engine == CPU_TS || engine == AICPU_TS) && count > 0 && notifies <= 65535, E_PARA);
+    REQUIRE(RELEASE > 900 || comm->notifies + count * notifies <= 64, E_UNAVAIL);
+    comm->notifies += count * notifies;
     for (uint32_t i = 0; i < count; i++) threads[i] = thread_handle(comm, engine, notifies, i);
     return 0;
 }
@@ -131,9 +133,10 @@ int HcclChannelAcquire(struct comm *comm, int engine, const struct channel_descr
     REQUIRE(count == 1 && is_header(wanted->header, 0x0f0f0f0f, 496) && wanted->peer < comm->size, E_PARA);
     REQUIRE(wanted->local.rank == comm->rank && wanted->remote.rank == wanted->peer, E_PARA);
     REQUIRE(wanted->protocol == wanted->local.protocol && wanted->attributes[0] == 0xff, E_PARA);
+    REQUIRE(wanted->notifies <= 64, E_PARA);
     REQUIRE(engine != CCU && (engine != CPU || wanted->protocol == ROCE), E_NOT_SUPPORT);
     struct channel *channel = &comm->channels[wanted->peer];
-    if (!channel->offered) {
+    if (!channel->offered) { /* A later call gets the first channel as it is. */
         channel->peer = wanted->peer;
         channel->memories[0] = (struct memory){0, comm->staging, STAGING_BYTES};
         channel->tags[0] = "HcclBuffer";
@@ -143,13 +146,15 @@ int HcclChannelAcquire(struct comm *comm, int engine, const struct channel_descr
         }
         channel->offered = true;
     }
-    while (!standin_find_rank(comm->group, wanted->peer)->channels[comm->rank].offered) usleep(200);
-    comm->linked = true;
+    struct comm *peer = standin_find_rank(comm->group, wanted->peer);
+    while (!peer->channels[comm->rank].offered) REQUIRE(standin_pause_connecting(comm), E_RUNTIME);
     handles[0] = (uintptr_t)channel;
     return 0;
 }
 
 #if RELEASE >= 900
+#define PERFORMED (RELEASE > 900 || standin_is_new_path())
+
 static _Atomic int waiting[DEVICES], served[DEVICES];
 static char request_tags[DEVICES][256];
 
@@ -192,6 +197,8 @@ int standin_await_requests(int device) {
 
 int32_t HcclTaskRegister(struct comm *comm, const char *tag, int32_t (*handler)(uint64_t, int32_t)) {
     USE(comm);
+    REQUIRE(PERFORMED, E_PTR);
+    REQUIRE(comm->has_task_service && standin_noted_device() == comm->device, E_NOT_FOUND);
     REQUIRE(is_tag(tag) && handler, E_PARA);
     if (!find(comm->tasks, tag, 0)) add(comm->tasks, tag, 0)->handler = handler;
     if (!comm->polling) {
@@ -204,6 +211,7 @@ int32_t HcclTaskRegister(struct comm *comm, const char *tag, int32_t (*handler)(
 
 int32_t HcclTaskUnRegister(struct comm *comm, const char *tag) {
     USE(comm);
+    REQUIRE(standin_noted_device() == comm->device, E_NOT_FOUND);
     struct tagged *task = is_tag(tag) ? find(comm->tasks, tag, 0) : NULL;
     REQUIRE(task, E_NOT_FOUND);
     task->tag[0] = 0;
@@ -213,6 +221,7 @@ int32_t HcclTaskUnRegister(struct comm *comm, const char *tag) {
 int HcclDevMemAcquire(struct comm *comm, const char *tag, uint64_t *bytes, void **address, bool *created) {
     USE(comm);
     REQUIRE(is_tag(tag) && created, E_PTR);
+    REQUIRE(PERFORMED, 0);
     struct tagged *workspace = find(comm->workspaces, tag, 0);
     REQUIRE(!workspace || workspace->memory.bytes == *bytes, E_PARA);
     *created = !workspace;
@@ -239,6 +248,7 @@ int HcclThreadExportToCommEngine(struct comm *comm, uint32_t count, const uint64
 int HcclCommMemReg(struct comm *comm, const char *tag, const struct memory *memory, struct tagged **handle) {
     USE(comm);
     REQUIRE(memory->address, E_PTR);
+    REQUIRE(PERFORMED, 0);
     REQUIRE(is_tag(tag) && !find(comm->registered, tag, 0) && strncmp(tag, "__hccl_sym_win__", 16) != 0, E_PARA);
     int place = memory->type == 0 ? comm->device : memory->type == 1 ? HOST : NOWHERE - 1;
     REQUIRE(memory->bytes > 0 && standin_place(memory->address, memory->bytes) == place, E_PARA);
@@ -246,13 +256,12 @@ int HcclCommMemReg(struct comm *comm, const char *tag, const struct memory *memo
     (*handle)->memory = *memory;
     return 0;
 }
-#endif
 
-#if RELEASE >= 902
 int HcclGetRemoteIpcHcclBuf(struct comm *comm, uint64_t peer, void **address, uint64_t *bytes) {
     USE(comm);
     REQUIRE(!standin_is_new_path(), standin_violation("this would overflow the stack", E_NOT_SUPPORT));
-    REQUIRE(comm->linked && peer < comm->size, E_PARA);
+    REQUIRE(peer < comm->size, E_PARA);
+    REQUIRE(comm->peers_mapped, E_PTR);
     *address = standin_find_rank(comm->group, peer)->staging;
     *bytes = STAGING_BYTES;
     return 0;
@@ -263,6 +272,7 @@ int HcclChannelGetRemoteMems(struct comm *comm, uint64_t handle, uint32_t *count
                              char ***tags) {
     static __thread struct channel copy;
     USE(comm);
+    REQUIRE(PERFORMED, 0);
     struct channel *channel = (struct channel *)handle;
     REQUIRE(channel >= comm->channels && channel < comm->channels + MOST_RANKS, standin_violation("no channel", E_PTR));
     copy = standin_find_rank(comm->group, channel->peer)->channels[comm->rank];
@@ -280,7 +290,9 @@ int HcclEngineCtxDestroy(struct comm *comm, const char *tag, int engine) {
     memset(context, 0, sizeof *context);
     return 0;
 }
+#endif
 
+#if RELEASE >= 902
 int HcclThreadAcquireWithConfig(struct comm *comm, int engine, uint32_t count, int type,
                                 const struct thread_config *configs, uint64_t *threads) {
     USE(comm);

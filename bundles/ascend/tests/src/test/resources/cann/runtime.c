@@ -82,9 +82,9 @@ int standin_violations(void) { return violations; }
 int standin_live_objects(void) { return objects; }
 int standin_current_device(void) { return current; }
 
-/* An Atlas A2, an Ascend 950, or the first generation, whose name differs from the A2's by one digit. */
+/* An Atlas A2, an Ascend 950, the first generation, whose name differs from the A2's by one digit, or a 310P. */
 int standin_use_chip(int index) {
-    chip = (const char *[]){"Ascend910B3", "Ascend950PR_9599", "Ascend910B"}[index];
+    chip = (const char *[]){"Ascend910B3", "Ascend950PR_9599", "Ascend910B", "Ascend310P3"}[index];
     return 0;
 }
 
@@ -126,7 +126,19 @@ int aclrtGetDeviceInfo(uint32_t device, int attribute, int64_t *value) {
 }
 #else
 int aclrtGetVersion(int32_t *major, int32_t *minor, int32_t *patch) {
-    *major = 1, *minor = 14, *patch = 0;
+    *major = 1, *minor = 13, *patch = 0;
+    return 0;
+}
+
+int aclsysGetCANNVersion(int package, char *version) {
+    REQUIRE(package == 1, ACL_INVALID_PARAM);
+    strcpy(memset(version, 0, 512), "8.1.RC1");
+    return 0;
+}
+
+int aclGetDeviceCapability(uint32_t device, int attribute, int64_t *value) {
+    REQUIRE(device < DEVICES && attribute == 0, ACL_INVALID_PARAM);
+    *value = 20;
     return 0;
 }
 #endif
@@ -299,7 +311,7 @@ int aclrtSynchronizeStream(struct stream *stream) {
 /* Ends the running task, and drops all after it. */
 int aclrtStreamAbort(struct stream *stream) {
     ON_STREAM(stream);
-    REQUIRE(!standin_is_chip("Ascend910B"), ACL_NOT_SUPPORTED);
+    REQUIRE(!standin_is_chip("Ascend910B") && !standin_is_chip("Ascend310P3"), ACL_NOT_SUPPORTED);
     stream->aborts++;
     for (struct work *work = stream->first; work; work = work->next) {
         if (work->give_up) work->give_up(work->group);
@@ -339,9 +351,17 @@ int aclrtMemcpyAsync(void *to, size_t capacity, const void *from, size_t bytes, 
     return append(stream, (struct work){COPY, to, from, bytes});
 }
 
+int aclrtMemset(void *address, size_t capacity, int32_t value, size_t bytes) {
+    ON_DEVICE;
+    REQUIRE(bytes <= capacity && value >= 0 && value < 256 && place_of(address, bytes) != NOWHERE, ACL_INVALID_PARAM);
+    memset(address, value, bytes);
+    return 0;
+}
+
 int aclrtMemsetAsync(void *address, size_t capacity, int32_t value, size_t bytes, struct stream *stream) {
     ON_STREAM(stream);
     REQUIRE(bytes <= capacity && value >= 0 && value < 256 && place_of(address, bytes) != NOWHERE, ACL_INVALID_PARAM);
+    if (place_of(address, bytes) == HOST) return memset(address, value, bytes), 0; /* At once, whatever is queued. */
     return append(stream, (struct work){FILL, address, NULL, bytes, value});
 }
 

@@ -2,12 +2,14 @@
  * A stand-in for NCCL, for tests alone. It is compiled against the real nccl.h, and runs on the stand-in CUDA driver.
  *
  * It has the non-blocking mode alone, and is as late as that allows: a call takes effect only at the second
- * ncclCommGetAsyncError after it, and any other call before then is refused.
+ * ncclCommGetAsyncError after it, and any other call before then is refused. As in NCCL, ncclCommAbort and
+ * ncclCommDestroy block all the same, while a graph or a rank in another process still uses the communicator.
  */
 #include <cuda.h>
 #include <nccl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "ranks.h"
 
@@ -25,19 +27,26 @@ struct ncclComm {
 static const struct type TYPES[] = {
     [ncclInt8] = {SIGNED, 1},  [ncclUint8] = {UNSIGNED, 1},  [ncclInt32] = {SIGNED, 4}, [ncclUint32] = {UNSIGNED, 4},
     [ncclInt64] = {SIGNED, 8}, [ncclUint64] = {UNSIGNED, 8}, [ncclFloat16] = {IEEE, 2}, [ncclFloat32] = {IEEE, 4},
-    [ncclFloat64] = {IEEE, 8}, [ncclBfloat16] = {BRAIN, 2}};
-static const enum reduction REDUCTIONS[] = {[ncclSum] = SUM, [ncclProd] = PRODUCT, [ncclMax] = MAX, [ncclMin] = MIN};
+    [ncclFloat64] = {IEEE, 8}, [ncclBfloat16] = {BRAIN, 2},  [ncclFloat8e4m3] = {E4M3, 1},
+    [ncclFloat8e5m2] = {E5M2, 1}};
+static const enum reduction REDUCTIONS[] = {
+    [ncclSum] = SUM, [ncclProd] = PRODUCT, [ncclMax] = MAX, [ncclMin] = MIN, [ncclAvg] = AVERAGE};
 
 static _Atomic int communicators;
 static __thread bool grouping;
 static __thread ncclComm_t grouped;
 
 static _Atomic bool rank_lost;
+static _Atomic int outside_users;
 
 int standin_communicators(void) { return communicators; }
 
 /* The next communicator that is asked reports a lost rank. Its queued work goes on waiting, as NCCL's kernels do. */
 int standin_lose_rank(void) { return rank_lost = true; }
+
+/* A graph, or a rank in another process, begins or ends to use every communicator. The stand-in sees neither. */
+int standin_add_outside_user(void) { return ++outside_users; }
+int standin_remove_outside_user(void) { return --outside_users; }
 
 #ifndef VERSION
 #define VERSION NCCL_VERSION_CODE
@@ -98,6 +107,7 @@ ncclResult_t ncclCommFinalize(ncclComm_t comm) {
 }
 
 static ncclResult_t release(ncclComm_t comm) {
+    while (outside_users > 0) usleep(1000);
     communicators--;
     free(comm->pending);
     free(comm);
@@ -119,11 +129,12 @@ static ncclResult_t queue(enum operation operation, const void *send, void *rece
     CUcontext context;
     REQUIRE(comm->polls_left == 0 && !comm->finalized, ncclInvalidUsage);
     REQUIRE(cuCtxGetCurrent(&context) == CUDA_SUCCESS && context == comm->context, ncclUnhandledCudaError);
-    REQUIRE(type <= ncclBfloat16 && op <= ncclMin && other >= 0 && other < comm->size, ncclInvalidArgument);
+    REQUIRE(type <= ncclFloat8e5m2 && op <= ncclAvg && other >= 0 && other < comm->size, ncclInvalidArgument);
     if (!comm->pending) {
         comm->pending = malloc(sizeof *comm->pending);
         *comm->pending = (struct task){comm->group, comm->rank};
     }
+    REQUIRE(comm->pending->parts < MOST_PARTS, ncclInternalError);
     comm->pending->part[comm->pending->parts++] =
         (struct part){operation, send, receive, count, TYPES[type], REDUCTIONS[op], other};
     comm->stream = stream;

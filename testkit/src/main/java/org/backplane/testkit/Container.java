@@ -53,7 +53,7 @@ public final class Container implements AutoCloseable {
         properties.put(Constants.FRAMEWORK_BUNDLE_PARENT, Constants.FRAMEWORK_BUNDLE_PARENT_APP);
         properties.put(
                 Constants.FRAMEWORK_BOOTDELEGATION,
-                Stream.concat(Stream.of(API), Stream.of(sharedPackages).map(Class::getPackageName))
+                Stream.concat(Stream.of(API), Stream.of(sharedPackages).flatMap(Container::packagesOf))
                         .collect(joining(",")));
         // Otherwise Felix would hide a missing class by looking on the class path.
         properties.put("felix.bootdelegation.implicit", "false");
@@ -66,6 +66,12 @@ public final class Container implements AutoCloseable {
         for (String artifact : CORE) {
             built(artifact);
         }
+    }
+
+    /** The shared tensor types name those of devices, so the two packages must come from one place. */
+    private static Stream<String> packagesOf(Class<?> shared) {
+        String name = shared.getPackageName();
+        return name.equals("org.backplane.device") ? Stream.of(name, "org.backplane.tensor") : Stream.of(name);
     }
 
     public BundleContext context() {

@@ -53,6 +53,7 @@ public final class AbiCheck {
     private final List<String> flags = new ArrayList<>();
     private final Map<String, Number> constants = new LinkedHashMap<>();
     private final Set<String> absent = new LinkedHashSet<>();
+    private Language language = Language.C;
     private LibraryVersion version = LibraryVersion.of(0, 0);
 
     private AbiCheck(Path classes, String binding) {
@@ -77,6 +78,12 @@ public final class AbiCheck {
 
     public AbiCheck includeFolders(List<Path> folders) {
         folders.forEach(folder -> flags.add("-I" + folder));
+        return this;
+    }
+
+    /** Compiles the headers as C++, for those that declare a C API and are not valid C. */
+    public AbiCheck asCpp() {
+        language = Language.CPP;
         return this;
     }
 
@@ -107,18 +114,18 @@ public final class AbiCheck {
 
     /** Returns one line for each difference, which begins with the C name. */
     public List<String> differences() throws IOException, InterruptedException {
-        Headers real = new Headers(headers, flags);
-        Claims claims = new Claims(real);
+        Claims claims;
         try (StandardJavaFileManager files =
                 ToolProvider.getSystemJavaCompiler().getStandardFileManager(null, null, UTF_8)) {
             Elements elements = elements(files);
             TypeElement type = requireNonNull(elements.getTypeElement(binding), binding + " is not in " + classes);
             List<? extends Element> members = elements.getAllMembers(type);
+            Map<ExecutableElement, String> functions = new LinkedHashMap<>();
             for (ExecutableElement method : ElementFilter.methodsIn(members)) {
-                symbolOf(method)
-                        .filter(name -> !absent.contains(name))
-                        .ifPresent(name -> claims.function(name, method));
+                symbolOf(method).filter(name -> !absent.contains(name)).ifPresent(name -> functions.put(method, name));
             }
+            claims = new Claims(new Headers(language, headers, flags, List.copyOf(functions.values())));
+            functions.forEach((method, name) -> claims.function(name, method));
             Map<String, Number> values = new LinkedHashMap<>(constants);
             for (VariableElement field : ElementFilter.fieldsIn(members)) {
                 if (field.getConstantValue() instanceof Number value) {

@@ -23,29 +23,17 @@ import org.backplane.binding.Struct;
 
 /** What a binding takes for granted about C, as static assertions for the compiler to refute. */
 final class Claims {
-    /** The numbers are GCC's type classes. An enum or a bool is promoted to an integer, and an array to a pointer. */
-    private static final List<String> MACROS = List.of(
-            "#define ABI_SAME(a, b) __builtin_types_compatible_p(__typeof__(a), __typeof__(b))",
-            "#define ABI_VALUE(t) (*(__typeof__(t) *) 0)",
-            "#define ABI_CLASS(t) __builtin_classify_type(ABI_VALUE(t))",
-            "#define ABI_INTEGER(t, size) (ABI_CLASS(t) == 1 && sizeof(t) == size)",
-            "#define ABI_POINTER(t) (ABI_CLASS(t) == 5 && sizeof(t) == 8)",
-            "#define ABI_AGGREGATE(t) (ABI_CLASS(t) == 12 || ABI_CLASS(t) == 13)",
-            "#define ABI_TARGET(t) __typeof__(*ABI_VALUE(t))",
-            "#define ABI_UNTYPED(t) ABI_SAME(ABI_TARGET(t), void)",
-            "#define ABI_ELEMENT(t) __typeof__(*__builtin_choose_expr(ABI_UNTYPED(t), (char *) 0, ABI_VALUE(t)))",
-            "#define ABI_WRITABLE(t) (!ABI_SAME(ABI_TARGET(t) *, const ABI_TARGET(t) *))");
-
     /** The layout that the binding gives a type: natural alignment on LP64. */
     private record Layout(long size, long alignment) {}
 
     private final Headers headers;
-    private final List<String> lines = new ArrayList<>(MACROS);
+    private final List<String> lines;
     private final Map<Integer, String> meanings = new HashMap<>();
     private final List<String> refuted = new ArrayList<>();
 
     Claims(Headers headers) {
         this.headers = headers;
+        this.lines = new ArrayList<>(headers.language().macros());
     }
 
     boolean isEmpty() {

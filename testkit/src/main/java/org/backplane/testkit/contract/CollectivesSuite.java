@@ -3,8 +3,10 @@ package org.backplane.testkit.contract;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.backplane.collective.DataType.FLOAT32;
 import static org.backplane.collective.DataType.INT32;
+import static org.backplane.collective.DataType.INT8;
 import static org.backplane.collective.Reduction.SUM;
 import static org.backplane.testkit.contract.Rank.series;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
@@ -27,6 +29,8 @@ import org.backplane.collective.RootInfo;
 import org.backplane.device.Buffer;
 import org.backplane.device.Device;
 import org.backplane.device.Stream;
+import org.backplane.tensor.ElementType;
+import org.backplane.tensor.TensorView;
 import org.backplane.testkit.Background;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
@@ -36,8 +40,8 @@ import org.junit.jupiter.params.provider.EnumSource;
 /** What all {@link Collectives} do. A provider's test extends it. Its methods share one set of ranks. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 public abstract class CollectivesSuite {
-    /** Stands behind the elements that an operation may write. */
-    private static final long MARK = 77;
+    /** Stands behind the elements that an operation may write. Every type holds it exactly. */
+    private static final long MARK = 96;
 
     private List<Rank> ranks;
 
@@ -84,17 +88,23 @@ public abstract class CollectivesSuite {
         assertThat(seen).hasSameSizeAs(devices());
     }
 
+    private static boolean isFloat8(DataType type) {
+        return type == DataType.FLOAT8_E4M3 || type == DataType.FLOAT8_E5M2;
+    }
+
     /** Small enough for every type. MAX and MIN see a -1, which is the largest number to an unsigned type. */
     private static long input(DataType type, Reduction reduction, int rank, int element) {
-        long value = rank < 4 ? (rank + element) % 3 + 1 : 1;
         boolean compares = reduction == Reduction.MAX || reduction == Reduction.MIN;
+        boolean adds = reduction == SUM || reduction == Reduction.AVERAGE;
+        long value = rank < 4 ? (rank + element) % (isFloat8(type) ? 2 : 3) + 1 : adds ? 0 : 1;
         return rank == element % 5 && (compares || !type.name().startsWith("U")) ? -value : value;
     }
 
+    /** The inputs of an average are multiplied by the number of ranks, so it is the sum of the plain ones. */
     private static long expected(DataType type, Reduction reduction, int size, int element) {
         Comparator<Long> order = type.name().startsWith("U") ? Long::compareUnsigned : Long::compare;
         BinaryOperator<Long> step = switch (reduction) {
-            case SUM -> Long::sum;
+            case SUM, AVERAGE -> Long::sum;
             case PRODUCT -> (a, b) -> a * b;
             case MAX -> BinaryOperator.maxBy(order);
             case MIN -> BinaryOperator.minBy(order);
@@ -111,7 +121,11 @@ public abstract class CollectivesSuite {
         int count = 15;
         eachRank(rank -> {
             for (Reduction how : Reduction.values()) {
-                Buffer send = rank.buffer(type, series(count, i -> input(type, how, rank.index, i)));
+                if (how == Reduction.AVERAGE && Integer.bitCount(rank.size) > 1) {
+                    continue; // A library may multiply by a rounded reciprocal, which only a power of two survives.
+                }
+                long scale = how == Reduction.AVERAGE ? rank.size : 1;
+                Buffer send = rank.buffer(type, series(count, i -> scale * input(type, how, rank.index, i)));
                 Buffer receive = rank.buffer(type, marks(count + 1));
                 Runnable call = () -> rank.communicator.allReduce(send, receive, count, type, how, rank.stream);
                 if (rank.communicator.supports(type, how)) {
@@ -122,7 +136,8 @@ public abstract class CollectivesSuite {
                 } else {
                     assertThatThrownBy(call::run)
                             .isInstanceOf(IllegalArgumentException.class)
-                            .hasMessageContainingAll(type.name(), how.name(), "FLOAT32");
+                            .hasMessageContainingAll(type.name(), how.name())
+                            .hasMessageContaining(rank.communicator.supports(FLOAT32, how) ? "FLOAT32" : "use SUM");
                 }
             }
         });
@@ -167,14 +182,15 @@ public abstract class CollectivesSuite {
     @ParameterizedTest
     @EnumSource
     protected void broadcastsGathersAndExchangesEveryType(DataType type) throws Exception {
+        DataType held = isFloat8(type) ? INT8 : type; // FP8 has too few whole numbers to tell the places apart.
         eachRank(rank -> {
             int root = rank.size - 1;
             int all = 2 * rank.size;
-            Buffer shared = rank.buffer(type, rank.index, rank.index + 1, MARK + rank.index);
-            Buffer send = rank.buffer(type, series(all, i -> (long) all * rank.index + i));
-            Buffer gathered = rank.buffer(type, marks(all + 1));
-            Buffer exchanged = rank.buffer(type, marks(all + 1));
-            Buffer inPlace = rank.buffer(type, series(all, i -> i / 2 == rank.index ? i : MARK));
+            Buffer shared = rank.buffer(held, rank.index, rank.index + 1, MARK + rank.index);
+            Buffer send = rank.buffer(held, series(all, i -> (long) all * rank.index + i));
+            Buffer gathered = rank.buffer(held, marks(all + 1));
+            Buffer exchanged = rank.buffer(held, marks(all + 1));
+            Buffer inPlace = rank.buffer(held, series(all, i -> i / 2 == rank.index ? i : MARK));
             Buffer ownBlock = rank.slice(inPlace, 2L * rank.index * type.byteSize(), 2L * type.byteSize());
 
             rank.communicator.broadcast(shared, 2, type, root, rank.stream);
@@ -182,10 +198,10 @@ public abstract class CollectivesSuite {
             rank.communicator.allGather(ownBlock, inPlace, 2, type, rank.stream);
             rank.communicator.allToAll(send, exchanged, 2, type, rank.stream);
 
-            assertThat(rank.read(shared, type)).containsExactly(root, root + 1, MARK + rank.index);
-            assertThat(rank.read(gathered, type)).isEqualTo(marked(series(all, i -> (long) all * (i / 2) + i % 2)));
-            assertThat(rank.read(inPlace, type)).isEqualTo(series(all, i -> i));
-            assertThat(rank.read(exchanged, type))
+            assertThat(rank.read(shared, held)).containsExactly(root, root + 1, MARK + rank.index);
+            assertThat(rank.read(gathered, held)).isEqualTo(marked(series(all, i -> (long) all * (i / 2) + i % 2)));
+            assertThat(rank.read(inPlace, held)).isEqualTo(series(all, i -> i));
+            assertThat(rank.read(exchanged, held))
                     .isEqualTo(marked(series(all, i -> (long) all * (i / 2) + 2L * rank.index + i % 2)));
         });
     }
@@ -209,12 +225,150 @@ public abstract class CollectivesSuite {
     }
 
     @Test
-    protected void aBarrierHoldsTheStreamUntilTheLastRankComes() throws Exception {
-        // A library may hold the caller of the first operation, while it connects.
+    protected void anIntegerAverageIsRoundedTowardsZero() throws Exception {
         eachRank(rank -> {
-            rank.communicator.barrier(rank.stream);
-            rank.stream.synchronize();
+            if (rank.communicator.supports(INT32, Reduction.AVERAGE)) {
+                long total = rank.index == 0 ? 3L * rank.size - 1 : 0;
+                TensorView values = rank.tensor(INT32, total, -total);
+                rank.communicator.allReduce(values, values, Reduction.AVERAGE, rank.stream);
+                assertThat(rank.read(values.buffer(), INT32)).containsExactly(2, -2);
+            }
         });
+    }
+
+    @Test
+    protected void tensorsGiveAnOperationItsCountAndType() throws Exception {
+        eachRank(rank -> {
+            Communicator comm = rank.communicator;
+            int n = rank.size;
+            TensorView ones = rank.tensor(FLOAT32, series(n, _ -> 1));
+            TensorView sums = rank.tensor(FLOAT32, marks(n));
+            TensorView reduced = rank.tensor(FLOAT32, marks(n));
+            TensorView scattered = rank.tensor(FLOAT32, MARK);
+            TensorView own = rank.tensor(FLOAT32, rank.index);
+            TensorView gathered = TensorView.of(rank.buffer(FLOAT32, marks(n + 1)), ElementType.FLOAT32, n, 1);
+            TensorView exchanged = rank.tensor(FLOAT32, marks(n));
+
+            comm.allReduce(ones, sums, SUM, rank.stream);
+            comm.reduce(sums, reduced, SUM, 0, rank.stream);
+            comm.broadcast(reduced, 0, rank.stream);
+            comm.reduceScatter(reduced, scattered, SUM, rank.stream);
+            comm.allGather(own, gathered, rank.stream);
+            comm.allToAll(gathered, exchanged, rank.stream);
+
+            assertThat(rank.read(scattered.buffer(), FLOAT32)).containsExactly((long) n * n * n);
+            assertThat(rank.read(gathered.buffer(), FLOAT32)).isEqualTo(marked(series(n, i -> i)));
+            assertThat(rank.read(exchanged.buffer(), FLOAT32)).containsOnly(rank.index);
+        });
+    }
+
+    @Test
+    protected void aTensorOfAnyTypeIsMovedAndOneThatDoesNotFitIsRefused() throws Exception {
+        eachRank(rank -> {
+            Communicator comm = rank.communicator;
+            Stream stream = rank.stream;
+            Buffer bytes = rank.buffer(INT8, rank.index + 1, rank.index + 2, rank.index);
+            TensorView flags = TensorView.of(bytes, ElementType.BOOL, 2);
+            TensorView ints = rank.tensor(INT32, marks(rank.size + 1));
+            TensorView one = rank.tensor(INT32, 1);
+            TensorView gaps = new TensorView(bytes, flags.descriptor().withStrides(2));
+
+            comm.broadcast(TensorView.of(bytes, ElementType.INT4, 4), 0, stream);
+
+            assertThat(rank.read(bytes, INT8)).containsExactly(1, 2, rank.index);
+            assertThat(comm.supports(ElementType.BOOL, SUM)).isFalse();
+            refused("no library reduces bool", () -> comm.allReduce(flags, flags, SUM, stream));
+            refused("inside a byte", () -> comm.broadcast(TensorView.of(bytes, ElementType.INT4, 3), 0, stream));
+            refused("no gaps", () -> comm.broadcast(gaps, 0, stream));
+            refused("one type", () -> comm.allReduce(one, rank.tensor(FLOAT32, 1), SUM, stream));
+            refused("blocks of one size", () -> comm.allReduce(one, ints, SUM, stream));
+            refused("blocks of one size", () -> comm.allGather(one, ints, stream));
+        });
+    }
+
+    @Test
+    protected void inAGroupEveryRankCanSendFirst() throws Exception {
+        assumeTrue(devices().size() > 1, "needs two devices");
+        eachRank(rank -> {
+            Communicator communicator = rank.communicator;
+            Stream stream = rank.stream;
+            int next = (rank.index + 1) % rank.size;
+            int previous = (rank.index + rank.size - 1) % rank.size;
+            TensorView mine = rank.tensor(INT32, rank.index, 9);
+            TensorView theirs = rank.tensor(INT32, marks(2));
+
+            communicator.group(() -> {
+                communicator.send(mine, next, stream);
+                communicator.receive(theirs, previous, stream);
+            });
+
+            assertThat(rank.read(theirs.buffer(), INT32)).containsExactly(previous, 9);
+        });
+    }
+
+    @Test
+    protected void aGroupMixesOperationsAndKeepsTheirBuffers() throws Exception {
+        assumeTrue(devices().size() > 1, "needs two devices");
+        eachRank(rank -> {
+            Communicator comm = rank.communicator;
+            int next = (rank.index + 1) % rank.size;
+            int previous = (rank.index + rank.size - 1) % rank.size;
+            TensorView sum = rank.tensor(INT32, 1);
+            TensorView gathered = rank.tensor(INT32, marks(rank.size));
+            TensorView first = rank.tensor(INT32, MARK);
+            TensorView second = rank.tensor(INT32, marks(2));
+            TensorView own = rank.tensor(INT32, rank.index);
+            TensorView pair = rank.tensor(INT32, 7, 8);
+
+            comm.group(() -> {
+                comm.send(own, next, rank.stream);
+                comm.allReduce(sum, sum, SUM, rank.stream);
+                comm.group(() -> comm.send(pair, next, rank.stream));
+                pair.buffer().close();
+                comm.allGather(own, gathered, rank.stream);
+                comm.receive(first, previous, rank.stream);
+                comm.receive(second, previous, rank.stream);
+            });
+
+            assertThat(rank.read(sum.buffer(), INT32)).containsExactly(rank.size);
+            assertThat(rank.read(gathered.buffer(), INT32)).isEqualTo(series(rank.size, i -> i));
+            assertThat(rank.read(first.buffer(), INT32)).containsExactly(previous);
+            assertThat(rank.read(second.buffer(), INT32)).containsExactly(7, 8);
+        });
+    }
+
+    @Test
+    protected void aGroupThatIsRefusedOrThrowsQueuesNothing() throws Exception {
+        eachRank(rank -> {
+            Communicator comm = rank.communicator;
+            TensorView one = rank.tensor(INT32, 1);
+            TensorView other = rank.tensor(INT32, MARK);
+            Runnable sum = () -> comm.allReduce(one, other, SUM, rank.stream);
+
+            refused(
+                    "overlap",
+                    () -> comm.group(() -> {
+                        sum.run();
+                        comm.allReduce(other, other, SUM, rank.stream);
+                    }));
+            try (Stream second = comm.device().newStream()) {
+                refused(
+                        "one stream",
+                        () -> comm.group(() -> {
+                            sum.run();
+                            comm.barrier(second);
+                        }));
+            }
+            comm.group(() -> {});
+            comm.barrier(rank.stream);
+
+            assertThat(rank.read(other.buffer(), INT32)).containsExactly(MARK);
+        });
+    }
+
+    @Test
+    protected void aBarrierHoldsTheStreamUntilTheLastRankComes() throws Exception {
+        eachRank(Rank::connect);
         CountDownLatch othersWait = new CountDownLatch(devices().size() - 1);
         eachRank(rank -> {
             if (rank.index == 0) {
@@ -287,6 +441,29 @@ public abstract class CollectivesSuite {
                 assertThatThrownBy(() -> rank.communicator.barrier(rank.stream))
                         .isInstanceOf(IllegalStateException.class);
             }
+        });
+    }
+
+    @Test
+    protected void anAbortEndsACloseThatWaitsForARankThatNeverComes() throws Exception {
+        assumeTrue(devices().size() > 1, "needs two devices");
+        List<Rank> job = Rank.join(collectives(), devices());
+        Rank.each(job, Rank::connect);
+        Communicator alone = job.getFirst().communicator;
+        alone.barrier(job.getFirst().stream);
+        Background<?> closing = Background.run(alone::close).inside("PendingWork");
+
+        assertThat(alone.asyncError()).isEmpty();
+        assertThat(alone.abort()).isTrue();
+
+        closing.result();
+        assertThatThrownBy(alone::abort).isInstanceOf(IllegalStateException.class);
+        Rank.each(job, rank -> {
+            if (rank.index != 0) {
+                rank.communicator.abort();
+            }
+            var _ = catchThrowable(rank.stream::synchronize); // It may report the work that was given up.
+            rank.close();
         });
     }
 

@@ -25,6 +25,7 @@ import org.backplane.collective.RootInfo;
 import org.backplane.device.Buffer;
 import org.backplane.device.Device;
 import org.backplane.device.Stream;
+import org.backplane.tensor.TensorView;
 
 /** One rank of a test's job, with a stream and the buffers that it has made. */
 public final class Rank implements AutoCloseable {
@@ -94,6 +95,17 @@ public final class Rank implements AutoCloseable {
         return buffer;
     }
 
+    /** Returns a tensor of one axis with these values, which is closed with this rank. */
+    public TensorView tensor(DataType type, long... values) {
+        return TensorView.of(buffer(type, values), type.elementType(), values.length);
+    }
+
+    /** Meets the other ranks once, since a library may hold the caller of a first barrier while it connects. */
+    public void connect() {
+        communicator.barrier(stream);
+        stream.synchronize();
+    }
+
     /** Returns a slice, which is closed with this rank. */
     public Buffer slice(Buffer buffer, long offset, long bytes) {
         buffers.add(buffer.slice(offset, bytes));
@@ -108,6 +120,7 @@ public final class Rank implements AutoCloseable {
             case INT16, UINT16 -> data.getAtIndex(JAVA_SHORT, i);
             case INT32, UINT32 -> data.getAtIndex(JAVA_INT, i);
             case INT64, UINT64 -> data.getAtIndex(JAVA_LONG, i);
+            case FLOAT8_E4M3, FLOAT8_E5M2 -> (long) fromFloat8(data.getAtIndex(JAVA_BYTE, i), type);
             case FLOAT16 -> (long) Float.float16ToFloat(data.getAtIndex(JAVA_SHORT, i));
             case BFLOAT16 -> (long) Float.intBitsToFloat(data.getAtIndex(JAVA_SHORT, i) << 16);
             case FLOAT32 -> (long) data.getAtIndex(JAVA_FLOAT, i);
@@ -124,6 +137,7 @@ public final class Rank implements AutoCloseable {
                 case INT16, UINT16 -> data.setAtIndex(JAVA_SHORT, i, (short) value);
                 case INT32, UINT32 -> data.setAtIndex(JAVA_INT, i, (int) value);
                 case INT64, UINT64 -> data.setAtIndex(JAVA_LONG, i, value);
+                case FLOAT8_E4M3, FLOAT8_E5M2 -> data.setAtIndex(JAVA_BYTE, i, toFloat8(value, type));
                 case FLOAT16 -> data.setAtIndex(JAVA_SHORT, i, Float.floatToFloat16((float) value));
                 case BFLOAT16 -> data.setAtIndex(JAVA_SHORT, i, (short) (Float.floatToIntBits((float) value) >> 16));
                 case FLOAT32 -> data.setAtIndex(JAVA_FLOAT, i, (float) value);
@@ -131,6 +145,22 @@ public final class Rank implements AutoCloseable {
             }
         }
         return data;
+    }
+
+    private static double fromFloat8(int bits, DataType type) {
+        int width = type == DataType.FLOAT8_E4M3 ? 3 : 2;
+        int bias = type == DataType.FLOAT8_E4M3 ? 7 : 15;
+        int exponent = (bits & 0x7f) >> width;
+        double fraction = (bits & ((1 << width) - 1)) / (double) (1 << width);
+        double magnitude = exponent == 0 ? Math.scalb(fraction, 1 - bias) : Math.scalb(1 + fraction, exponent - bias);
+        return (bits & 0x80) == 0 ? magnitude : -magnitude;
+    }
+
+    private static byte toFloat8(long value, DataType type) {
+        return (byte) IntStream.range(0, 256)
+                .filter(bits -> fromFloat8(bits, type) == (double) value)
+                .findFirst()
+                .orElseThrow(() -> new IllegalArgumentException(type + " cannot hold " + value + " exactly"));
     }
 
     @Override

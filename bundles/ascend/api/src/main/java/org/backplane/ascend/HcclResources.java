@@ -3,6 +3,7 @@ package org.backplane.ascend;
 import java.util.List;
 import java.util.Optional;
 import org.backplane.api.LiveObject;
+import org.backplane.api.NativeCallException;
 import org.backplane.api.UnsupportedFunctionException;
 import org.backplane.collective.Communicator;
 import org.backplane.device.Buffer;
@@ -18,7 +19,8 @@ import org.osgi.annotation.versioning.ProviderType;
  *
  * <p>A tag has 1 to 255 bytes in UTF-8, and no NUL. A bad tag, or a thread or channel that this communicator did not
  * give out, is an {@link IllegalArgumentException}. Each method names the C function whose absence makes it throw
- * {@link UnsupportedFunctionException}.
+ * {@link UnsupportedFunctionException}. A function that the chip refuses, or accepts and does not perform, throws
+ * {@link NativeCallException}.
  */
 @LiveObject
 @ProviderType
@@ -64,8 +66,8 @@ public interface HcclResources extends AutoCloseable {
     Buffer stagingBuffer();
 
     /**
-     * Returns a peer's staging buffer as this device sees it ({@code HcclGetRemoteIpcHcclBuf}). An operation or a channel
-     * must have linked the two ranks. It is refused on Ascend 950 and its relatives, where the function never returns.
+     * Returns a peer's staging buffer as this device sees it ({@code HcclGetRemoteIpcHcclBuf}). An operation on the AI
+     * CPU, or a fused MC2 operator, must have linked the two ranks other than by RDMA. It is refused on Ascend 950 and its relatives, where the function never returns.
      */
     Buffer remoteStagingBuffer(int peer);
 
@@ -73,7 +75,8 @@ public interface HcclResources extends AutoCloseable {
     Workspace workspace(String tag, long bytes);
 
     /**
-     * Has the device's requests with this tag go to a handler ({@code HcclTaskRegister}).
+     * Has the device's requests with this tag go to a handler ({@code HcclTaskRegister}). HCCL serves tasks only
+     * for ranks that connect through the host's network adapter.
      *
      * @throws IllegalStateException if the tag has a handler, which the library would keep without a word
      */
@@ -94,7 +97,7 @@ public interface HcclResources extends AutoCloseable {
      * {@code AICPU_TS}, and every thread gets one notify more than the largest count. The result says which it was.
      *
      * @param engine {@code CPU} or {@code AICPU}
-     * @param notifies 1 to 40 counts, each from 0 to 65,534
+     * @param notifies 1 to 40 counts, each from 0 to 65,534. CANN 8.5 and 9.0 have 64 for all threads together.
      */
     List<CommThread> acquireThreads(CommEngine engine, int... notifies);
 
@@ -110,9 +113,11 @@ public interface HcclResources extends AutoCloseable {
 
     /**
      * Connects to a peer, which must do the same ({@code HcclChannelAcquire}). It takes the nearest link in the rank graph
-     * that the engine accepts.
+     * that the engine accepts. There is one channel for each engine and peer, which a later call returns again.
      *
+     * @param notifies 0 to 64
      * @param memoryTags the registered memory to offer
+     * @throws IllegalStateException if the channel exists with fewer notifies, or without some of that memory
      */
     Channel acquireChannel(CommEngine engine, int peer, int notifies, String... memoryTags);
 

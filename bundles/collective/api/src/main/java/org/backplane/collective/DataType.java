@@ -1,27 +1,45 @@
 package org.backplane.collective;
 
-/** The type of a buffer's elements, in the host's byte order. */
+import java.util.Arrays;
+import java.util.Optional;
+import org.backplane.tensor.ElementType;
+
+/** The {@link ElementType}s that a library can reduce, for the operations that take a buffer and a count. */
+@SuppressWarnings("ImmutableEnumChecker") // An ElementType is a record of an enum and two numbers.
 public enum DataType {
-    INT8(1),
-    UINT8(1),
-    INT16(2),
-    UINT16(2),
-    INT32(4),
-    UINT32(4),
-    INT64(8),
-    UINT64(8),
-    FLOAT16(2),
-    BFLOAT16(2),
-    FLOAT32(4),
-    FLOAT64(8);
+    INT8(ElementType.INT8),
+    UINT8(ElementType.UINT8),
+    INT16(ElementType.INT16),
+    UINT16(ElementType.UINT16),
+    INT32(ElementType.INT32),
+    UINT32(ElementType.UINT32),
+    INT64(ElementType.INT64),
+    UINT64(ElementType.UINT64),
+    FLOAT16(ElementType.FLOAT16),
+    BFLOAT16(ElementType.BFLOAT16),
+    FLOAT32(ElementType.FLOAT32),
+    FLOAT64(ElementType.FLOAT64),
+    FLOAT8_E4M3(ElementType.FLOAT8_E4M3),
+    FLOAT8_E5M2(ElementType.FLOAT8_E5M2);
 
-    private final int byteSize;
+    private final ElementType elementType;
 
-    DataType(int byteSize) {
-        this.byteSize = byteSize;
+    DataType(ElementType elementType) {
+        this.elementType = elementType;
+    }
+
+    /** Returns the constant for a shared type, or nothing for one that can only be moved, such as {@code bool}. */
+    public static Optional<DataType> of(ElementType type) {
+        return Arrays.stream(values())
+                .filter(each -> type.equals(each.elementType))
+                .findFirst();
+    }
+
+    public ElementType elementType() {
+        return elementType;
     }
 
     public int byteSize() {
-        return byteSize;
+        return elementType.bits() / Byte.SIZE;
     }
 }

@@ -5,5 +5,8 @@ public enum Reduction {
     SUM,
     PRODUCT,
     MAX,
-    MIN
+    MIN,
+
+    /** The sum, divided by the number of ranks. An integer is rounded towards zero. */
+    AVERAGE
 }

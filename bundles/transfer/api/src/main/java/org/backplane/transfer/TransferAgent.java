@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Optional;
 import org.backplane.api.LiveObject;
 import org.backplane.device.Buffer;
+import org.backplane.tensor.TensorView;
 import org.osgi.annotation.versioning.ProviderType;
 
 /**
@@ -44,6 +45,16 @@ public interface TransferAgent extends AutoCloseable {
      * @throws IllegalArgumentException if it is empty, overlaps another region, or the name is taken
      */
     Region register(String name, Buffer memory);
+
+    /**
+     * Registers the bytes that a tensor spans, as {@link #register(String, Buffer)} does a whole buffer. Peers see only
+     * bytes: {@code ElementType.byteSize} turns elements into the offsets of a {@link Batch}.
+     */
+    default Region register(String name, TensorView tensor) {
+        try (Buffer spanned = tensor.buffer().slice(0, tensor.descriptor().byteSize())) {
+            return register(name, spanned);
+        }
+    }
 
     /**
      * Registers the first bytes of a file, as the target of this agent's own reads and writes. Peers do not see it. A

@@ -1,6 +1,6 @@
 /** The contract for transfer agents. */
 @Export
-@Version("1.0.0")
+@Version("1.1.0")
 @NullMarked
 package org.backplane.transfer;
 

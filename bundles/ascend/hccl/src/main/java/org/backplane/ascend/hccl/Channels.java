@@ -9,10 +9,12 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.HashSet;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.function.ToIntFunction;
+import java.util.stream.Collectors;
 import org.backplane.api.BackplaneException;
 import org.backplane.api.NativeCallException;
 import org.backplane.ascend.CommEngine;
@@ -46,32 +48,59 @@ final class Channels {
     private static final long MEM_ADDR = 8;
     private static final long MEM_SIZE = 16;
 
+    private static final int MOST_NOTIFIES = 64;
+
+    /** What the library tells its channels apart by. The link is always the same for a pair. */
+    private record Route(CommEngine engine, int peer) {}
+
+    private record Acquired(Channel channel, int notifies, Set<Long> memories) {}
+
     private final Comm comm;
 
     /** A handle may be a pointer, so the library gets only those that it gave out. */
-    private final Set<Channel> channels = new HashSet<>();
+    private final Map<Route, Acquired> channels = new HashMap<>();
 
     Channels(Comm comm) {
         this.comm = comm;
     }
 
     Channel acquire(CommEngine engine, int rank, int peer, int notifies, long[] memories) {
+        if (notifies < 0 || notifies > MOST_NOTIFIES) {
+            throw new IllegalArgumentException(
+                    "a channel cannot have " + notifies + " notifies: pass 0 to " + MOST_NOTIFIES);
+        }
+        Set<Long> offered = Arrays.stream(memories).boxed().collect(Collectors.toSet());
+        Acquired first = channels.computeIfAbsent(
+                new Route(engine, peer),
+                _ -> new Acquired(connect(engine, rank, peer, notifies, memories), notifies, offered));
+        if (notifies > first.notifies() || !first.memories().containsAll(offered)) {
+            // The library would return the first channel as it is.
+            throw new IllegalStateException(
+                    "the channel on %s to rank %d exists, with %d notifies and %d registered buffers, and cannot grow: ask for all of them in the first call"
+                            .formatted(
+                                    engine,
+                                    peer,
+                                    first.notifies(),
+                                    first.memories().size()));
+        }
+        return first.channel();
+    }
+
+    private Channel connect(CommEngine engine, int rank, int peer, int notifies, long[] memories) {
         int code = HcommBinding.codeOf(engine);
-        comm.hcomm().require("HcclChannelAcquire");
+        HcommBinding hcomm = comm.hcomm().require("HcclChannelAcquire");
         BackplaneException refusal = new BackplaneException(
                 "the rank graph has no link from rank %d to rank %d: go through a rank that has".formatted(rank, peer));
         for (MemorySegment link : links(rank, peer)) {
             long[] handle = new long[1];
             try {
-                comm.call("HcclChannelAcquire", hcomm -> {
+                comm.connect("HcclChannelAcquire", _ -> {
                     try (Arena arena = Arena.ofConfined()) {
                         MemorySegment description = describe(arena, link, peer, notifies, memories);
                         return hcomm.HcclChannelAcquire(comm.handle(), code, description, 1, handle);
                     }
                 });
-                Channel channel = new Channel(engine, peer, handle[0]);
-                channels.add(channel);
-                return channel;
+                return new Channel(engine, peer, Comm.requireResult("HcclChannelAcquire", handle[0]));
             } catch (NativeCallException e) {
                 // Which protocols an engine takes depends on the chip, and only the library knows.
                 if (e.status() != HcclBinding.HCCL_E_PARA && e.status() != HcclBinding.HCCL_E_NOT_SUPPORT) {
@@ -130,7 +159,7 @@ final class Channels {
     List<RemoteMemory> remoteMemory(Channel channel) {
         String function = HcclFunction.CHANNEL_GET_REMOTE_MEMS.symbol();
         comm.hcomm().require(function);
-        if (!channels.contains(channel)) {
+        if (channels.values().stream().noneMatch(own -> own.channel().equals(channel))) {
             throw new IllegalArgumentException("the channel is not this communicator's: pass one from acquireChannel");
         }
         int[] count = new int[1];
@@ -153,6 +182,7 @@ final class Channels {
                                 memory.get(JAVA_LONG, MEM_SIZE)));
                     }
                 });
+        Comm.requireResult(function, found.size()); // The peer's staging buffer is always among them.
         return List.copyOf(found);
     }
 

@@ -57,7 +57,6 @@ record CheckedResources(CheckedCommunicator communicator, HcclRank rank) impleme
     @Override
     public Channel acquireChannel(CommEngine engine, int peer, int notifies, String... memoryTags) {
         communicator.requirePeer(peer);
-        Engines.requireNotifies(notifies);
         return rank.locked(() -> {
             long[] memories = Arrays.stream(memoryTags)
                     .mapToLong(rank.memories()::handleOf)

@@ -4,6 +4,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.backplane.collective.DataType;
 import org.backplane.collective.Reduction;
+import org.backplane.collective.spi.Operation;
 import org.backplane.device.Device;
 
 /** What HCCL does differently from chip to chip. */
@@ -46,6 +47,14 @@ record Chip(String name, Family family) {
         return type == DataType.BFLOAT16 && !hasBfloat16() ? DataType.FLOAT16 : type;
     }
 
+    /** On an inference chip, HCCL reports success for a broadcast or a reduce and does neither. */
+    boolean performs(Operation.Kind kind) {
+        return switch (kind) {
+            case ALL_REDUCE, ALL_GATHER, REDUCE_SCATTER, ALL_TO_ALL -> true;
+            case BROADCAST, REDUCE, SEND, RECEIVE, BARRIER -> family != Family.ATLAS_INFERENCE;
+        };
+    }
+
     boolean reduces(DataType type, Reduction reduction) {
         return switch (type) {
             case INT8, INT32, FLOAT16, FLOAT32 -> true;
@@ -58,7 +67,7 @@ record Chip(String name, Family family) {
                 };
             case BFLOAT16 -> hasBfloat16() && reduction != Reduction.PRODUCT;
             case UINT64, FLOAT64 -> newPath();
-            case UINT8, UINT16, UINT32 -> false;
+            case UINT8, UINT16, UINT32, FLOAT8_E4M3, FLOAT8_E5M2 -> false;
         };
     }
 }

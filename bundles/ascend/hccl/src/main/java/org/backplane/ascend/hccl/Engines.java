@@ -17,7 +17,7 @@ import org.backplane.ascend.HcclResources.EngineContext;
 final class Engines {
     private static final int MOST_THREADS = 40;
 
-    /** One below the library's limit, since the fallback adds one. */
+    /** One below what the library's field holds, since the fallback adds one. A release may allow far fewer. */
     private static final int MOST_NOTIFIES = 0xfffe;
 
     private final Comm comm;
@@ -29,7 +29,7 @@ final class Engines {
         this.comm = comm;
     }
 
-    static void requireNotifies(int notifies) {
+    private static void requireNotifies(int notifies) {
         if (notifies < 0 || notifies > MOST_NOTIFIES) {
             throw new IllegalArgumentException("there cannot be " + notifies + " notifies: pass 0 to " + MOST_NOTIFIES);
         }
@@ -67,10 +67,21 @@ final class Engines {
     private List<CommThread> acquireAlike(CommEngine engine, int[] notifies) {
         int each = Arrays.stream(notifies).max().orElseThrow() + 1;
         long[] handles = new long[notifies.length];
-        comm.call(
-                "HcclThreadAcquire",
-                hcomm -> hcomm.HcclThreadAcquire(
-                        comm.handle(), HcommBinding.codeOf(engine), handles.length, each, handles));
+        try {
+            comm.call(
+                    "HcclThreadAcquire",
+                    hcomm -> hcomm.HcclThreadAcquire(
+                            comm.handle(), HcommBinding.codeOf(engine), handles.length, each, handles));
+        } catch (NativeCallException e) {
+            if (e.status() != HcclBinding.HCCL_E_UNAVAIL) {
+                throw e;
+            }
+            throw HcclBinding.explained(
+                    "HcclThreadAcquire",
+                    e,
+                    "%d threads with %d notifies each are more than is left, as CANN 8.5 and 9.0 have 64 notifies for all threads of a communicator: ask for fewer, or use a newer CANN"
+                            .formatted(handles.length, each));
+        }
         return giveOut(engine, handles, _ -> each);
     }
 
@@ -103,7 +114,7 @@ final class Engines {
         comm.call(
                 "HcclEngineCtxCreate",
                 hcomm -> hcomm.HcclEngineCtxCreate(comm.handle(), tag, HcommBinding.codeOf(engine), bytes, address));
-        return new EngineContext(tag, engine, address[0], bytes);
+        return new EngineContext(tag, engine, Comm.requireResult("HcclEngineCtxCreate", address[0]), bytes);
     }
 
     Optional<EngineContext> findContext(String tag, CommEngine engine) {

@@ -4,6 +4,7 @@ import org.backplane.api.NativeCallException;
 import org.backplane.binding.Binding;
 import org.backplane.binding.OptionalFunction;
 import org.backplane.binding.Out;
+import org.backplane.binding.Struct;
 import org.backplane.binding.Supports;
 import org.jspecify.annotations.Nullable;
 
@@ -15,8 +16,10 @@ interface HcclBinding {
     // HcclResult
     int HCCL_SUCCESS = 0;
     int HCCL_E_PARA = 1;
+    int HCCL_E_PTR = 2;
     int HCCL_E_NOT_SUPPORT = 5;
     int HCCL_E_NOT_FOUND = 6;
+    int HCCL_E_UNAVAIL = 7;
     int HCCL_E_AGAIN = 20;
 
     // HcclReduceOp
@@ -38,6 +41,13 @@ interface HcclBinding {
     int HCCL_DATA_TYPE_UINT32 = 9;
     int HCCL_DATA_TYPE_FP64 = 10;
     int HCCL_DATA_TYPE_BFP16 = 11;
+
+    // HcclSendRecvType
+    int HCCL_SEND = 0;
+    int HCCL_RECV = 1;
+
+    @Struct
+    record HcclSendRecvItem(int sendRecvType, long buf, long count, int dataType, int remoteRank) {}
 
     @OptionalFunction
     int aclsysGetVersionStr(String packageName, @Out byte[] version);
@@ -91,11 +101,20 @@ interface HcclBinding {
 
     int HcclRecv(long buffer, long count, int type, int peer, long comm, long stream);
 
+    int HcclBatchSendRecv(HcclSendRecvItem[] items, int count, long comm, long stream);
+
     /** Call it on the thread that got the status, before any other function. */
     default void check(String function, int status) {
         if (status != HCCL_SUCCESS) {
             throw failure(function, status);
         }
+    }
+
+    /** Returns a failure again, with what is known of the cause of its status. */
+    static NativeCallException explained(String function, NativeCallException failure, String cause) {
+        NativeCallException explained = new NativeCallException(function, failure.status(), cause);
+        explained.addSuppressed(failure);
+        return explained;
     }
 
     default NativeCallException failure(String function, int status) {

@@ -1,6 +1,7 @@
 package org.backplane.ascend.hccl;
 
 import java.lang.System.Logger.Level;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.locks.ReentrantLock;
@@ -19,17 +20,19 @@ import org.backplane.spi.DaemonThreads;
 final class HcclRank implements RankDriver {
     private final Comm comm;
     private final Chip chip;
+    private final Operators operators;
     private final Tasks tasks;
     private final Memories memories;
     private final Channels channels;
     private final Engines engines;
 
-    /** For the resource functions, several of which HCCL does not lock itself. It also guards the four parts above. */
+    /** For the resource functions, several of which HCCL does not lock itself. It also guards their four classes. */
     private final ReentrantLock resourceLock = new ReentrantLock();
 
     HcclRank(Comm comm, Chip chip) {
         this.comm = comm;
         this.chip = chip;
+        this.operators = new Operators(comm, chip);
         this.tasks = new Tasks(comm);
         this.memories = new Memories(comm, chip);
         this.channels = new Channels(comm);
@@ -67,53 +70,57 @@ final class HcclRank implements RankDriver {
     }
 
     @Override
-    public void enqueue(Submission work, Operation operation) {
-        long stream = work.stream();
-        comm.runOnCard(() -> enqueue(stream, operation));
-    }
-
-    private void enqueue(long stream, Operation operation) {
-        HcclBinding hccl = comm.hccl();
-        long handle = comm.handle();
-        long from = operation.send();
-        long to = operation.receive();
-        long count = operation.count();
-        int type = codeOf(chip.carrierOf(operation.type()));
-        int op = codeOf(operation.reduction());
-        int other = operation.rank();
-        switch (operation.kind()) {
-            case ALL_REDUCE ->
-                hccl.check("HcclAllReduce", hccl.HcclAllReduce(from, to, count, type, op, handle, stream));
-            case BROADCAST -> hccl.check("HcclBroadcast", hccl.HcclBroadcast(to, count, type, other, handle, stream));
-            case REDUCE -> hccl.check("HcclReduce", hccl.HcclReduce(from, to, count, type, op, other, handle, stream));
-            case ALL_GATHER -> hccl.check("HcclAllGather", hccl.HcclAllGather(from, to, count, type, handle, stream));
-            case REDUCE_SCATTER ->
-                hccl.check("HcclReduceScatter", hccl.HcclReduceScatter(from, to, count, type, op, handle, stream));
-            case ALL_TO_ALL ->
-                hccl.check("HcclAlltoAll", hccl.HcclAlltoAll(from, count, type, to, count, type, handle, stream));
-            case SEND -> hccl.check("HcclSend", hccl.HcclSend(from, count, type, other, handle, stream));
-            case RECEIVE -> hccl.check("HcclRecv", hccl.HcclRecv(to, count, type, other, handle, stream));
-            case BARRIER -> hccl.check("HcclBarrier", hccl.HcclBarrier(handle, stream));
+    public void requirePerformed(Operation.Kind kind) {
+        if (!chip.performs(kind)) {
+            throw new UnsupportedOperationException(
+                    "HCCL has no %s on %s: use allReduce, allGather, reduceScatter or allToAll"
+                            .formatted(kind, chip.name()));
         }
     }
 
     @Override
-    public Optional<BackplaneException> asyncError() {
-        HcclBinding hccl = comm.hccl();
-        Optional<BackplaneException> ofLibrary = comm.onCard(() -> {
-            int[] error = new int[1]; // Newer chips leave it as it is.
-            hccl.check("HcclGetCommAsyncError", hccl.HcclGetCommAsyncError(comm.handle(), error));
-            return error[0] == HcclBinding.HCCL_SUCCESS
-                    ? Optional.empty()
-                    : Optional.of(hccl.failure("a queued HCCL operation", error[0]));
-        });
-        return ofLibrary.or(tasks::failure);
+    public void enqueue(Submission work, Operation operation) {
+        operators.enqueue(work.stream(), operation);
     }
 
-    /** HCCL has no abort of its own, so it is the streams that are aborted. */
+    @Override
+    public void enqueueGroup(Submission work, List<Operation> operations) {
+        operators.enqueueGroup(work.stream(), operations);
+    }
+
+    /** HCCL reports the errors of RDMA links alone, and on Ascend 950 none. */
+    @Override
+    public Optional<BackplaneException> asyncError() {
+        try {
+            return comm.onCard(this::libraryError).or(tasks::failure);
+        } catch (IllegalStateException e) {
+            if (!comm.calls().isDoomed()) {
+                throw e;
+            }
+            return tasks.failure();
+        }
+    }
+
+    private Optional<BackplaneException> libraryError() {
+        HcclBinding hccl = comm.hccl();
+        int[] error = new int[1]; // Newer chips leave it as it is.
+        hccl.check("HcclGetCommAsyncError", hccl.HcclGetCommAsyncError(comm.handle(), error));
+        return error[0] == HcclBinding.HCCL_SUCCESS
+                ? Optional.empty()
+                : Optional.of(hccl.failure("a queued HCCL operation", error[0]));
+    }
+
+    /** HCCL has no abort of its own, so it is the streams that are aborted. Their work must not outlast a destroy. */
     @Override
     public boolean abort(PendingWork work) {
-        return work.abort();
+        return work.abort() && comm.abortConnecting(chip);
+    }
+
+    @Override
+    public void drain(PendingWork work) {
+        if (!tasks.isHandlerThread()) {
+            work.await();
+        }
     }
 
     @Override
@@ -149,31 +156,5 @@ final class HcclRank implements RankDriver {
                 Log.get().log(Level.WARNING, "closing a Communicator of hccl failed", e);
             }
         });
-    }
-
-    private static int codeOf(Reduction reduction) {
-        return switch (reduction) {
-            case SUM -> HcclBinding.HCCL_REDUCE_SUM;
-            case PRODUCT -> HcclBinding.HCCL_REDUCE_PROD;
-            case MAX -> HcclBinding.HCCL_REDUCE_MAX;
-            case MIN -> HcclBinding.HCCL_REDUCE_MIN;
-        };
-    }
-
-    private static int codeOf(DataType type) {
-        return switch (type) {
-            case INT8 -> HcclBinding.HCCL_DATA_TYPE_INT8;
-            case UINT8 -> HcclBinding.HCCL_DATA_TYPE_UINT8;
-            case INT16 -> HcclBinding.HCCL_DATA_TYPE_INT16;
-            case UINT16 -> HcclBinding.HCCL_DATA_TYPE_UINT16;
-            case INT32 -> HcclBinding.HCCL_DATA_TYPE_INT32;
-            case UINT32 -> HcclBinding.HCCL_DATA_TYPE_UINT32;
-            case INT64 -> HcclBinding.HCCL_DATA_TYPE_INT64;
-            case UINT64 -> HcclBinding.HCCL_DATA_TYPE_UINT64;
-            case FLOAT16 -> HcclBinding.HCCL_DATA_TYPE_FP16;
-            case BFLOAT16 -> HcclBinding.HCCL_DATA_TYPE_BFP16;
-            case FLOAT32 -> HcclBinding.HCCL_DATA_TYPE_FP32;
-            case FLOAT64 -> HcclBinding.HCCL_DATA_TYPE_FP64;
-        };
     }
 }

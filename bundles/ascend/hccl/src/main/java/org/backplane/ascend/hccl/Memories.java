@@ -34,7 +34,9 @@ final class Memories {
         this.chip = chip;
     }
 
-    private Buffer view(long address, long bytes) {
+    private Buffer view(String function, long address, long bytes) {
+        Comm.requireResult(function, address);
+        comm.calls().lendMemory();
         return lent.computeIfAbsent(new Range(address, bytes), this::lend)
                 .buffer()
                 .slice(0, bytes);
@@ -51,7 +53,7 @@ final class Memories {
         long[] address = new long[1];
         long[] bytes = new long[1];
         comm.call("HcclGetHcclBuffer", hcomm -> hcomm.HcclGetHcclBuffer(comm.handle(), address, bytes));
-        return view(address[0], bytes[0]);
+        return view("HcclGetHcclBuffer", address[0], bytes[0]);
     }
 
     Buffer remoteStagingBuffer(int peer) {
@@ -64,17 +66,27 @@ final class Memories {
         }
         long[] address = new long[1];
         long[] bytes = new long[1];
-        comm.call(function, hcomm -> hcomm.HcclGetRemoteIpcHcclBuf(comm.handle(), peer, address, bytes));
-        return view(address[0], bytes[0]);
+        try {
+            comm.call(function, hcomm -> hcomm.HcclGetRemoteIpcHcclBuf(comm.handle(), peer, address, bytes));
+        } catch (NativeCallException e) {
+            if (e.status() != HcclBinding.HCCL_E_PARA && e.status() != HcclBinding.HCCL_E_PTR) {
+                throw e;
+            }
+            throw HcclBinding.explained(
+                    function,
+                    e,
+                    "HCCL has not mapped the buffer of rank " + peer
+                            + ": first run an operation with it on the AI CPU (HCCL_OP_EXPANSION_MODE=AI_CPU) or a fused MC2 operator, over a link that is not RDMA");
+        }
+        return view(function, address[0], bytes[0]);
     }
 
     Workspace workspace(String tag, long bytes) {
         long[] address = new long[1];
         byte[] created = new byte[1];
-        comm.call(
-                HcclFunction.DEV_MEM_ACQUIRE.symbol(),
-                hcomm -> hcomm.HcclDevMemAcquire(comm.handle(), tag, new long[] {bytes}, address, created));
-        return new Workspace(view(address[0], bytes), created[0] != 0);
+        String function = HcclFunction.DEV_MEM_ACQUIRE.symbol();
+        comm.call(function, hcomm -> hcomm.HcclDevMemAcquire(comm.handle(), tag, new long[] {bytes}, address, created));
+        return new Workspace(view(function, address[0], bytes), created[0] != 0);
     }
 
     void register(String tag, Buffer buffer) {
@@ -93,6 +105,7 @@ final class Memories {
             HcommBinding.CommMem memory = new HcommBinding.CommMem(type, address, bytes);
             long[] handle = new long[1];
             comm.call(function, hcomm -> hcomm.HcclCommMemReg(comm.handle(), tag, memory, handle));
+            Comm.requireResult(function, handle[0]);
             // The communicator's own memory lasts as long anyway, and a hold on it would put off the end for ever.
             if (type == HcommBinding.COMM_MEM_TYPE_HOST
                     || lent.keySet().stream().noneMatch(own -> own.contains(address))) {

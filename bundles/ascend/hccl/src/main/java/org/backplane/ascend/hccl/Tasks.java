@@ -10,7 +10,9 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.ToIntFunction;
 import org.backplane.api.BackplaneException;
+import org.backplane.api.NativeCallException;
 import org.backplane.ascend.HcclFunction;
 import org.backplane.ascend.HcclResources.TaskHandler;
 import org.backplane.binding.Upcall;
@@ -44,11 +46,31 @@ final class Tasks {
         try {
             Upcall<HcommBinding.Task> pointer =
                     pointers.computeIfAbsent(tag, _ -> binding.upcall((data, bytes) -> serve(tag, data, bytes)));
-            comm.call(function, hcomm -> hcomm.HcclTaskRegister(comm.handle(), tag, pointer));
+            call(function, hcomm -> hcomm.HcclTaskRegister(comm.handle(), tag, pointer));
         } catch (RuntimeException e) {
             handlers.remove(tag);
-            throw e;
+            throw e instanceof NativeCallException failed && lacksService(failed.status())
+                    ? HcclBinding.explained(
+                            function,
+                            failed,
+                            "this communicator has no task service: HCCL starts one only for ranks that connect through the host's network adapter")
+                    : e;
         }
+    }
+
+    private static boolean lacksService(int status) {
+        return status == HcclBinding.HCCL_E_NOT_FOUND || status == HcclBinding.HCCL_E_PTR;
+    }
+
+    /**
+     * The task functions look the service up by the device that HCCL has noted for the thread, and note none themselves.
+     * Destroying the null communicator notes it, and does nothing else.
+     */
+    private void call(String function, ToIntFunction<HcommBinding> call) {
+        comm.call(function, hcomm -> {
+            comm.hccl().HcclCommDestroy(0);
+            return call.applyAsInt(hcomm);
+        });
     }
 
     void unregister(String tag) {
@@ -58,7 +80,7 @@ final class Tasks {
             throw new IllegalArgumentException(
                     "the tag '" + tag + "' has no handler: pass one of " + handlers.keySet());
         }
-        comm.call(function, hcomm -> hcomm.HcclTaskUnRegister(comm.handle(), tag));
+        call(function, hcomm -> hcomm.HcclTaskUnRegister(comm.handle(), tag));
         handlers.remove(tag);
     }
 

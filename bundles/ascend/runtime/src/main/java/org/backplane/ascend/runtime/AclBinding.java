@@ -2,8 +2,10 @@ package org.backplane.ascend.runtime;
 
 import org.backplane.api.NativeCallException;
 import org.backplane.binding.Binding;
+import org.backplane.binding.Length;
 import org.backplane.binding.OptionalFunction;
 import org.backplane.binding.Out;
+import org.backplane.binding.Struct;
 import org.backplane.binding.Supports;
 import org.jspecify.annotations.Nullable;
 
@@ -26,10 +28,22 @@ interface AclBinding {
     int ACL_MEM_MALLOC_HUGE_FIRST = 0;
     int ACL_HBM_MEM = 1;
     int ACL_DEV_ATTR_AICORE_CORE_NUM = 101;
+    int ACL_DEVICE_INFO_AI_CORE_NUM = 0;
+    int ACL_PKG_NAME_RUNTIME = 1;
+    int ACL_PKG_VERSION_MAX_SIZE = 128;
+    int ACL_PKG_VERSION_PARTS_MAX_SIZE = 64;
     int ACL_STREAM_STATUS_COMPLETE = 0;
     int ACL_EVENT_RECORDED_STATUS_COMPLETE = 1;
     int ACL_EVENT_SYNC = 0x1;
     int ACL_EVENT_TIME_LINE = 0x8;
+
+    @Struct
+    @SuppressWarnings("ArrayRecordComponent")
+    record aclCANNPackageVersion(
+            @Length(ACL_PKG_VERSION_MAX_SIZE) String version,
+
+            @Length(4 * ACL_PKG_VERSION_PARTS_MAX_SIZE + ACL_PKG_VERSION_MAX_SIZE)
+            byte[] skippedParts) {}
 
     int aclInit(@Nullable String configPath);
 
@@ -42,7 +56,14 @@ interface AclBinding {
     @Supports("aclsysGetVersionStr")
     boolean hasPackageVersions();
 
-    /** It is deprecated, and the only source of a version in older releases. */
+    /** It is deprecated, and the source of the version from CANN 8.1 until 8.5. */
+    @OptionalFunction
+    int aclsysGetCANNVersion(int packageName, @Out aclCANNPackageVersion[] version);
+
+    @Supports("aclsysGetCANNVersion")
+    boolean hasCannVersion();
+
+    /** The version of the interface, such as 1.13.0, which is all that still older releases report. */
     @OptionalFunction
     int aclrtGetVersion(@Out int[] major, @Out int[] minor, @Out int[] patch);
 
@@ -63,6 +84,13 @@ interface AclBinding {
     @Supports("aclrtGetDeviceInfo")
     boolean hasDeviceInfo();
 
+    /** What releases without {@code aclrtGetDeviceInfo} have. */
+    @OptionalFunction
+    int aclGetDeviceCapability(int device, int attribute, @Out long[] value);
+
+    @Supports("aclGetDeviceCapability")
+    boolean hasDeviceCapability();
+
     int aclrtGetMemInfo(int attribute, @Out long[] free, @Out long[] total);
 
     int aclrtMalloc(@Out long[] address, long bytes, int policy);
@@ -76,6 +104,8 @@ interface AclBinding {
     int aclrtMemcpy(long to, long capacity, long from, long bytes, int kind);
 
     int aclrtMemcpyAsync(long to, long capacity, long from, long bytes, int kind, long stream);
+
+    int aclrtMemset(long address, long capacity, int value, long bytes);
 
     int aclrtMemsetAsync(long address, long capacity, int value, long bytes, long stream);
 

@@ -3,6 +3,8 @@ package org.backplane.ascend.runtime;
 import static java.util.Objects.requireNonNullElse;
 
 import java.time.Duration;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.IntSupplier;
 import java.util.function.Supplier;
 import java.util.function.ToIntFunction;
@@ -18,10 +20,15 @@ final class AclDriver implements DeviceDriver {
     /** What {@code acl_rt.h} asks of both addresses of a queued copy within the card. */
     private static final long COPY_ALIGNMENT = 64;
 
+    private static final long PATTERN_BYTES = 256 << 10;
+
     private final AclBinding acl;
     private final int index;
     private final CallThreads threads;
     private final DeviceContext context;
+
+    /** For each value that pinned memory was filled with, device memory that is full of it. */
+    private final Map<Byte, Long> patterns = new ConcurrentHashMap<>();
 
     AclDriver(AclBinding acl, int index, CallThreads threads) {
         this.acl = acl;
@@ -56,6 +63,10 @@ final class AclDriver implements DeviceDriver {
             call(
                     "aclrtGetDeviceInfo",
                     () -> acl.aclrtGetDeviceInfo(index, AclBinding.ACL_DEV_ATTR_AICORE_CORE_NUM, cores));
+        } else if (acl.hasDeviceCapability()) {
+            call(
+                    "aclGetDeviceCapability",
+                    () -> acl.aclGetDeviceCapability(index, AclBinding.ACL_DEVICE_INFO_AI_CORE_NUM, cores));
         }
         return new DeviceProperties(chip, chip, (int) cores[0], memory().total());
     }
@@ -155,7 +166,42 @@ final class AclDriver implements DeviceDriver {
 
     @Override
     public void fill(long stream, Memory memory, long address, byte value, long bytes) {
-        call("aclrtMemsetAsync", () -> acl.aclrtMemsetAsync(address, bytes, Byte.toUnsignedInt(value), bytes, stream));
+        if (memory == Memory.DEVICE) {
+            int unsigned = Byte.toUnsignedInt(value);
+            call("aclrtMemsetAsync", () -> acl.aclrtMemsetAsync(address, bytes, unsigned, bytes, stream));
+            return;
+        }
+        // That function would set host memory at once, ahead of the stream's work. Copies from the card keep the order.
+        threads.runIfVirtual(() -> {
+            long pattern = patterns.computeIfAbsent(value, this::newPattern);
+            for (long done = 0; done < bytes; done += PATTERN_BYTES) {
+                copy(
+                        stream,
+                        Memory.HOST,
+                        address + done,
+                        Memory.DEVICE,
+                        pattern,
+                        Math.min(PATTERN_BYTES, bytes - done));
+            }
+        });
+    }
+
+    private long newPattern(byte value) {
+        long pattern = allocate(Memory.DEVICE, PATTERN_BYTES);
+        try {
+            call(
+                    "aclrtMemset",
+                    () -> acl.aclrtMemset(pattern, PATTERN_BYTES, Byte.toUnsignedInt(value), PATTERN_BYTES));
+        } catch (RuntimeException e) {
+            free(Memory.DEVICE, pattern);
+            throw e;
+        }
+        return pattern;
+    }
+
+    /** Frees the driver's own memory. Every stream must have ended. */
+    void freePatterns() {
+        patterns.values().forEach(pattern -> free(Memory.DEVICE, pattern));
     }
 
     /** Only this form of event can be recorded again without a reset. */

@@ -41,6 +41,7 @@ public final class AscendProvider implements BackendProvider {
         List<AclDriver> drivers = IntStream.range(0, devices)
                 .mapToObj(index -> new AclDriver(acl, index, threads))
                 .toList();
+        context.onClose(() -> drivers.forEach(AclDriver::freePatterns));
         context.provide(Accelerator.class, new CheckedAccelerator(context, NAME, drivers));
     }
 
@@ -71,12 +72,20 @@ public final class AscendProvider implements BackendProvider {
     private static LibraryVersion versionOf(AclBinding acl) {
         Optional<LibraryVersion> ofPackage =
                 acl.hasPackageVersions() ? Cann.version(acl::aclsysGetVersionStr, "runtime") : Optional.empty();
-        return ofPackage.orElseGet(() -> {
+        return ofPackage.or(() -> deprecatedVersionOf(acl)).orElseGet(() -> {
             int[] major = new int[1];
             int[] minor = new int[1];
             int[] patch = new int[1];
             acl.check("aclrtGetVersion", acl.aclrtGetVersion(major, minor, patch));
             return new LibraryVersion(major[0] + "." + minor[0] + "." + patch[0]);
         });
+    }
+
+    private static Optional<LibraryVersion> deprecatedVersionOf(AclBinding acl) {
+        var found = new AclBinding.aclCANNPackageVersion[1];
+        return acl.hasCannVersion()
+                        && acl.aclsysGetCANNVersion(AclBinding.ACL_PKG_NAME_RUNTIME, found) == AclBinding.ACL_SUCCESS
+                ? Optional.of(new LibraryVersion(found[0].version()))
+                : Optional.empty();
     }
 }

@@ -81,6 +81,23 @@ class AscendTest {
         }
 
         @Test
+        void fillsPinnedMemoryInTheStreamsOrder() throws Exception {
+            Device device = accelerator().device(0);
+            try (Stream stream = device.newStream();
+                    Buffer onCard = device.allocate(600_000);
+                    Buffer pinned = device.allocatePinned(600_000)) {
+                stream.fill(pinned, (byte) 1);
+                try (var _ = stall(stream)) {
+                    stream.copy(pinned, onCard);
+                    stream.fill(pinned, (byte) -2);
+                }
+
+                assertThat(read(stream, onCard)).containsOnly(1);
+                assertThat(read(stream, pinned)).containsOnly(-2);
+            }
+        }
+
+        @Test
         void copiesWithinTheHostInTheStreamsOrder() {
             Device device = accelerator().device(0);
             try (Stream stream = device.newStream();
@@ -124,8 +141,8 @@ class AscendTest {
         }
 
         @Test
-        void aLostLinkIsAnAsynchronousError() throws Exception {
-            List<Rank> ranks = cann.join(2);
+        void aFailedRdmaLinkIsAnAsynchronousError() throws Exception {
+            List<Rank> ranks = cann.joinConnected(2);
             ranks.getFirst().communicator.barrier(ranks.getFirst().stream);
             call("standin_lose_link", 0);
 

@@ -37,7 +37,7 @@ abstract class CallbacksSuite {
 
     @BeforeEach
     void join() throws Exception {
-        rank = cann.join(1).getFirst();
+        rank = cann.joinWith("standin_use_host_nic", 1).getFirst();
         resources = cann.hccl.resources(rank.communicator);
     }
 
@@ -66,6 +66,17 @@ abstract class CallbacksSuite {
         assertThat(first).map(data -> new String(data, UTF_8)).containsExactly("request 0", "request 1");
         assertThat(second).hasSize(1);
         assertThat(rank.communicator.asyncError()).isEmpty();
+    }
+
+    @Test
+    void withoutTheHostsNetworkAdapterAHandlerIsRefused() throws Exception {
+        try (Rank plain = cann.join(1).getFirst()) {
+            HcclResources withoutService = cann.hccl.resources(plain.communicator);
+            for (int attempt = 0; attempt < 2; attempt++) {
+                assertThatThrownBy(() -> withoutService.registerTask("job", _ -> {}))
+                        .hasMessageContainingAll("HcclTaskRegister", "status 6", "the host's network adapter");
+            }
+        }
     }
 
     @Test

@@ -23,9 +23,13 @@ import org.backplane.api.BackendService;
 import org.backplane.api.BackendStatus;
 import org.backplane.ascend.Hccl;
 import org.backplane.collective.Collectives;
+import org.backplane.collective.DataType;
+import org.backplane.collective.Reduction;
 import org.backplane.device.Accelerator;
 import org.backplane.device.Device;
 import org.backplane.device.Stream;
+import org.backplane.tensor.TensorView;
+import org.backplane.testkit.Background;
 import org.backplane.testkit.CCompiler;
 import org.backplane.testkit.Container;
 import org.backplane.testkit.Pause;
@@ -38,7 +42,7 @@ import org.osgi.framework.BundleException;
 final class CannStandIn implements AutoCloseable {
     /** See {@code cann.h}. */
     enum Release {
-        WITHOUT_HCOMM(802),
+        WITHOUT_HCOMM(801),
         NONE(805),
         SOME(900),
         ALL(902);
@@ -54,7 +58,8 @@ final class CannStandIn implements AutoCloseable {
     enum Chip {
         ATLAS_A2,
         ASCEND_950,
-        FIRST_GENERATION;
+        FIRST_GENERATION,
+        ATLAS_310P;
 
         /** Makes every card this chip, for the communicators that are set up from now on. */
         @SuppressWarnings("EnumOrdinal")
@@ -132,6 +137,40 @@ final class CannStandIn implements AutoCloseable {
 
     List<Rank> join(int size) throws Exception {
         return Rank.join(collectives, accelerator.devices().subList(0, size));
+    }
+
+    /** Sets up ranks while a switch of the stand-in, such as {@code standin_use_host_nic}, is on. */
+    List<Rank> joinWith(String setting, int size) throws Exception {
+        call(setting, 1);
+        try {
+            return join(size);
+        } finally {
+            call(setting, 0);
+        }
+    }
+
+    /** Sets up ranks that have connected for barriers and small all-reduces, so that one can queue those alone. */
+    List<Rank> joinConnected(int size) throws Exception {
+        List<Rank> ranks = join(size);
+        Rank.each(ranks, rank -> {
+            TensorView one = rank.tensor(DataType.INT32, 1);
+            rank.communicator.allReduce(one, one, Reduction.SUM, rank.stream);
+            rank.connect();
+        });
+        return ranks;
+    }
+
+    /** Makes a call on a thread of its own, and returns once that waits inside the library for other ranks to connect. */
+    static Background<?> stuckConnecting(Background.Action call) {
+        int before = call("standin_connect_pauses");
+        Background<?> running = Background.run(call);
+        while (call("standin_connect_pauses") == before) {
+            assertThat(running.task().isDone())
+                    .as("it ended: %s", running.task())
+                    .isFalse();
+            LockSupport.parkNanos(1_000_000);
+        }
+        return running;
     }
 
     Device host() {

@@ -4,6 +4,6 @@ import java.util.Set;
 
 class CannWithoutHcommTest extends OlderRelease {
     CannWithoutHcommTest() {
-        super(CannStandIn.Release.WITHOUT_HCOMM, Set.of(), "HCCL 1.14.0 has no usable libhcomm.so");
+        super(CannStandIn.Release.WITHOUT_HCOMM, Set.of(), "HCCL 8.1.RC1 has no usable libhcomm.so");
     }
 }

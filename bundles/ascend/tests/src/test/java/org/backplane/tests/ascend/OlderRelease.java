@@ -15,9 +15,11 @@ import org.backplane.ascend.HcclResources;
 import org.backplane.collective.DataType;
 import org.backplane.collective.Reduction;
 import org.backplane.device.Buffer;
+import org.backplane.testkit.Background;
 import org.backplane.testkit.contract.Rank;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.api.io.TempDir;
@@ -30,7 +32,7 @@ abstract class OlderRelease {
     private final CannStandIn.Release release;
     private final Set<HcclFunction> present;
     private final String library;
-    private CannStandIn cann;
+    CannStandIn cann;
     private List<Rank> ranks;
     private HcclResources resources;
 
@@ -44,7 +46,9 @@ abstract class OlderRelease {
     @BeforeAll
     void start(@TempDir Path folder) throws Exception {
         cann = new CannStandIn(folder, release);
-        ranks = cann.join(4);
+        // On the Atlas A2, CANN 9.0 has functions that do nothing.
+        CannStandIn.Chip.ASCEND_950.use();
+        ranks = cann.joinWith("standin_use_host_nic", 4);
         resources = cann.hccl.resources(ranks.getFirst().communicator);
     }
 
@@ -52,6 +56,23 @@ abstract class OlderRelease {
     @AfterAll
     void stop() throws Exception {
         cann.close();
+    }
+
+    @BeforeEach
+    void useTheChipOfTheRanks() {
+        CannStandIn.Chip.ASCEND_950.use();
+    }
+
+    @Test
+    void theVersionIsCannsAndTheCardHasCores() {
+        assertThat(cann.container
+                        .resolver()
+                        .awaitBackend("ascend")
+                        .version()
+                        .orElseThrow()
+                        .major())
+                .isIn(8, 9);
+        assertThat(cann.accelerator.device(0).properties().processors()).isEqualTo(20);
     }
 
     @Test
@@ -87,9 +108,21 @@ abstract class OlderRelease {
         return function == HcclFunction.THREAD_ACQUIRE_WITH_CONFIG && release != CannStandIn.Release.WITHOUT_HCOMM;
     }
 
+    /** Connects the first two ranks, and returns the first one's channel. */
+    final HcclResources.Channel channelOf(List<Rank> job) {
+        Background.run(() -> cann.hccl.resources(job.get(1).communicator).acquireChannel(AICPU, 0, 1));
+        return cann.hccl.resources(job.getFirst().communicator).acquireChannel(AICPU, 1, 1);
+    }
+
     private void use(HcclFunction function) {
         switch (function) {
-            case GET_REMOTE_IPC_HCCL_BUF -> resources.remoteStagingBuffer(1);
+            case GET_REMOTE_IPC_HCCL_BUF -> {
+                if (present.contains(function)) {
+                    assertThatThrownBy(() -> resources.remoteStagingBuffer(1)).hasMessageContaining("lacks it");
+                } else {
+                    resources.remoteStagingBuffer(1);
+                }
+            }
             case TASK_REGISTER -> resources.registerTask("job", _ -> {});
             case TASK_UNREGISTER -> {
                 if (present.contains(HcclFunction.TASK_REGISTER)) {
@@ -102,10 +135,18 @@ abstract class OlderRelease {
             case THREAD_EXPORT_TO_COMM_ENGINE ->
                 resources.exportThreads(
                         present.contains(function) ? resources.acquireThreads(CPU, 1) : List.of(), AICPU);
-            case CHANNEL_GET_REMOTE_MEMS -> resources.remoteMemory(new HcclResources.Channel(CPU, 1, 0));
+            case CHANNEL_GET_REMOTE_MEMS ->
+                assertThat(resources.remoteMemory(
+                                present.contains(function) ? channelOf(ranks) : new HcclResources.Channel(CPU, 1, 0)))
+                        .hasSize(1);
             case COMM_MEM_REG ->
                 resources.registerMemory("memory", ranks.getFirst().buffer(DataType.INT8, 1));
-            case ENGINE_CTX_DESTROY -> resources.destroyContext("state", CPU);
+            case ENGINE_CTX_DESTROY -> {
+                if (present.contains(function)) {
+                    resources.createContext("state", CPU, 8);
+                }
+                resources.destroyContext("state", CPU);
+            }
             case THREAD_ACQUIRE_WITH_CONFIG ->
                 assertThat(resources.acquireThreads(AICPU, 2, 7))
                         .as("the fallback gives all threads the largest count and one more")

@@ -97,7 +97,7 @@ abstract class ResourcesSuite {
         first.stream.fill(workspace, (byte) 7);
         Background<long[]> reading;
         try (var _ = CannStandIn.stall(first.stream)) {
-            reading = Background.call(() -> first.read(workspace, INT8)).inside("Backlog");
+            reading = Background.call(() -> first.read(workspace, INT8)).inside("AclDriver");
             first.communicator.close();
             assertThat(CannStandIn.call("standin_communicators")).isEqualTo(2);
         }
@@ -146,8 +146,15 @@ abstract class ResourcesSuite {
     }
 
     @Test
-    void aPeersStagingBufferCanBeReadOnceTheRanksAreLinked() throws Exception {
-        assertThatThrownBy(() -> resources.remoteStagingBuffer(1)).isInstanceOf(NativeCallException.class);
+    void aPeersStagingBufferCanBeReadOnceAnOperationOnTheAiCpuHasLinkedTheRanks() throws Exception {
+        Rank.each(ranks, Rank::connect);
+        assertThatThrownBy(() -> resources.remoteStagingBuffer(1))
+                .isInstanceOf(NativeCallException.class)
+                .hasMessageContainingAll("rank 1", "HCCL_OP_EXPANSION_MODE=AI_CPU");
+        ranks.forEach(Rank::close);
+        ranks = cann.joinWith("standin_expand_on_ai_cpu", 2);
+        first = ranks.getFirst();
+        resources = cann.hccl.resources(first.communicator);
         Rank.each(ranks, rank -> {
             rank.stream.fill(cann.hccl.resources(rank.communicator).stagingBuffer(), (byte) (40 + rank.index));
             rank.communicator.barrier(rank.stream);
@@ -230,6 +237,23 @@ abstract class ResourcesSuite {
         });
         Channel foreign = other.result();
         refused("not this communicator's", () -> resources.remoteMemory(foreign));
+    }
+
+    @Test
+    void aChannelIsMadeOnceAndCannotGrow() throws Exception {
+        resources.registerMemory("late", first.buffer(INT8, 1));
+        refused("pass 0 to 64", () -> resources.acquireChannel(AICPU, 1, 65));
+        Background<Channel> other = Background.call(
+                () -> cann.hccl.resources(ranks.getLast().communicator).acquireChannel(AICPU, 0, 64));
+        Channel channel = resources.acquireChannel(AICPU, 1, 2);
+        other.result();
+
+        assertThat(resources.acquireChannel(AICPU, 1, 1)).isEqualTo(channel);
+        List<ThrowingCallable> larger = List.of(
+                () -> resources.acquireChannel(AICPU, 1, 3), () -> resources.acquireChannel(AICPU, 1, 2, "late"));
+        larger.forEach(call -> assertThatThrownBy(call)
+                .isInstanceOf(IllegalStateException.class)
+                .hasMessageContaining("cannot grow"));
     }
 
     @Test

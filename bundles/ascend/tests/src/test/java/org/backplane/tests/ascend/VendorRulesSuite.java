@@ -2,19 +2,26 @@ package org.backplane.tests.ascend;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.backplane.collective.DataType.BFLOAT16;
 import static org.backplane.collective.DataType.INT16;
 import static org.backplane.collective.DataType.INT32;
+import static org.backplane.collective.DataType.INT8;
 import static org.backplane.collective.Reduction.SUM;
 
 import java.util.List;
+import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.backplane.api.BackplaneException;
 import org.backplane.api.GenerationStatus;
+import org.backplane.api.NativeCallException;
+import org.backplane.ascend.CommEngine;
 import org.backplane.ascend.HcclResources;
+import org.backplane.collective.Communicator;
 import org.backplane.device.Buffer;
 import org.backplane.device.Device;
 import org.backplane.device.Event;
 import org.backplane.device.Stream;
+import org.backplane.tensor.TensorView;
 import org.backplane.testkit.Background;
 import org.backplane.testkit.Pause;
 import org.backplane.testkit.contract.AcceleratorSuite;
@@ -40,8 +47,8 @@ abstract class VendorRulesSuite {
     }
 
     @Test
-    void oneThreadCanDriveTheRanksOfSeveralCards() throws Exception {
-        List<Rank> ranks = cann.join(3);
+    void oneThreadCanDriveTheRanksOfSeveralCardsOnceTheyAreConnected() throws Exception {
+        List<Rank> ranks = cann.joinConnected(3);
         List<Buffer> buffers = ranks.stream().map(rank -> rank.buffer(INT32, 7)).toList();
 
         for (Rank rank : ranks) {
@@ -115,12 +122,103 @@ abstract class VendorRulesSuite {
     }
 
     @Test
-    void anAbortFreesAStreamThatWaitsForALostRankAndSparesItsLaterWork() throws Exception {
+    void aChipThatWouldSkipOrLackAnOperationRefusesIt() throws Exception {
+        CannStandIn.Chip.ATLAS_310P.use();
+
+        Rank.each(cann.join(2), rank -> {
+            try (rank) {
+                Communicator comm = rank.communicator;
+                TensorView value = rank.tensor(INT32, 5);
+                List<ThrowingCallable> lacking = List.of(
+                        () -> comm.broadcast(value, 0, rank.stream),
+                        () -> comm.reduce(value, value, SUM, 0, rank.stream),
+                        () -> comm.send(value, 1 - rank.index, rank.stream),
+                        () -> comm.receive(value, 1 - rank.index, rank.stream),
+                        () -> comm.barrier(rank.stream));
+                lacking.forEach(call -> assertThatThrownBy(call)
+                        .isInstanceOf(UnsupportedOperationException.class)
+                        .hasMessageContainingAll("Ascend310P3", "use allReduce"));
+
+                comm.allReduce(value, value, SUM, rank.stream);
+                assertThat(rank.read(value.buffer(), INT32)).containsExactly(10);
+            }
+        });
+    }
+
+    @Test
+    void aLargerOperationConnectsAgainAndAnAbortEndsThatWait() throws Exception {
+        List<Rank> ranks = cann.joinConnected(2);
+        Rank first = ranks.getFirst();
+        TensorView large = first.tensor(INT32, new long[1 << 14]);
+        HcclResources resources = cann.hccl.resources(first.communicator);
+        Background<?> queuing =
+                CannStandIn.stuckConnecting(() -> first.communicator.allReduce(large, large, SUM, first.stream));
+
+        assertThat(first.communicator.abort()).isTrue();
+
+        assertThatThrownBy(queuing::result).isInstanceOf(NativeCallException.class);
+        assertThat(first.communicator.asyncError()).get().asString().contains("was aborted");
+        assertThatThrownBy(resources::stagingBuffer).hasMessageContaining("was aborted");
+        ranks.forEach(Rank::close);
+        assertThat(CannStandIn.call("standin_communicators")).isZero();
+    }
+
+    @Test
+    void anAbortEndsTheWaitForAChannelAlsoAfterAClose() throws Exception {
         List<Rank> ranks = cann.join(2);
+        Communicator first = ranks.getFirst().communicator;
+        HcclResources resources = cann.hccl.resources(first);
+        Background<?> acquiring = CannStandIn.stuckConnecting(() -> resources.acquireChannel(CommEngine.AICPU, 1, 1));
+        first.close();
+
+        assertThat(first.abort()).isTrue();
+
+        assertThatThrownBy(acquiring::result).isInstanceOf(NativeCallException.class);
+        ranks.forEach(Rank::close);
+        assertThat(CannStandIn.call("standin_communicators")).isZero();
+    }
+
+    @Test
+    void anAbortSparesACommunicatorWhoseMemoryACallerHas() throws Exception {
+        List<Rank> ranks = cann.join(2);
+        Rank first = ranks.getFirst();
+        Buffer staging = cann.hccl.resources(first.communicator).stagingBuffer();
+        Background<?> queuing = CannStandIn.stuckConnecting(() -> first.communicator.barrier(first.stream));
+
+        assertThat(first.communicator.abort()).isFalse();
+
+        ranks.getLast().connect();
+        queuing.result();
+        var _ = catchThrowable(first.stream::synchronize); // The abort may have dropped the barrier.
+        first.stream.fill(staging, (byte) 1);
+        assertThat(first.read(staging, INT8)).containsOnly(1);
+        ranks.forEach(Rank::close);
+        CannStandIn.awaitCommunicators(0);
+    }
+
+    @Test
+    void aRankThatLeavesIsNoAsynchronousErrorSoItsPartnerNeedsADeadline() throws Exception {
+        List<Rank> ranks = cann.joinConnected(2);
+        Rank first = ranks.getFirst();
+        first.communicator.barrier(first.stream);
+
+        ranks.getLast().communicator.abort();
+        ranks.getLast().close();
+
+        assertThat(first.communicator.asyncError()).isEmpty();
+        assertThat(first.stream.isIdle()).isFalse();
+        assertThat(first.communicator.abort()).isTrue();
+        assertThatThrownBy(first.stream::synchronize).hasMessageContaining("queued work was dropped");
+        first.close();
+    }
+
+    @Test
+    void anAbortFreesAStreamThatWaitsForALostRankAndSparesItsLaterWork() throws Exception {
+        List<Rank> ranks = cann.joinConnected(2);
         Rank first = ranks.getFirst();
         Buffer buffer = first.buffer(INT32, 1);
         first.communicator.allReduce(buffer, buffer, 1, INT32, SUM, first.stream);
-        Background<?> waiting = Background.run(first.stream::synchronize).inside("Backlog");
+        Background<?> waiting = Background.run(first.stream::synchronize).inside("DeviceStream");
 
         assertThat(first.communicator.abort()).isTrue();
 
@@ -136,7 +234,7 @@ abstract class VendorRulesSuite {
 
     @Test
     void anAbortReachesAnOperationThatIsStillBeingQueuedOnAClosedBuffer() throws Exception {
-        List<Rank> ranks = cann.join(2);
+        List<Rank> ranks = cann.joinConnected(2);
         Rank first = ranks.getFirst();
         Buffer buffer = first.buffer(INT32, 1);
         Pause inLibrary = CannStandIn.pauseNextOperation();
@@ -155,7 +253,7 @@ abstract class VendorRulesSuite {
 
     @Test
     void aStopGivesUpAnOperationWhosePartnerNeverComes() throws Exception {
-        List<Rank> ranks = cann.join(2);
+        List<Rank> ranks = cann.joinConnected(2);
         Rank first = ranks.getFirst();
         first.communicator.barrier(first.stream);
         System.setProperty(DRAIN, "90s");
@@ -172,7 +270,7 @@ abstract class VendorRulesSuite {
     @Test
     void whereTheChipCannotAbortAStopEndsWithTheDrain() throws Exception {
         CannStandIn.Chip.FIRST_GENERATION.use();
-        List<Rank> ranks = cann.join(2);
+        List<Rank> ranks = cann.joinConnected(2);
         Rank first = ranks.getFirst();
         first.communicator.barrier(first.stream);
         assertThat(first.communicator.abort()).isFalse();

@@ -63,10 +63,14 @@ public final class CheckedCollectives implements Collectives {
             throw new IllegalArgumentException("a deadline of " + deadline + " leaves no time: pass a positive one");
         }
         byte[] payload = payloadOf(root, device);
-        return owner.own(
-                Communicator.class,
-                children -> new CheckedCommunicator(
-                        traits.name(), rank, size, device, await(payload, rank, size, device, deadline), children));
+        AbortAccess access = new AbortAccess();
+        Communicator handle = owner.own(Communicator.class, children -> {
+            RankDriver joined = await(payload, rank, size, device, deadline);
+            Communicator checked = new CheckedCommunicator(traits.name(), rank, size, device, joined, children, access);
+            access.open(checked);
+            return checked;
+        });
+        return new AbortableCommunicator(handle, access);
     }
 
     private byte[] payloadOf(RootInfo root, Device device) {

@@ -5,10 +5,13 @@ import static java.util.Objects.requireNonNull;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Consumer;
 import org.backplane.api.BackendRetiredException;
 import org.backplane.api.BackplaneException;
 import org.backplane.collective.Communicator;
@@ -37,18 +40,30 @@ public final class CheckedCommunicator implements Communicator, StreamResource {
     private final Device device;
     private final RankDriver driver;
     private final Owner children;
+    private final AbortAccess abortAccess;
     private final PendingWork pendingWork = new PendingWork();
     private final ReentrantLock oneAtATime = new ReentrantLock();
 
+    /** The group that each thread is in, if any. */
+    private final Map<Thread, OperationBatch> groups = new ConcurrentHashMap<>();
+
     private volatile boolean aborted;
 
-    CheckedCommunicator(String backend, int rank, int size, Device device, RankDriver driver, Owner children) {
+    CheckedCommunicator(
+            String backend,
+            int rank,
+            int size,
+            Device device,
+            RankDriver driver,
+            Owner children,
+            AbortAccess abortAccess) {
         this.backend = backend;
         this.rank = rank;
         this.size = size;
         this.device = device;
         this.driver = driver;
         this.children = children;
+        this.abortAccess = abortAccess;
     }
 
     static void requireRank(int rank, int size) {
@@ -97,7 +112,15 @@ public final class CheckedCommunicator implements Communicator, StreamResource {
 
     @Override
     public boolean supports(DataType type, Reduction reduction) {
-        return driver.supports(requireNonNull(type, "type"), requireNonNull(reduction, "reduction"));
+        requireNonNull(type, "type");
+        requireNonNull(reduction, "reduction");
+        return (!isFloat8(type) || driver.knowsFloat8())
+                && (reduction != Reduction.AVERAGE || driver.knowsAverage())
+                && driver.supports(type, reduction);
+    }
+
+    private static boolean isFloat8(DataType type) {
+        return type == DataType.FLOAT8_E4M3 || type == DataType.FLOAT8_E5M2;
     }
 
     @Override
@@ -109,7 +132,7 @@ public final class CheckedCommunicator implements Communicator, StreamResource {
     @Override
     public void broadcast(Buffer buffer, long count, DataType type, int root, Stream stream) {
         requireRank(root, size);
-        submit(Kind.BROADCAST, buffer, buffer, count, type, Reduction.SUM, root, stream);
+        move(Kind.BROADCAST, buffer, buffer, count, type, root, stream);
     }
 
     @Override
@@ -122,7 +145,7 @@ public final class CheckedCommunicator implements Communicator, StreamResource {
 
     @Override
     public void allGather(Buffer send, Buffer receive, long count, DataType type, Stream stream) {
-        submit(Kind.ALL_GATHER, send, receive, count, type, Reduction.SUM, 0, stream);
+        move(Kind.ALL_GATHER, send, receive, count, type, 0, stream);
     }
 
     @Override
@@ -134,25 +157,56 @@ public final class CheckedCommunicator implements Communicator, StreamResource {
 
     @Override
     public void allToAll(Buffer send, Buffer receive, long count, DataType type, Stream stream) {
-        submit(Kind.ALL_TO_ALL, send, receive, count, type, Reduction.SUM, 0, stream);
+        move(Kind.ALL_TO_ALL, send, receive, count, type, 0, stream);
     }
 
     @Override
     public void send(Buffer buffer, long count, DataType type, int peer, Stream stream) {
         requirePeer(peer);
-        submit(Kind.SEND, buffer, buffer, count, type, Reduction.SUM, peer, stream);
+        move(Kind.SEND, buffer, buffer, count, type, peer, stream);
     }
 
     @Override
     public void receive(Buffer buffer, long count, DataType type, int peer, Stream stream) {
         requirePeer(peer);
-        submit(Kind.RECEIVE, buffer, buffer, count, type, Reduction.SUM, peer, stream);
+        move(Kind.RECEIVE, buffer, buffer, count, type, peer, stream);
     }
 
     @Override
     public void barrier(Stream stream) {
-        try (var _ = Submission.on(stream, device)) {
-            enqueue(stream, new Operation(Kind.BARRIER, 0, 0, 0, DataType.UINT8, Reduction.SUM, 0));
+        driver.requirePerformed(Kind.BARRIER);
+        inBatch(batch -> {
+            batch.on(stream);
+            batch.add(new Operation(Kind.BARRIER, 0, 0, 0, DataType.UINT8, Reduction.SUM, 0));
+        });
+    }
+
+    @Override
+    public void group(Runnable operations) {
+        inBatch(batch -> {
+            boolean outermost = groups.putIfAbsent(Thread.currentThread(), batch) == null;
+            try {
+                operations.run();
+            } finally {
+                if (outermost) {
+                    groups.remove(Thread.currentThread());
+                }
+            }
+        });
+    }
+
+    /** Adds operations to the thread's group, or else to a batch of their own, which is queued here. */
+    private void inBatch(Consumer<OperationBatch> additions) {
+        OperationBatch group = groups.get(Thread.currentThread());
+        if (group != null) {
+            additions.accept(group);
+            return;
+        }
+        try (OperationBatch batch = new OperationBatch(device, rank, size)) {
+            additions.accept(batch);
+            if (!batch.isEmpty()) {
+                enqueue(batch.stream(), batch.operations());
+            }
         }
     }
 
@@ -161,9 +215,15 @@ public final class CheckedCommunicator implements Communicator, StreamResource {
             List<DataType> types = Arrays.stream(DataType.values())
                     .filter(each -> supports(each, reduction))
                     .toList();
+            String fix = types.isEmpty() ? "use SUM, and scale the result" : "use one of " + types;
             throw new IllegalArgumentException(
-                    "%s has no %s of %s on %s: use one of %s".formatted(backend, reduction, type, device, types));
+                    "%s has no %s of %s on %s: %s".formatted(backend, reduction, type, device, fix));
         }
+    }
+
+    /** Submits an operation that computes nothing. Few chips know FP8, and all can move bytes. */
+    private void move(Kind kind, Buffer send, Buffer receive, long count, DataType type, int other, Stream stream) {
+        submit(kind, send, receive, count, isFloat8(type) ? DataType.UINT8 : type, Reduction.SUM, other, stream);
     }
 
     private void submit(
@@ -175,15 +235,17 @@ public final class CheckedCommunicator implements Communicator, StreamResource {
             Reduction reduction,
             int other,
             Stream stream) {
+        driver.requirePerformed(kind);
         Extents extents = Extents.of(kind, count, type, size);
-        try (Submission work = Submission.on(stream, device)) {
+        inBatch(batch -> {
+            Submission work = batch.on(stream);
             long from = address(work, send, extents.send(), type);
             long to = address(work, receive, extents.receive(), type);
             if (count > 0) {
                 extents.requireApartOrInPlace(from, to, rank);
-                enqueue(stream, new Operation(kind, from, to, count, type, reduction, other));
+                batch.add(new Operation(kind, from, to, count, type, reduction, other));
             }
-        }
+        });
     }
 
     private long address(Submission work, Buffer buffer, long bytes, DataType type) {
@@ -204,16 +266,16 @@ public final class CheckedCommunicator implements Communicator, StreamResource {
      * An abort that comes while an operation is being queued does not see its stream, so this repeats it. The caller
      * holds the stream and the buffers until then, since letting go of a closed one waits for the operation.
      */
-    private void enqueue(Stream stream, Operation operation) {
+    private void enqueue(Stream stream, List<Operation> operations) {
         try (Submission work = Submission.on(stream, device)) {
-            enqueueInTurn(work, operation);
+            enqueueInTurn(work, operations);
         }
         if (aborted) {
             driver.abort(pendingWork);
         }
     }
 
-    private void enqueueInTurn(Submission work, Operation operation) {
+    private void enqueueInTurn(Submission work, List<Operation> operations) {
         oneAtATime.lock();
         try {
             if (aborted) {
@@ -221,7 +283,13 @@ public final class CheckedCommunicator implements Communicator, StreamResource {
             }
             // Only now, or another abort would drop the later work of a stream that this one has been refused on.
             work.use(children.self(Communicator.class), CheckedCommunicator.class);
-            device.run(() -> driver.enqueue(work, operation));
+            device.run(() -> {
+                if (operations.size() == 1) {
+                    driver.enqueue(work, operations.getFirst());
+                } else {
+                    driver.enqueueGroup(work, operations);
+                }
+            });
         } finally {
             oneAtATime.unlock();
         }
@@ -245,8 +313,14 @@ public final class CheckedCommunicator implements Communicator, StreamResource {
 
     @Override
     public void close() {
-        if (isRetired()) {
-            awaitWorkOrAbort();
+        try {
+            if (isRetired()) {
+                drainOrAbort();
+            } else {
+                driver.drain(pendingWork);
+            }
+        } finally {
+            abortAccess.end();
         }
         driver.destroy(pendingWork);
     }
@@ -264,9 +338,8 @@ public final class CheckedCommunicator implements Communicator, StreamResource {
 
     /**
      * The backend's departure closes every rank of this process, so the other half of a queued operation may never come.
-     * And the user can no longer abort it.
      */
-    private void awaitWorkOrAbort() {
+    private void drainOrAbort() {
         CompletableFuture<Boolean> inTime = new CompletableFuture<>();
         CompletableFuture<Void> watched = inTime.completeOnTimeout(false, LAST_WORK.toMillis(), TimeUnit.MILLISECONDS)
                 .thenAcceptAsync(
@@ -282,7 +355,7 @@ public final class CheckedCommunicator implements Communicator, StreamResource {
                         },
                         task -> DaemonThreads.start(backend + " last work", task));
         try {
-            pendingWork.await();
+            driver.drain(pendingWork);
         } finally {
             inTime.complete(true);
             watched.join();

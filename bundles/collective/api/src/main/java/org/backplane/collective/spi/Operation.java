@@ -26,6 +26,11 @@ public record Operation(Kind kind, long send, long receive, long count, DataType
         BARRIER
     }
 
+    /** Returns whether it is a send or a receive. */
+    public boolean isPointToPoint() {
+        return kind == Kind.SEND || kind == Kind.RECEIVE;
+    }
+
     /** Returns the size of {@code count} elements. */
     public long bytes() {
         return count * type.byteSize();

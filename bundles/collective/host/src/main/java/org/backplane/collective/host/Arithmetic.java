@@ -8,6 +8,7 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static java.lang.foreign.ValueLayout.JAVA_SHORT;
 
 import java.lang.foreign.MemorySegment;
+import java.util.List;
 import org.backplane.collective.DataType;
 import org.backplane.collective.Reduction;
 
@@ -15,12 +16,22 @@ import org.backplane.collective.Reduction;
 final class Arithmetic {
     private Arithmetic() {}
 
-    static void combine(MemorySegment result, MemorySegment other, DataType type, Reduction how) {
+    /** Writes the reduction of the inputs, in their order, to a result that is none of them. */
+    static void reduce(MemorySegment result, List<MemorySegment> inputs, DataType type, Reduction how) {
+        result.copyFrom(inputs.getFirst());
+        for (MemorySegment input : inputs.subList(1, inputs.size())) {
+            combine(result, input, type, how);
+        }
+    }
+
+    private static void combine(MemorySegment result, MemorySegment other, DataType type, Reduction how) {
         switch (type) {
             case INT8, UINT8 -> bytes(result, other, how, type == DataType.UINT8);
             case INT16, UINT16 -> shorts(result, other, how, type == DataType.UINT16);
             case INT32, UINT32 -> ints(result, other, how, type == DataType.UINT32);
             case INT64, UINT64 -> longs(result, other, how, type == DataType.UINT64);
+            case FLOAT8_E4M3 -> eightBitFloats(result, other, how, Float8.E4M3);
+            case FLOAT8_E5M2 -> eightBitFloats(result, other, how, Float8.E5M2);
             case FLOAT16 -> halves(result, other, how);
             case BFLOAT16 -> brainFloats(result, other, how);
             case FLOAT32 -> floats(result, other, how);
@@ -53,6 +64,14 @@ final class Arithmetic {
         }
     }
 
+    private static void eightBitFloats(MemorySegment result, MemorySegment other, Reduction how, Float8 format) {
+        for (long at = 0; at < result.byteSize(); at++) {
+            double value =
+                    apply(how, format.decode(result.get(JAVA_BYTE, at)), format.decode(other.get(JAVA_BYTE, at)));
+            result.set(JAVA_BYTE, at, format.encode(value));
+        }
+    }
+
     private static void halves(MemorySegment result, MemorySegment other, Reduction how) {
         for (long at = 0; at < result.byteSize(); at += Short.BYTES) {
             float a = Float.float16ToFloat(result.get(JAVA_SHORT, at));
@@ -70,7 +89,7 @@ final class Arithmetic {
     }
 
     /** Rounds to the nearest, and a tie to even. The one NaN that floatToIntBits gives has no low bits to carry. */
-    private static short toBrainFloat(float value) {
+    static short toBrainFloat(float value) {
         int bits = Float.floatToIntBits(value);
         int odd = (bits >>> Short.SIZE) & 1;
         return (short) ((bits + 0x7fff + odd) >>> Short.SIZE);
@@ -92,7 +111,7 @@ final class Arithmetic {
     private static long apply(Reduction how, long a, long b, boolean unsigned) {
         boolean less = unsigned ? Long.compareUnsigned(a, b) < 0 : a < b;
         return switch (how) {
-            case SUM -> a + b;
+            case SUM, AVERAGE -> a + b;
             case PRODUCT -> a * b;
             case MAX -> less ? b : a;
             case MIN -> less ? a : b;
@@ -101,7 +120,7 @@ final class Arithmetic {
 
     private static double apply(Reduction how, double a, double b) {
         return switch (how) {
-            case SUM -> a + b;
+            case SUM, AVERAGE -> a + b;
             case PRODUCT -> a * b;
             case MAX -> Math.max(a, b);
             case MIN -> Math.min(a, b);

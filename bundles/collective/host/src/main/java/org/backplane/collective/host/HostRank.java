@@ -1,6 +1,8 @@
 package org.backplane.collective.host;
 
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import org.backplane.api.BackplaneException;
@@ -15,13 +17,13 @@ import org.backplane.device.spi.Submission;
 /** One rank. It numbers operations as they are queued, so that they match even when they run on several streams. */
 final class HostRank implements RankDriver {
     private final HostTasks tasks;
-    private final Group group;
+    private final Rendezvous rendezvous;
     private final int rank;
-    private final Map<Group.Route, Long> queued = new HashMap<>();
+    private final Map<Rendezvous.Route, Long> queued = new HashMap<>();
 
-    HostRank(HostTasks tasks, Group group, int rank) {
+    HostRank(HostTasks tasks, Rendezvous rendezvous, int rank) {
         this.tasks = tasks;
-        this.group = group;
+        this.rendezvous = rendezvous;
         this.rank = rank;
     }
 
@@ -31,31 +33,56 @@ final class HostRank implements RankDriver {
     }
 
     @Override
+    public boolean knowsFloat8() {
+        return true;
+    }
+
+    @Override
+    public boolean knowsAverage() {
+        return true;
+    }
+
+    @Override
     public void enqueue(Submission work, Operation operation) {
-        Group.Route route = switch (operation.kind()) {
-            case SEND -> new Group.Route(rank, operation.rank());
-            case RECEIVE -> new Group.Route(operation.rank(), rank);
-            default -> Group.Route.ALL;
+        enqueueGroup(work, List.of(operation));
+    }
+
+    @Override
+    public void enqueueGroup(Submission work, List<Operation> operations) {
+        // An operation takes its number only if it was queued.
+        Map<Rendezvous.Route, Long> next = new HashMap<>();
+        List<Rendezvous.Part> parts = new ArrayList<>();
+        for (Operation operation : operations) {
+            Rendezvous.Route route = routeOf(operation);
+            long number = next.getOrDefault(route, queued.getOrDefault(route, 0L));
+            parts.add(new Rendezvous.Part(new Rendezvous.Key(route, number), operation));
+            next.put(route, number + 1);
+        }
+        tasks.enqueue(work, () -> rendezvous.meet(rank, parts));
+        queued.putAll(next);
+    }
+
+    private Rendezvous.Route routeOf(Operation operation) {
+        return switch (operation.kind()) {
+            case SEND -> new Rendezvous.Route(rank, operation.rank());
+            case RECEIVE -> new Rendezvous.Route(operation.rank(), rank);
+            default -> Rendezvous.Route.ALL;
         };
-        long number = queued.getOrDefault(route, 0L);
-        tasks.enqueue(work, () -> group.meet(route, number, rank, operation));
-        queued.put(route, number + 1);
     }
 
     @Override
     public Optional<BackplaneException> asyncError() {
-        return group.failure();
+        return rendezvous.failure();
     }
 
     @Override
     public boolean abort(PendingWork work) {
-        group.fail("rank " + rank + " was aborted");
+        rendezvous.fail("rank " + rank + " was aborted");
         return true;
     }
 
     @Override
     public void destroy(PendingWork work) {
-        work.await();
-        group.leave(rank);
+        rendezvous.leave(rank);
     }
 }

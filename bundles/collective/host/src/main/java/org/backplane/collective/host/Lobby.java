@@ -9,7 +9,7 @@ import java.util.concurrent.locks.ReentrantLock;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
-/** The ranks that wait for the rest of their group. */
+/** The ranks that wait for the rest of their communicator. */
 final class Lobby {
     private static final int MOST_NAMED = 16;
 
@@ -19,20 +19,20 @@ final class Lobby {
 
     private final Condition filled = LOCK.newCondition();
     private final BitSet present = new BitSet();
-    private final Group group;
+    private final Rendezvous rendezvous;
 
     private Lobby(int size) {
-        group = new Group(size);
+        rendezvous = new Rendezvous(size);
     }
 
-    static Group join(long root, int rank, int size, long nanos) throws TimeoutException, InterruptedException {
+    static Rendezvous join(long root, int rank, int size, long nanos) throws TimeoutException, InterruptedException {
         LOCK.lock();
         try {
             Lobby lobby = OPEN.computeIfAbsent(root, _ -> new Lobby(size));
             lobby.admit(rank, size);
             try {
                 lobby.awaitOthers(nanos);
-                return lobby.group;
+                return lobby.rendezvous;
             } finally {
                 if (!lobby.isFull()) {
                     lobby.present.clear(rank);
@@ -47,10 +47,10 @@ final class Lobby {
     }
 
     private void admit(int rank, int size) {
-        if (size != group.size()) {
+        if (size != rendezvous.size()) {
             throw new IllegalArgumentException(
                     "rank %d counts %d ranks, and those that wait count %d: pass one size on all"
-                            .formatted(rank, size, group.size()));
+                            .formatted(rank, size, rendezvous.size()));
         }
         if (present.get(rank)) {
             throw new IllegalArgumentException("rank " + rank + " has joined already: give each thread its own rank");
@@ -62,7 +62,7 @@ final class Lobby {
     }
 
     private boolean isFull() {
-        return present.cardinality() == group.size();
+        return present.cardinality() == rendezvous.size();
     }
 
     private void awaitOthers(long nanos) throws TimeoutException, InterruptedException {
@@ -83,11 +83,11 @@ final class Lobby {
     }
 
     private String missing() {
-        String named = IntStream.range(0, group.size())
+        String named = IntStream.range(0, rendezvous.size())
                 .filter(rank -> !present.get(rank))
                 .limit(MOST_NAMED)
                 .mapToObj(Integer::toString)
                 .collect(Collectors.joining(", "));
-        return group.size() - present.cardinality() > MOST_NAMED ? named + " and more" : named;
+        return rendezvous.size() - present.cardinality() > MOST_NAMED ? named + " and more" : named;
     }
 }

@@ -3,6 +3,7 @@ package org.backplane.collective.host;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
+import org.backplane.collective.Reduction;
 import org.backplane.collective.spi.Operation;
 import org.backplane.runtime.Ffm;
 
@@ -50,10 +51,15 @@ final class Transfers {
             MemorySegment scratch = arena.allocate(Math.min(PIECE, first.bytes()), Long.BYTES);
             for (long done = 0; done < first.bytes(); done += PIECE) {
                 long bytes = Math.min(PIECE, first.bytes() - done);
-                MemorySegment result = scratch.asSlice(0, bytes).copyFrom(at(first.send() + offset + done, bytes));
-                for (Operation sender : senders.subList(1, senders.size())) {
-                    Arithmetic.combine(
-                            result, at(sender.send() + offset + done, bytes), first.type(), first.reduction());
+                long start = offset + done;
+                MemorySegment result = scratch.asSlice(0, bytes);
+                List<MemorySegment> inputs = senders.stream()
+                        .map(sender -> at(sender.send() + start, bytes))
+                        .toList();
+                if (first.reduction() == Reduction.AVERAGE) {
+                    Average.compute(result, inputs, first.type());
+                } else {
+                    Arithmetic.reduce(result, inputs, first.type(), first.reduction());
                 }
                 for (Operation receiver : receivers) {
                     at(receiver.receive() + done, bytes).copyFrom(result);

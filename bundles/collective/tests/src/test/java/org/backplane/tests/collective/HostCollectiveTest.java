@@ -16,11 +16,13 @@ import org.backplane.api.Requirement;
 import org.backplane.collective.Collectives;
 import org.backplane.collective.Communicator;
 import org.backplane.collective.DataType;
+import org.backplane.collective.Reduction;
 import org.backplane.collective.RootInfo;
 import org.backplane.device.Accelerator;
 import org.backplane.device.Buffer;
 import org.backplane.device.Device;
 import org.backplane.device.Stream;
+import org.backplane.tensor.TensorView;
 import org.backplane.testkit.Background;
 import org.backplane.testkit.Container;
 import org.backplane.testkit.contract.CollectivesSuite;
@@ -30,6 +32,7 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** The contract with four ranks on {@code host-collective}, and what that backend adds. */
@@ -173,6 +176,34 @@ class HostCollectiveTest extends CollectivesSuite {
 
             assertThat(rank.read(bytes, DataType.INT8)).containsExactly((byte) 400);
             assertThat(rank.read(brain, DataType.BFLOAT16)).containsExactly(256, 260);
+        });
+    }
+
+    @Test
+    void float8RoundsToEvenAndSaturatesAndAnAverageDoesNotOverflow() throws Exception {
+        eachRank(rank -> {
+            boolean first = rank.index == 0;
+            TensorView precise = rank.tensor(DataType.FLOAT8_E4M3, first ? 16 : 1, first ? 18 : 1, -448);
+            TensorView wide = rank.tensor(DataType.FLOAT8_E5M2, 57_344);
+            TensorView halves = rank.tensor(DataType.FLOAT16, 60_000);
+            rank.communicator.allReduce(precise, precise, SUM, rank.stream);
+            rank.communicator.allReduce(wide, wide, SUM, rank.stream);
+            rank.communicator.allReduce(halves, halves, Reduction.AVERAGE, rank.stream);
+
+            assertThat(rank.read(precise.buffer(), DataType.FLOAT8_E4M3)).containsExactly(16, 20, -448);
+            assertThat(rank.read(wide.buffer(), DataType.FLOAT8_E5M2)).containsExactly(57_344);
+            assertThat(rank.read(halves.buffer(), DataType.FLOAT16)).containsExactly(60_000);
+        });
+    }
+
+    @ParameterizedTest
+    @CsvSource({"FLOAT8_E4M3, 126", "FLOAT8_E5M2, 123"})
+    void everyFiniteFloat8IsItsOwnAverage(DataType type, int largest) throws Exception {
+        long[] codes = Rank.series(2 * largest, i -> (byte) (i < largest ? i + 1 : 0x80 | (i - largest + 1)));
+        eachRank(rank -> {
+            TensorView all = TensorView.of(rank.buffer(DataType.INT8, codes), type.elementType(), codes.length);
+            rank.communicator.allReduce(all, all, Reduction.AVERAGE, rank.stream);
+            assertThat(rank.read(all.buffer(), DataType.INT8)).isEqualTo(codes);
         });
     }
 }

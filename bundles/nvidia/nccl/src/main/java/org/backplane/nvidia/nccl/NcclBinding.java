@@ -27,6 +27,7 @@ interface NcclBinding {
     int ncclProd = 1;
     int ncclMax = 2;
     int ncclMin = 3;
+    int ncclAvg = 4;
 
     // ncclDataType_t
     int ncclInt8 = 0;
@@ -39,6 +40,8 @@ interface NcclBinding {
     int ncclFloat32 = 7;
     int ncclFloat64 = 8;
     int ncclBfloat16 = 9;
+    int ncclFloat8e4m3 = 10;
+    int ncclFloat8e5m2 = 11;
 
     @Struct
     @SuppressWarnings("ArrayRecordComponent")
@@ -121,6 +124,13 @@ interface NcclBinding {
         int[] code = new int[1];
         check("ncclGetVersion", ncclGetVersion(code));
         return new LibraryVersion(code[0] / 10_000 + "." + code[0] / 100 % 100 + "." + code[0] % 100);
+    }
+
+    /** Returns how a communicator's latest call has ended, or that it goes on. */
+    default int stateOf(long comm) {
+        int[] state = new int[1];
+        int status = ncclCommGetAsyncError(comm, state);
+        return status == ncclSuccess ? state[0] : status;
     }
 
     /** Throws unless the call has succeeded, or goes on in the background. */

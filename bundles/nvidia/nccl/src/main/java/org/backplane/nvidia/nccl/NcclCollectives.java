@@ -47,9 +47,17 @@ record NcclCollectives(NcclBinding nccl) implements CollectiveDriver {
             return new NcclRank(nccl, comm[0], size, device);
         } catch (RuntimeException | TimeoutException | InterruptedException e) {
             if (comm[0] != 0) {
-                device.call(() -> nccl.ncclCommAbort(comm[0]));
+                abandon(comm[0], device, e);
             }
             throw e;
+        }
+    }
+
+    private void abandon(long comm, Device device, Exception reason) {
+        try {
+            new Teardown(nccl, comm, device).abort();
+        } catch (RuntimeException e) {
+            reason.addSuppressed(e);
         }
     }
 }

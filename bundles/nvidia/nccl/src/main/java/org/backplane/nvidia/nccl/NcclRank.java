@@ -5,13 +5,13 @@ import static org.backplane.nvidia.nccl.NcclBinding.ncclInProgress;
 import static org.backplane.nvidia.nccl.NcclBinding.ncclSuccess;
 import static org.backplane.nvidia.nccl.NcclBinding.ncclUint8;
 
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
 import org.backplane.api.BackplaneException;
-import org.backplane.api.NativeCallException;
 import org.backplane.collective.DataType;
 import org.backplane.collective.Reduction;
 import org.backplane.collective.spi.Operation;
@@ -30,9 +30,13 @@ final class NcclRank implements RankDriver {
     private static final long PAUSE_NANOS = 50_000;
     private static final long WATCH_MILLIS = 100;
 
+    /** NCCL reduces FP8 from Hopper on. On an older GPU, asking for that leaves the communicator failed. */
+    private static final int FIRST_FLOAT8_ARCHITECTURE = 90;
+
     private final NcclBinding nccl;
     private final int size;
     private final Device device;
+    private final boolean reducesFloat8;
 
     /** NCCL has no barrier, so the ranks all-reduce this byte. */
     private final Buffer token;
@@ -52,25 +56,54 @@ final class NcclRank implements RankDriver {
         this.comm = comm;
         this.size = size;
         this.device = device;
+        this.reducesFloat8 =
+                Integer.parseInt(device.properties().architecture().replaceAll("\\D", "")) >= FIRST_FLOAT8_ARCHITECTURE;
         this.token = device.allocate(1);
     }
 
     @Override
     public boolean supports(DataType type, Reduction reduction) {
-        return type != DataType.INT16 && type != DataType.UINT16;
+        return switch (type) {
+            case INT16, UINT16 -> false;
+            case FLOAT8_E4M3, FLOAT8_E5M2 -> reducesFloat8;
+            default -> true;
+        };
+    }
+
+    @Override
+    public boolean knowsFloat8() {
+        return true;
+    }
+
+    @Override
+    public boolean knowsAverage() {
+        return true;
     }
 
     @Override
     public void enqueue(Submission work, Operation operation) {
+        enqueueGroup(work, List.of(operation));
+    }
+
+    /** NCCL makes a group of a single call too, so one path serves both. */
+    @Override
+    public void enqueueGroup(Submission work, List<Operation> operations) {
         locked(() -> {
             if (comm == 0) {
                 throw aborted();
             }
-            launch(work, operation);
+            nccl.check("ncclGroupStart", nccl.ncclGroupStart());
+            try {
+                operations.forEach(operation -> add(work, operation));
+            } catch (RuntimeException e) {
+                nccl.ncclGroupEnd(); // A group belongs to the thread, and would take in its later calls.
+                throw e;
+            }
+            settle("ncclGroupEnd", nccl.ncclGroupEnd());
         });
     }
 
-    private void launch(Submission work, Operation operation) {
+    private void add(Submission work, Operation operation) {
         long from = operation.send();
         long to = operation.receive();
         long count = operation.count();
@@ -80,43 +113,43 @@ final class NcclRank implements RankDriver {
         long stream = work.stream();
         switch (operation.kind()) {
             case ALL_REDUCE ->
-                settle(
+                nccl.check(
                         "ncclAllReduce",
                         nccl.ncclAllReduce(from, to, count, codeOf(operation.type()), op, comm, stream));
             case REDUCE ->
-                settle(
+                nccl.check(
                         "ncclReduce",
                         nccl.ncclReduce(from, to, count, codeOf(operation.type()), op, other, comm, stream));
             case REDUCE_SCATTER ->
-                settle(
+                nccl.check(
                         "ncclReduceScatter",
                         nccl.ncclReduceScatter(from, to, count, codeOf(operation.type()), op, comm, stream));
             case BROADCAST ->
-                settle("ncclBroadcast", nccl.ncclBroadcast(from, to, bytes, ncclUint8, other, comm, stream));
-            case ALL_GATHER -> settle("ncclAllGather", nccl.ncclAllGather(from, to, bytes, ncclUint8, comm, stream));
-            case ALL_TO_ALL -> allToAll(from, to, bytes, stream);
-            case SEND -> settle("ncclSend", nccl.ncclSend(from, bytes, ncclUint8, other, comm, stream));
-            case RECEIVE -> settle("ncclRecv", nccl.ncclRecv(to, bytes, ncclUint8, other, comm, stream));
+                nccl.check("ncclBroadcast", nccl.ncclBroadcast(from, to, bytes, ncclUint8, other, comm, stream));
+            case ALL_GATHER ->
+                nccl.check("ncclAllGather", nccl.ncclAllGather(from, to, bytes, ncclUint8, comm, stream));
+            case ALL_TO_ALL -> {
+                // NCCL's own ncclAlltoAll came only in 2.28.
+                for (int peer = 0; peer < size; peer++) {
+                    addSend(from + peer * bytes, bytes, peer, stream);
+                    addReceive(to + peer * bytes, bytes, peer, stream);
+                }
+            }
+            case SEND -> addSend(from, bytes, other, stream);
+            case RECEIVE -> addReceive(to, bytes, other, stream);
             case BARRIER -> {
                 long address = work.address(token, 1);
-                settle("ncclAllReduce", nccl.ncclAllReduce(address, address, 1, ncclUint8, op, comm, stream));
+                nccl.check("ncclAllReduce", nccl.ncclAllReduce(address, address, 1, ncclUint8, op, comm, stream));
             }
         }
     }
 
-    /** NCCL's own {@code ncclAlltoAll} came only in 2.28. */
-    private void allToAll(long from, long to, long block, long stream) {
-        nccl.check("ncclGroupStart", nccl.ncclGroupStart());
-        try {
-            for (int peer = 0; peer < size; peer++) {
-                nccl.check("ncclSend", nccl.ncclSend(from + peer * block, block, ncclUint8, peer, comm, stream));
-                nccl.check("ncclRecv", nccl.ncclRecv(to + peer * block, block, ncclUint8, peer, comm, stream));
-            }
-        } catch (RuntimeException e) {
-            nccl.ncclGroupEnd(); // A group belongs to the thread, and would take in its later calls.
-            throw e;
-        }
-        settle("ncclGroupEnd", nccl.ncclGroupEnd());
+    private void addSend(long address, long bytes, int peer, long stream) {
+        nccl.check("ncclSend", nccl.ncclSend(address, bytes, ncclUint8, peer, comm, stream));
+    }
+
+    private void addReceive(long address, long bytes, int peer, long stream) {
+        nccl.check("ncclRecv", nccl.ncclRecv(address, bytes, ncclUint8, peer, comm, stream));
     }
 
     /** Waits until a call has taken effect. Until then its work is not on the stream, and later work could pass it. */
@@ -133,15 +166,9 @@ final class NcclRank implements RankDriver {
             } else {
                 LockSupport.parkNanos(PAUSE_NANOS);
             }
-            state = state();
+            state = nccl.stateOf(comm);
         }
         nccl.check(function, state);
-    }
-
-    private int state() {
-        int[] state = new int[1];
-        int status = nccl.ncclCommGetAsyncError(comm, state);
-        return status == ncclSuccess ? state[0] : status;
     }
 
     private static IllegalStateException aborted() {
@@ -153,7 +180,7 @@ final class NcclRank implements RankDriver {
         // A running call watches the state itself, and throws what it finds.
         if (failure == null && lock.tryLock()) {
             try {
-                int state = comm == 0 ? ncclSuccess : state();
+                int state = comm == 0 ? ncclSuccess : nccl.stateOf(comm);
                 if (state != ncclSuccess && state != ncclInProgress) {
                     failure = nccl.failure("a queued NCCL operation", state);
                 }
@@ -167,7 +194,7 @@ final class NcclRank implements RankDriver {
     @Override
     public boolean abort(PendingWork work) {
         aborting = true;
-        device.run(() -> locked(this::abortNow));
+        locked(this::abortNow);
         return true;
     }
 
@@ -175,31 +202,35 @@ final class NcclRank implements RankDriver {
         long ended = comm;
         comm = 0;
         if (ended != 0) {
-            nccl.check("ncclCommAbort", nccl.ncclCommAbort(ended));
+            new Teardown(nccl, ended, device).abort();
+        }
+    }
+
+    @Override
+    public void drain(PendingWork work) {
+        CountDownLatch done = new CountDownLatch(1);
+        Thread.ofVirtual().name("Backplane nccl close").start(() -> abortOnFailure(work, done));
+        try {
+            work.await();
+        } finally {
+            done.countDown();
         }
     }
 
     @Override
     public void destroy(PendingWork work) {
         try (token) {
-            CountDownLatch done = new CountDownLatch(1);
-            Thread.ofVirtual().name("Backplane nccl close").start(() -> abortOnFailure(work, done));
-            try {
-                work.await();
-            } finally {
-                done.countDown();
-            }
-            device.run(() -> locked(this::finish));
+            locked(this::finish);
         }
         if (cutShort) {
-            // The streams go on as if the work had succeeded, and asyncError can no longer be called.
+            // The streams go on as if the work had succeeded, and asyncError ends with the close.
             throw new BackplaneException(
                     "this communicator of nccl failed while its close waited for queued work, whose results are undefined: run that again on a new one",
                     requireNonNull(failure));
         }
     }
 
-    /** Kernels wait for a lost rank for ever, and nobody else can abort a communicator that is being closed. */
+    /** Kernels wait for a lost rank for ever, so a close gives them up as soon as NCCL reports one. */
     private void abortOnFailure(PendingWork work, CountDownLatch done) {
         try {
             while (!done.await(WATCH_MILLIS, TimeUnit.MILLISECONDS)) {
@@ -219,15 +250,9 @@ final class NcclRank implements RankDriver {
             abortNow();
             return;
         }
-        try {
-            settle("ncclCommFinalize", nccl.ncclCommFinalize(comm));
-        } catch (NativeCallException e) {
-            abortNow();
-            throw e;
-        }
         long ended = comm;
         comm = 0;
-        nccl.check("ncclCommDestroy", nccl.ncclCommDestroy(ended));
+        new Teardown(nccl, ended, device).destroy();
     }
 
     private void locked(Runnable work) {
@@ -245,6 +270,7 @@ final class NcclRank implements RankDriver {
             case PRODUCT -> NcclBinding.ncclProd;
             case MAX -> NcclBinding.ncclMax;
             case MIN -> NcclBinding.ncclMin;
+            case AVERAGE -> NcclBinding.ncclAvg;
         };
     }
 
@@ -256,6 +282,8 @@ final class NcclRank implements RankDriver {
             case UINT32 -> NcclBinding.ncclUint32;
             case INT64 -> NcclBinding.ncclInt64;
             case UINT64 -> NcclBinding.ncclUint64;
+            case FLOAT8_E4M3 -> NcclBinding.ncclFloat8e4m3;
+            case FLOAT8_E5M2 -> NcclBinding.ncclFloat8e5m2;
             case FLOAT16 -> NcclBinding.ncclFloat16;
             case BFLOAT16 -> NcclBinding.ncclBfloat16;
             case FLOAT32 -> NcclBinding.ncclFloat32;

@@ -13,9 +13,11 @@ import java.lang.foreign.MemorySegment;
 import java.lang.foreign.SymbolLookup;
 import java.lang.invoke.MethodHandle;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.locks.LockSupport;
 import org.backplane.api.BackendRetiredException;
 import org.backplane.api.BackendStatus;
 import org.backplane.collective.Collectives;
@@ -26,6 +28,9 @@ import org.backplane.collective.RootInfo;
 import org.backplane.device.Accelerator;
 import org.backplane.device.Buffer;
 import org.backplane.device.Device;
+import org.backplane.nvidia.Cuda;
+import org.backplane.nvidia.Graph;
+import org.backplane.tensor.TensorView;
 import org.backplane.testkit.Background;
 import org.backplane.testkit.Container;
 import org.backplane.testkit.contract.CollectivesSuite;
@@ -89,13 +94,17 @@ class NcclGpuTest extends CollectivesSuite {
         CudaDriver.stop(container);
     }
 
-    private int callStandIn(String function) throws Throwable {
+    private int callStandIn(String function) {
         MemorySegment address = SymbolLookup.libraryLookup(standIn, Arena.global())
                 .find(function)
                 .orElseThrow();
-        return (int) Linker.nativeLinker()
-                .downcallHandle(address, FunctionDescriptor.of(JAVA_INT))
-                .invokeExact();
+        try {
+            return (int) Linker.nativeLinker()
+                    .downcallHandle(address, FunctionDescriptor.of(JAVA_INT))
+                    .invokeExact();
+        } catch (Throwable e) {
+            throw new AssertionError(e);
+        }
     }
 
     @Override
@@ -125,7 +134,7 @@ class NcclGpuTest extends CollectivesSuite {
         List<Rank> ranks = Rank.join(collectives, devices);
         Rank first = ranks.getFirst();
         first.communicator.barrier(first.stream);
-        Background<?> closing = Background.run(first::close).inside("Backlog");
+        Background<?> closing = Background.run(first::close).inside("PendingWork");
 
         callStandIn("standin_lose_rank");
         assertThatThrownBy(closing::result)
@@ -156,10 +165,7 @@ class NcclGpuTest extends CollectivesSuite {
     void anAbortFreesAStreamThatWaitsForALostRank() throws Exception {
         assumeTrue(devices.size() > 1, "needs two devices");
         List<Rank> ranks = Rank.join(collectives, devices);
-        Rank.each(ranks, rank -> {
-            rank.communicator.barrier(rank.stream);
-            rank.stream.synchronize();
-        });
+        Rank.each(ranks, Rank::connect);
         Rank first = ranks.getFirst();
         Buffer buffer = first.buffer(DataType.INT32, 1);
         first.communicator.allReduce(buffer, buffer, 1, DataType.INT32, Reduction.SUM, first.stream);
@@ -170,5 +176,72 @@ class NcclGpuTest extends CollectivesSuite {
             rank.stream.synchronize();
             rank.close();
         });
+    }
+
+    @Test
+    void anAbortReturnsWhileAGraphStillUsesTheCommunicator() throws Throwable {
+        closeRanks();
+        List<Rank> ranks = Rank.join(collectives, devices);
+        Cuda cuda = container.service(Cuda.class);
+        Graph[] graphs = new Graph[ranks.size()];
+        Rank.each(ranks, rank -> {
+            TensorView sum = rank.tensor(DataType.INT32, 1);
+            graphs[rank.index] = cuda.capture(
+                    rank.stream.device(), stream -> rank.communicator.allReduce(sum, sum, Reduction.SUM, stream));
+        });
+
+        try (var _ = outsideUser()) {
+            Rank.each(ranks, rank -> assertThat(rank.communicator.abort()).isTrue());
+            List.of(graphs).forEach(Graph::close);
+        }
+
+        ranks.forEach(Rank::close);
+        awaitNoCommunicators();
+    }
+
+    @Test
+    void aCloseAndADeadlineDoNotWaitForRanksInOtherProcesses() throws Throwable {
+        assumeTrue(standIn != null, "needs the stand-in");
+        closeRanks();
+        Device device = devices.getFirst();
+        Communicator joined = collectives.join(collectives.newRootInfo(device), 0, 1, device, Rank.PATIENCE);
+        RootInfo neverFull = collectives.newRootInfo(device);
+
+        try (var _ = outsideUser()) {
+            Background<?> closing = Background.run(joined::close);
+            assertThatThrownBy(() -> collectives.join(neverFull, 0, 2, device, Duration.ofMillis(1)))
+                    .hasMessageContaining("was not set up within");
+            closing.result();
+            assertThat(callStandIn("standin_communicators")).isEqualTo(2);
+        }
+
+        awaitNoCommunicators();
+    }
+
+    @Test
+    void anUpdateOfCudaEndsTheCommunicatorsOnIt() throws Throwable {
+        closeRanks();
+        List<Rank> ranks = Rank.join(collectives, devices);
+
+        container.built("backplane-nvidia-cuda").update();
+
+        assertThatThrownBy(ranks.getFirst().communicator::rank).isInstanceOf(BackendRetiredException.class);
+        container.resolver().awaitBackends();
+        awaitNoCommunicators();
+    }
+
+    /** Tells the stand-in of a graph or a rank in another process, until the result is closed. */
+    private AutoCloseable outsideUser() throws Exception {
+        if (standIn == null) {
+            return () -> {};
+        }
+        callStandIn("standin_add_outside_user");
+        return () -> callStandIn("standin_remove_outside_user");
+    }
+
+    private void awaitNoCommunicators() throws Exception {
+        while (standIn != null && callStandIn("standin_communicators") != 0) {
+            LockSupport.parkNanos(1_000_000);
+        }
     }
 }

@@ -1,5 +1,6 @@
 package org.backplane.collective.host;
 
+import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
@@ -17,18 +18,27 @@ import org.jspecify.annotations.Nullable;
  * Where the streams of a communicator's ranks meet. The last to reach an operation does it for all, while the others
  * wait, which keeps their buffers from being freed. The first failure ends all later work. It is thread-safe.
  */
-final class Group {
+final class Rendezvous {
     /** Who takes part in an operation: a sender and a receiver, or {@link #ALL}. */
     record Route(int from, int to) {
         static final Route ALL = new Route(-1, -1);
     }
 
-    private record Key(Route route, long number) {}
+    /** Names a meeting: the operation with this number among those on a route. */
+    record Key(Route route, long number) {}
+
+    /** One rank's part in a meeting. */
+    record Part(Key key, Operation operation) {}
 
     private static final class Meeting {
         final SortedMap<Integer, Operation> parts = new TreeMap<>();
+        final Route route;
         boolean running;
         boolean done;
+
+        Meeting(Route route) {
+            this.route = route;
+        }
     }
 
     private final int size;
@@ -38,7 +48,7 @@ final class Group {
     private final BitSet left = new BitSet();
     private volatile @Nullable String failure;
 
-    Group(int size) {
+    Rendezvous(int size) {
         this.size = size;
     }
 
@@ -46,22 +56,22 @@ final class Group {
         return size;
     }
 
-    /** Returns when the operation is done for this rank. */
-    void meet(Route route, long number, int rank, Operation operation) {
-        Key key = new Key(route, number);
+    /**
+     * Arrives at all of a rank's meetings before it waits for any, and returns when they are done. After a failure it
+     * still waits for those that another rank is computing, since that uses this rank's buffers.
+     */
+    void meet(int rank, List<Part> parts) {
         lock.lock();
         try {
-            requireSound();
-            Meeting meeting = meetings.computeIfAbsent(key, _ -> new Meeting());
-            requireMatch(meeting, rank, operation);
-            meeting.parts.put(rank, operation);
-            if (meeting.parts.size() == (route.equals(Route.ALL) ? size : 2)) {
-                meetings.remove(key);
-                run(meeting);
-            }
-            while (!meeting.done) {
-                if (!meeting.running) {
-                    requireAllComing(route);
+            List<Meeting> awaited = new ArrayList<>();
+            parts.forEach(part -> awaited.add(arrive(rank, part)));
+            while (true) {
+                awaited.removeIf(meeting -> meeting.done);
+                if (awaited.isEmpty()) {
+                    return;
+                }
+                if (awaited.stream().noneMatch(meeting -> meeting.running)) {
+                    awaited.forEach(meeting -> requireAllComing(meeting.route));
                     requireSound();
                 }
                 changed.awaitUninterruptibly();
@@ -71,20 +81,32 @@ final class Group {
         }
     }
 
-    private void requireMatch(Meeting meeting, int rank, Operation operation) {
-        Map.Entry<Integer, Operation> first = meeting.parts.firstEntry();
-        if (first != null && !matches(first.getValue(), operation)) {
-            fail("rank %d queued %s where rank %d queued %s"
-                    .formatted(rank, describe(operation), first.getKey(), describe(first.getValue())));
-            requireSound();
+    /** Adds a part, and runs the meeting if it was the last. After a failure, nothing runs. */
+    private Meeting arrive(int rank, Part part) {
+        Route route = part.key().route();
+        if (failure != null) {
+            return new Meeting(route);
         }
+        Meeting meeting = meetings.computeIfAbsent(part.key(), _ -> new Meeting(route));
+        Map.Entry<Integer, Operation> first = meeting.parts.firstEntry();
+        if (first != null && !matches(first.getValue(), part.operation())) {
+            fail("rank %d queued %s where rank %d queued %s"
+                    .formatted(rank, describe(part.operation()), first.getKey(), describe(first.getValue())));
+            return meeting;
+        }
+        meeting.parts.put(rank, part.operation());
+        if (meeting.parts.size() == (route.equals(Route.ALL) ? size : 2)) {
+            meetings.remove(part.key());
+            run(meeting);
+        }
+        return meeting;
     }
 
     private static boolean matches(Operation a, Operation b) {
-        boolean pair = a.kind() == Operation.Kind.SEND || a.kind() == Operation.Kind.RECEIVE;
         return a.count() == b.count()
                 && a.type() == b.type()
-                && (pair || (a.kind() == b.kind() && a.reduction() == b.reduction() && a.rank() == b.rank()));
+                && (a.isPointToPoint()
+                        || (a.kind() == b.kind() && a.reduction() == b.reduction() && a.rank() == b.rank()));
     }
 
     private static String describe(Operation operation) {

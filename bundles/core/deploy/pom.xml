@@ -23,6 +23,11 @@
       <artifactId>org.apache.felix.fileinstall</artifactId>
       <scope>provided</scope>
     </dependency>
+    <dependency>
+      <groupId>org.osgi</groupId>
+      <artifactId>org.osgi.service.component</artifactId>
+      <scope>provided</scope>
+    </dependency>
   </dependencies>
 
   <build>

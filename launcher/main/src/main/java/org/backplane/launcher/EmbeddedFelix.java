@@ -22,7 +22,7 @@ final class EmbeddedFelix implements AutoCloseable {
 
     private EmbeddedFelix(Path storage) {
         this.storage = storage;
-        Map<String, String> properties = new HashMap<>(FileInstall.properties(storage));
+        Map<String, String> properties = new HashMap<>(DeployFolders.properties(storage));
         properties.put(Constants.FRAMEWORK_STORAGE, storage.toString());
         // Gogo imports its own API, so it shares the launcher's copy.
         properties.put(Constants.FRAMEWORK_SYSTEMPACKAGES_EXTRA, "org.apache.felix.service.command;version=1.0.0");
@@ -47,15 +47,15 @@ final class EmbeddedFelix implements AutoCloseable {
                 (jar.getFileName().toString().startsWith("org.") ? platform : own).add(bundle);
             }
         }
-        FileInstall fileInstall = new FileInstall(felix.context(), felix.storage);
+        DeployFolders folders = new DeployFolders(felix.context());
         start(platform);
-        // The configuration comes before the resolver, since some libraries can be loaded only once.
+
         if (managed) {
-            fileInstall.watch(home.etc(), Home.CONFIGURATIONS);
+            folders.watchConfigurations(List.of(home.etc(), home.deploy()));
         }
         start(own);
         if (managed) {
-            fileInstall.watch(home.deploy(), Home.DEPLOYABLES);
+            folders.watchBundlesAndKernels(home.deploy());
         }
         return felix;
     }

@@ -13,7 +13,7 @@ import org.backplane.spi.UserText;
 
 /** The distribution's folders. Only a server writes here, and it goes elsewhere if it may not. */
 record Home(Path root) {
-    /** What File Install is shown of the two watched folders. Editors' and copiers' temporary files do not match. */
+    /** What is deployed from the two watched folders. Editors' and copiers' temporary files do not match. */
     static final Pattern CONFIGURATIONS = Pattern.compile("[^.].*\\.(cfg|config)");
 
     static final Pattern DEPLOYABLES = Pattern.compile("[^.].*\\.((?i:jar|so(\\.\\d+)*)|cfg|config)");

@@ -1,113 +1,111 @@
 package org.backplane.deploy;
 
-import java.io.File;
 import java.io.IOException;
-import java.lang.System.Logger.Level;
-import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Comparator;
-import java.util.HashSet;
+import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
+import java.util.concurrent.Future;
+import java.util.function.Consumer;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.apache.felix.fileinstall.ArtifactInstaller;
-import org.backplane.runtime.Log;
+import org.backplane.api.Finding;
+import org.backplane.deploy.folder.Deployer;
+import org.backplane.deploy.folder.Installer;
+import org.backplane.deploy.folder.Refusal;
+import org.backplane.deploy.folder.Snapshot;
 import org.osgi.framework.BundleContext;
 import org.osgi.service.component.annotations.Activate;
 import org.osgi.service.component.annotations.Component;
+import org.osgi.service.component.annotations.Deactivate;
 import org.osgi.service.component.annotations.Reference;
+import org.osgi.service.component.annotations.ReferenceCardinality;
+import org.osgi.service.component.annotations.ReferencePolicy;
 
 /**
- * Takes the configuration files before File Install's own installer does, and gives that a clean copy of each. It reads
- * one encoding only, and answers a stray backslash with a stack trace.
- *
- * <p>Several files can give one PID, in two folders or with two extensions. The one saved last holds, and the others
- * stand by.
+ * Deploys configuration files. File Install's own installer parses them and talks to Configuration Admin, and gets a
+ * clean copy of each: it reads one encoding only, and answers a stray backslash with a stack trace.
  */
-@Component(immediate = true, property = "service.ranking:Integer=1")
-public final class ConfigurationDeployer implements ArtifactInstaller {
-    private final BundleContext context;
-    private final ArtifactInstaller installer;
-    private final Set<File> files = new HashSet<>();
+@Component(service = {})
+public final class ConfigurationDeployer implements Installer {
+    private static final Pattern NAME = Pattern.compile("(.+)\\.(cfg|config)");
+
+    private final Path cleanCopies;
+    private final ArtifactInstaller parser;
+    private final Deployer deployer;
 
     @Activate
     public ConfigurationDeployer(
             BundleContext context,
-            @Reference(target = "(objectClass=org.osgi.service.cm.ConfigurationListener)")
-                    ArtifactInstaller installer) {
-        this.context = context;
-        this.installer = installer;
+            @Reference(target = "(objectClass=org.osgi.service.cm.ConfigurationListener)") ArtifactInstaller parser)
+            throws IOException {
+        this.cleanCopies =
+                Files.createDirectories(context.getDataFile("configurations").toPath());
+        this.parser = parser;
+        this.deployer = new Deployer(context, "configurations", this);
+    }
+
+    @Reference(
+            target = "(" + Deployer.KIND + "=configurations)",
+            cardinality = ReferenceCardinality.MULTIPLE,
+            policy = ReferencePolicy.DYNAMIC)
+    void addLauncher(Consumer<Future<?>> launcher, Map<String, Object> properties) {
+        deployer.watchFor(launcher, properties);
+    }
+
+    void removeLauncher(Consumer<Future<?>> launcher) {}
+
+    @Deactivate
+    void stop() {
+        deployer.close();
+    }
+
+    /** A file's name without its extension is the configuration's PID. */
+    @Override
+    public Optional<String> targetOf(Path file) {
+        return Optional.of(NAME.matcher(String.valueOf(file.getFileName())))
+                .filter(Matcher::matches)
+                .map(name -> name.group(1));
     }
 
     @Override
-    public boolean canHandle(File file) {
-        return installer.canHandle(file);
+    public String describe(String pid) {
+        return "the configuration " + pid;
     }
 
     @Override
-    public void install(File file) throws Exception {
-        update(file);
+    public void install(List<Request> requests) {
+        requests.forEach(request -> request.completeWith(() -> apply(request.snapshot())));
     }
 
-    @Override
-    public synchronized void update(File file) throws Exception {
-        files.add(file);
-        List<File> twins = twinsOf(file);
-        for (File other : twins.subList(1, twins.size())) {
-            Log.get()
-                    .log(
-                            Level.WARNING,
-                            "%s stands by, as %s is the configuration %s too: keep the settings in one of the two"
-                                    .formatted(other, twins.getFirst(), pidOf(file)));
-        }
-        apply(twins.getFirst());
-    }
-
-    /** Returns the files with this one's PID, newest first. */
-    private List<File> twinsOf(File file) {
-        return files.stream()
-                .filter(other -> pidOf(other).equals(pidOf(file)))
-                .sorted(Comparator.comparingLong(File::lastModified).reversed().thenComparing(File::getPath))
-                .toList();
-    }
-
-    private static String pidOf(File file) {
-        return file.getName().substring(0, file.getName().lastIndexOf('.'));
-    }
-
-    private void apply(File file) throws Exception {
+    private boolean apply(Snapshot snapshot) throws Exception {
         try {
-            Path copy = copyOf(file);
-            Files.write(copy, ConfigurationText.read(file.toPath()));
-            installer.update(copy.toFile());
+            Path copy = cleanCopies.resolve(snapshot.file().getFileName());
+            byte[] text = ConfigurationText.read(snapshot);
+            boolean changed = !Files.exists(copy) || !Arrays.equals(Files.readAllBytes(copy), text);
+            // The parser itself leaves a configuration alone whose values are the same.
+            parser.update(Files.write(copy, text).toFile());
+            return changed;
         } catch (IOException | IllegalArgumentException e) {
-            // The message of the file system's exceptions is only the path.
-            String cause = e instanceof FileSystemException ? e.getClass().getSimpleName() : e.getMessage();
-            Log.get()
-                    .log(
-                            Level.WARNING,
-                            file + " cannot be read, so its earlier settings hold: " + cause
-                                    + "\n  fix: correct the file, which must be readable lines of key = value");
+            throw new Refusal(
+                    Finding.Code.BAD_SETTING,
+                    snapshot.file() + " cannot be read, so its earlier settings hold: " + e.getMessage(),
+                    "correct the file, which must be readable lines of key = value",
+                    Refusal.Retry.ON_RESTART);
         }
     }
 
     @Override
-    public synchronized void uninstall(File file) throws Exception {
-        files.remove(file);
-        Path copy = copyOf(file);
-        Optional<File> next = twinsOf(file).stream().filter(File::exists).findFirst();
-        if (next.isPresent()) {
-            apply(next.get());
-        } else {
-            installer.uninstall(copy.toFile());
+    public void uninstall(String pid) throws Exception {
+        for (String extension : List.of(".cfg", ".config")) {
+            Path copy = cleanCopies.resolve(pid + extension);
+            if (Files.exists(copy)) {
+                parser.uninstall(copy.toFile());
+                Files.delete(copy);
+            }
         }
-        Files.deleteIfExists(copy);
-    }
-
-    /** It has the file's name, which is the configuration's PID. */
-    private Path copyOf(File file) throws IOException {
-        String folder = "configurations-" + Integer.toHexString(file.getParent().hashCode());
-        return Files.createDirectories(context.getDataFile(folder).toPath()).resolve(file.getName());
     }
 }

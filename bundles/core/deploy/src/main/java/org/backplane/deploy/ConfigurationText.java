@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_16BE;
 import static java.nio.charset.StandardCharsets.UTF_16LE;
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.stream.Collectors.joining;
 
 import java.io.IOException;
 import java.lang.System.Logger.Level;
@@ -13,8 +12,14 @@ import java.nio.charset.CharacterCodingException;
 import java.nio.charset.Charset;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.backplane.deploy.folder.Snapshot;
 import org.backplane.runtime.Log;
 
 /** Turns a properties file as people save it into one as Java defines it. */
@@ -24,6 +29,8 @@ final class ConfigurationText {
 
     private static final Pattern DRIVE = Pattern.compile("(?<!\\w)[A-Za-z]:\\\\\\w");
 
+    private static final Pattern KEY = Pattern.compile("\\s*+(?![#!])((?:\\\\.|[^\\s=:\\\\])++)");
+
     private ConfigurationText() {}
 
     /**
@@ -31,20 +38,37 @@ final class ConfigurationText {
      *
      * @throws IOException also if it is not text
      */
-    static byte[] read(Path file) throws IOException {
-        byte[] bytes = Files.readAllBytes(file);
+    static byte[] read(Snapshot snapshot) throws IOException {
+        byte[] bytes = Files.readAllBytes(snapshot.copy());
         if (bytes.length > 0 && bytes[0] == '<') {
             return bytes; // XML, which names its own encoding.
         }
-        String text = decode(file, bytes);
+        String text = decode(snapshot.file(), bytes);
         if (text.indexOf(0) >= 0) {
             throw new IOException("it is not text in UTF-8 or UTF-16");
         }
-        return text.replace("\uFEFF", "")
+        List<String> lines = text.replace("\uFEFF", "")
                 .lines()
                 .map(ConfigurationText::escaped)
-                .collect(joining("\n"))
-                .getBytes(UTF_8);
+                .toList();
+        return String.join("\n", withOneSpellingOfEachKey(lines)).getBytes(UTF_8);
+    }
+
+    /** Configuration Admin refuses two keys that differ only in letter case. As one key, the later line holds. */
+    private static List<String> withOneSpellingOfEachKey(List<String> lines) {
+        Map<String, String> spellings = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+        List<String> result = new ArrayList<>();
+        boolean continues = false;
+        for (String line : lines) {
+            Matcher key = KEY.matcher(line);
+            result.add(
+                    !continues && key.lookingAt()
+                            ? spellings.computeIfAbsent(key.group(1), first -> first) + line.substring(key.end())
+                            : line);
+            continues =
+                    (continues || !isComment(line)) && line.replace("\\\\", "").endsWith("\\");
+        }
+        return result;
     }
 
     private static String decode(Path file, byte[] bytes) {

@@ -1,4 +1,4 @@
-/** Kernel libraries in a folder that Felix File Install watches: the distribution's {@code deploy}, or Karaf's. */
+/** Kernel libraries in a deploy folder: the distribution's, or Karaf's. */
 @NullMarked
 package org.backplane.module.deploy;
 

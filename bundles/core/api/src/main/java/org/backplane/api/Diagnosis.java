@@ -14,6 +14,6 @@ public record Diagnosis(boolean usable, List<Finding> findings) {
 
     /** Counts it as usable when every finding is only a warning. */
     public static Diagnosis of(List<Finding> findings) {
-        return new Diagnosis(findings.stream().allMatch(each -> each.code() == Finding.Code.CANNOT_UNLOAD), findings);
+        return new Diagnosis(findings.stream().allMatch(each -> each.code().isWarning()), findings);
     }
 }

@@ -53,7 +53,16 @@ public record Finding(Code code, String message, String fix) implements Serializ
         /** The backend's own set-up or check threw an error. */
         CHECK_FAILED,
         /** A setting has a value that cannot be used. */
-        BAD_SETTING
+        BAD_SETTING,
+        /** The library needs more static thread-local storage than the process has left. */
+        NO_THREAD_STORAGE,
+        /** A warning: the library works, and a call could replace a signal handler that the JVM needs. */
+        MAY_TAKE_SIGNALS;
+
+        /** Returns whether a library with this finding is usable all the same. */
+        public boolean isWarning() {
+            return this == CANNOT_UNLOAD || this == MAY_TAKE_SIGNALS;
+        }
     }
 
     public Finding {

@@ -6,7 +6,7 @@
  * by their accessors and not by patterns.
  */
 @Export
-@Version("1.0.0")
+@Version("1.1.0")
 @NullMarked
 package org.backplane.api;
 

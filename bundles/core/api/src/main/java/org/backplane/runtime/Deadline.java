@@ -8,8 +8,14 @@ import java.util.concurrent.TimeoutException;
 
 /** A time limit that several waits share. They put off an interrupt, since a drain must not be cut short by one. */
 public record Deadline(long nanoTime) {
+    public static final Deadline PASSED = new Deadline(System.nanoTime() - 1);
+
     public static Deadline after(Duration limit) {
         return new Deadline(System.nanoTime() + limit.toNanos());
+    }
+
+    public long nanosLeft() {
+        return Math.max(0, nanoTime - System.nanoTime());
     }
 
     public boolean hasPassed() {

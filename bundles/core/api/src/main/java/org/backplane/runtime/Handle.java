@@ -54,7 +54,7 @@ public final class Handle<T extends AutoCloseable> implements Owner {
         public Hold<T> again() {
             count.incrementAndGet();
             lastingHolds.incrementAndGet();
-            return lastingHold;
+            return Hold.closingOnce(lastingHold);
         }
 
         @Override
@@ -170,7 +170,7 @@ public final class Handle<T extends AutoCloseable> implements Owner {
         return requireNonNull(delegate);
     }
 
-    /** Takes a count that is not tied to a call. */
+    /** Takes a count that is not tied to a call. The result is shared, so close it exactly once. */
     public Hold<T> hold() {
         acquire();
         return hold;

@@ -3,8 +3,9 @@ package org.backplane.runtime;
 import org.backplane.spi.Hold;
 import org.osgi.annotation.versioning.ConsumerType;
 
-/** What the generated handle of a live object implements, for {@link Hold#on}. The {@code $} keeps clear of its methods. */
+/** The name under which generated code knows {@link Hold.Source}. */
 @ConsumerType
-public interface Holdable {
+public interface Holdable extends Hold.Source {
+    @Override
     Hold<?> $hold();
 }

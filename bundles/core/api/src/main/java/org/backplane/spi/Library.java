@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 
 /**
@@ -18,7 +19,8 @@ public final class Library {
     public enum Lifetime {
         /** It stays mapped, and another file may be loaded beside it. The default, as it is always safe. */
         RESIDENT,
-        /** It is unmapped. It must leave no thread, signal handler or callback behind. */
+        /** It is unmapped, if its imports show that it leaves no thread, signal handler or callback behind, or the backend
+         * {@linkplain #withHarmlessImports vouches} for those that could. */
         UNLOADABLE,
         /** It stays mapped, later generations attach to it, and another file is refused with {@code NEEDS_RESTART}. */
         ONCE_PER_PROCESS
@@ -27,7 +29,11 @@ public final class Library {
     private record Search(
             List<String> variables, List<String> wheelFolders, List<String> installFolders, List<String> relatives) {}
 
-    private record Preparation(Map<String, String> environment, Map<String, String> renamedImports, boolean global) {}
+    private record Preparation(
+            Map<String, String> environment,
+            Map<String, String> renamedImports,
+            boolean global,
+            Set<String> harmlessImports) {}
 
     private final List<String> names;
     private final Lifetime lifetime;
@@ -66,7 +72,7 @@ public final class Library {
                 false,
                 "install " + names[0],
                 new Search(List.of(), List.of(), List.of(), List.of()),
-                new Preparation(Map.of(), Map.of(), false));
+                new Preparation(Map.of(), Map.of(), false, Set.of()));
     }
 
     private static List<String> fileNames(String[] names) {
@@ -126,7 +132,7 @@ public final class Library {
             throw new IllegalArgumentException(
                     "cannot set '" + name + "': use letters, digits and _ in the name, and no NUL in the value");
         }
-        return with(new Preparation(plus(environment(), name, value), renamedImports(), isGlobal()));
+        return with(new Preparation(plus(environment(), name, value), renamedImports(), isGlobal(), harmlessImports()));
     }
 
     /**
@@ -140,12 +146,22 @@ public final class Library {
             throw new IllegalArgumentException(
                     "cannot rename '" + name + "' to '" + replacement + "': choose a C name that is no longer");
         }
-        return with(new Preparation(environment(), plus(renamedImports(), name, replacement), isGlobal()));
+        return with(new Preparation(
+                environment(), plus(renamedImports(), name, replacement), isGlobal(), harmlessImports()));
     }
 
     /** Offers its symbols to every library that is loaded later, as {@code RTLD_GLOBAL} does. */
     public Library withGlobalSymbols() {
-        return with(new Preparation(environment(), renamedImports(), true));
+        return with(new Preparation(environment(), renamedImports(), true, harmlessImports()));
+    }
+
+    /**
+     * Vouches for functions that the library or its dependencies import, such as {@code pthread_create}: once the backend's
+     * calls and threads have ended, nothing that they started or registered is left. Without this an import that could
+     * leave something behind keeps an {@link Lifetime#UNLOADABLE} library mapped.
+     */
+    public Library withHarmlessImports(String... functions) {
+        return with(new Preparation(environment(), renamedImports(), isGlobal(), Set.copyOf(List.of(functions))));
     }
 
     private static Map<String, String> plus(Map<String, String> map, String key, String value) {
@@ -196,6 +212,10 @@ public final class Library {
 
     public Map<String, String> renamedImports() {
         return preparation.renamedImports();
+    }
+
+    public Set<String> harmlessImports() {
+        return preparation.harmlessImports();
     }
 
     public boolean isGlobal() {

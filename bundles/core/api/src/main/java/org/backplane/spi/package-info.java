@@ -1,6 +1,6 @@
 /** What a backend is written against: its declaration, the context that it loads in, and the native loader. */
 @Export
-@Version("1.0.0")
+@Version("1.1.0")
 @NullMarked
 package org.backplane.spi;
 

@@ -32,6 +32,9 @@ final class DynamicLinker {
     // sys/mman.h and errno.h
     private static final int MS_ASYNC = 1;
     private static final int ENOMEM = 12;
+    // bits/fenv.h: fenv_t has 32 bytes on x86-64, and 8 on aarch64
+    private static final int FENV_SIZE = 32;
+
     // struct link_map of link.h: l_addr, l_name, l_ld
     private static final long NAME_FIELD = 8;
     private static final long DYNAMIC_SECTION_FIELD = 16;
@@ -44,6 +47,8 @@ final class DynamicLinker {
     private final MethodHandle dlinfo = function("dlinfo", JAVA_INT, JAVA_LONG, JAVA_INT, ADDRESS);
     private final MethodHandle dlclose = function("dlclose", JAVA_INT, JAVA_LONG);
     private final MethodHandle dlerror = function("dlerror", ADDRESS);
+    private final MethodHandle fegetenv = function("fegetenv", JAVA_INT, ADDRESS);
+    private final MethodHandle fesetenv = function("fesetenv", JAVA_INT, ADDRESS);
     private final MethodHandle msync = function(
             "msync",
             FunctionDescriptor.of(JAVA_INT, JAVA_LONG, JAVA_LONG, JAVA_INT),
@@ -60,6 +65,11 @@ final class DynamicLinker {
 
     DynamicLinker() {
         // The JVM links code on first use, with dlsym calls of its own that would erase an error. So fail once now.
+        try (Arena arena = Arena.ofConfined()) {
+            restoreFloatingPoint(saveFloatingPoint(arena));
+        } catch (Throwable e) {
+            throw Ffm.unchecked(e);
+        }
         symbol(0, "backplane has no such symbol");
         lastError();
     }
@@ -94,10 +104,27 @@ final class DynamicLinker {
         try (Arena arena = Arena.ofConfined()) {
             byte[] bytes = name.getBytes(FILE_NAMES);
             MemorySegment text = arena.allocate(bytes.length + 1L).copyFrom(MemorySegment.ofArray(bytes));
-            return (long) dlopen.invokeExact(text, flags);
+            MemorySegment floatingPoint = saveFloatingPoint(arena);
+            long handle = (long) dlopen.invokeExact(text, flags);
+            restoreFloatingPoint(floatingPoint);
+            return handle;
         } catch (Throwable e) {
             throw Ffm.unchecked(e);
         }
+    }
+
+    /**
+     * Saves the thread's rounding mode and its treatment of tiny numbers. Constructors and destructors can change them, as
+     * those that -ffast-math links in do, and Java's own arithmetic would follow.
+     */
+    private MemorySegment saveFloatingPoint(Arena arena) throws Throwable {
+        MemorySegment saved = arena.allocate(FENV_SIZE, Long.BYTES);
+        int _ = (int) fegetenv.invokeExact(saved);
+        return saved;
+    }
+
+    private void restoreFloatingPoint(MemorySegment saved) throws Throwable {
+        int _ = (int) fesetenv.invokeExact(saved);
     }
 
     long symbol(long handle, String name) {
@@ -142,8 +169,11 @@ final class DynamicLinker {
     }
 
     void close(long handle, Object library) {
-        try {
-            if ((int) dlclose.invokeExact(handle) != 0) {
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment floatingPoint = saveFloatingPoint(arena);
+            int status = (int) dlclose.invokeExact(handle);
+            restoreFloatingPoint(floatingPoint);
+            if (status != 0) {
                 String text = lastError();
                 throw new BackplaneException("cannot unload " + library + ": " + text);
             }

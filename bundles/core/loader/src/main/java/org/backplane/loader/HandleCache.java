@@ -45,12 +45,8 @@ public final class HandleCache {
             return file;
         }
 
-        /**
-         * A hard link has another path, and an overlay file system may show another inode, so one match is enough. The
-         * path is read anew, since the file may have been renamed or replaced.
-         */
         boolean isAt(Path path) {
-            return file.hasInodeOf(path) || MappedFile.at(inside).hasPathOf(path);
+            return file.isAt(path);
         }
 
         boolean isMapped() {

@@ -15,6 +15,14 @@ final class LoadFailures {
     /** By the wording of glibc, first match first. */
     private static final List<Cause> CAUSES = List.of(
             new Cause(
+                    "static TLS",
+                    Finding.Code.NO_THREAD_STORAGE,
+                    "start the JVM with GLIBC_TUNABLES=glibc.rtld.optional_static_tls=BYTES, where BYTES is more than the library's thread-local data"),
+            new Cause(
+                    "cannot enable executable stack",
+                    Finding.Code.NOT_PERMITTED,
+                    "run patchelf --clear-execstack on it, or start the JVM with GLIBC_TUNABLES=glibc.rtld.execstack=2"),
+            new Cause(
                     "undefined symbol",
                     Finding.Code.UNDEFINED_SYMBOL,
                     "install the matching release of the library that defines this symbol"),

@@ -11,6 +11,7 @@ import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.backplane.api.BackendEvent;
 import org.backplane.api.BackendStatus;
 import org.backplane.api.BackendStatus.State;
@@ -289,18 +290,19 @@ final class Backend {
         if (serving == null ? failed.operatorFile().isEmpty() : !failed.byOperator()) {
             failures = outcome.findings();
             tried = outcome.tried();
-            absence = null;
+            // A deployer that is still at work may put the earlier bundle back.
+            absence = departure().filter(Departure::isSupervised).isPresent() ? absence : null;
         }
     }
 
     /** Puts a generation into service, and returns the publication that must be brought up to date. */
-    Publication loadSucceeded(
-            Load succeeded, Generation generation, List<BackendStatus.Attempt> attempts, Registry registry) {
+    Publication loadSucceeded(Load succeeded, Generation generation, Load.Outcome outcome, Registry registry) {
         load = null;
         reconfigured &= loadedOn == null;
         absence = null;
-        failures = generation.offer().warnings();
-        tried = attempts;
+        failures = Stream.concat(generation.offer().warnings().stream(), outcome.refusal().stream())
+                .toList();
+        tried = outcome.tried();
         chosenFile = succeeded.operatorFile().orElse(chosenFile);
         serving = generation;
         history.add(generation, generation.path());

@@ -6,6 +6,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileAttribute;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Duration;
 import java.util.regex.Matcher;
@@ -25,6 +26,14 @@ final class CacheFolder {
     private static final Pattern SCRATCH_NAME = Pattern.compile("(\\d{1,10})-\\d+");
     /** A process in another PID namespace looks dead, so it gets this long to use what it has made. */
     private static final Duration YOUNG = Duration.ofHours(1);
+
+    private static final FileAttribute<?> PRIVATE =
+            PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------"));
+
+    // sys/stat.h
+    private static final int OTHERS_WRITE = 1 << 1;
+    private static final int GROUP_WRITE = 1 << 4;
+    private static final int STICKY = 1 << 9;
 
     private final Settings settings;
 
@@ -74,26 +83,56 @@ final class CacheFolder {
                 "set backplane.cache to a folder with free space that only this user can write");
     }
 
+    /**
+     * In a root that others can write, such as a Kubernetes volume, the cache is a folder of this user's own inside it. A
+     * sticky root like {@code /tmp} needs none as long as nobody else has taken the name, since they cannot rename ours.
+     */
     private static Path secured(Path root, String name) throws IOException {
-        Path folder = root.resolve(name);
-        if (!Files.isDirectory(folder)) {
-            Files.createDirectories(
-                    folder, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
+        if (!Files.isDirectory(root)) {
+            Files.createDirectories(root, PRIVATE);
         }
-        int user = user();
-        int rootOwner = attribute(root, "unix:uid");
-        // Others may write the root only if they cannot rename what is in it, as in a sticky /tmp.
-        int rootMode = attribute(root, "unix:mode");
-        boolean rootSafe =
-                (rootOwner == user || rootOwner == 0) && ((rootMode & 0b010) == 0 || (rootMode & 1 << 9) != 0);
-        if (!rootSafe || attribute(folder, "unix:uid") != user || (attribute(folder, "unix:mode") & 0b010_010) != 0) {
-            throw new IOException(
-                    "another user owns or can write " + (rootSafe ? folder : root) + "; chmod go-w may help");
+        int mode = attribute(root, "unix:mode");
+        int owner = attribute(root, "unix:uid");
+        boolean trustedOwner = owner == user() || owner == 0;
+        try {
+            if (trustedOwner && ((mode & OTHERS_WRITE) == 0 || (mode & STICKY) != 0)) {
+                return own(root.resolve(name));
+            }
+        } catch (IOException e) {
+            if ((mode & (GROUP_WRITE | OTHERS_WRITE)) == 0) {
+                throw e;
+            }
+        }
+        return own(ownInside(root).resolve(name));
+    }
+
+    /** Kubernetes opens all of a volume to its group at each mount. What others could write is not used again. */
+    private static synchronized Path ownInside(Path root) throws IOException {
+        Path inside = root.resolve("user-" + user());
+        if (Files.isSymbolicLink(inside)) {
+            throw new IOException(inside + " is a link, which another user may have made");
+        }
+        if (Files.exists(inside) && attribute(inside, "unix:uid") == user() && isOpenToOthers(inside)) {
+            new Scratch(inside).close();
+        }
+        return own(inside);
+    }
+
+    private static Path own(Path folder) throws IOException {
+        if (!Files.isDirectory(folder)) {
+            Files.createDirectories(folder, PRIVATE);
+        }
+        if (attribute(folder, "unix:uid") != user() || isOpenToOthers(folder)) {
+            throw new IOException("another user owns or can write " + folder + "; chmod go-w may help");
         }
         if (!Files.isWritable(folder)) {
             throw new IOException(folder + " is read-only");
         }
         return folder.toRealPath();
+    }
+
+    private static boolean isOpenToOthers(Path folder) throws IOException {
+        return (attribute(folder, "unix:mode") & (GROUP_WRITE | OTHERS_WRITE)) != 0;
     }
 
     private static int user() throws IOException {

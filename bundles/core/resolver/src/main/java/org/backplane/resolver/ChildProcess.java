@@ -39,6 +39,9 @@ final class ChildProcess implements AutoCloseable {
                         "-XX:-UsePerfData",
                         "-XX:-CreateCoredumpOnCrash",
                         "-XX:ErrorFile=crash.log",
+                        // A relative path or a ~ in a setting must mean the same there.
+                        "-Duser.dir=" + System.getProperty("user.dir"),
+                        "-Duser.home=" + System.getProperty("user.home"),
                         "-cp",
                         classPath,
                         main.getName())

@@ -3,6 +3,7 @@ package org.backplane.resolver;
 import static java.util.Objects.requireNonNull;
 
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -29,7 +30,7 @@ final class ContractRoute extends Route {
     private @Nullable Backend home;
 
     /** The bundles that were started after its first use, in the same start-up. It moves up to their backends. */
-    private Set<Long> latecomers = Set.of();
+    private Set<Long> latecomers = new HashSet<>();
 
     private Optional<String> selected = Optional.empty();
     /** The last backend that calls could go to. One that was only first while a better one started does not count. */
@@ -159,6 +160,27 @@ final class ContractRoute extends Route {
     void preferred(Backend backend) {
         if (home != null && isAskedFor(backend) && fits(backend)) {
             home = backend;
+        }
+    }
+
+    /**
+     * Moves a stateful contract to the first backend in the new order, if the edit speaks of either of the two. A backend
+     * that is only starting or being updated keeps its place, or a lesser one that is named after it would get the contract
+     * for good.
+     */
+    void preferenceChanged(List<String> before, List<String> now) {
+        Backend current = home;
+        if (current != null) {
+            home = registry.all()
+                    .filter(backend ->
+                            backend.equals(current) ? !backend.isDisabled() : isAskedFor(backend) && fits(backend))
+                    .min(registry.order())
+                    .filter(first -> now.contains(first.name()) || before.contains(current.name()))
+                    .orElse(current);
+            // A better one that is still on its way takes over as it arrives.
+            registry.declared()
+                    .filter(backend -> now.contains(backend.name()) && backend.isStarting())
+                    .forEach(backend -> latecomers.add(bundleIdOf(backend)));
         }
     }
 

@@ -47,6 +47,7 @@ final class CopiedLibrary implements LibraryCopy {
         this.retire = retire;
         this.table = SymbolTable.read(copy.file(), copy.source());
         imports.addAll(table.imports());
+        table.useChainedSignalFunctions();
         Inspection first = vetting.inspect(copy.file());
         List<Path> brought = new ArrayList<>(first.files());
         brought.removeIf(
@@ -107,6 +108,7 @@ final class CopiedLibrary implements LibraryCopy {
         if (!Diagnosis.of(findings).usable()) {
             throw new BackendUnavailableException("cannot load " + copy.source(), findings);
         }
+        vetting.reportSignals(findings);
         passed = true;
         kept = !findings.isEmpty();
         return findings;
@@ -117,10 +119,16 @@ final class CopiedLibrary implements LibraryCopy {
         if (!passed || !opened.isEmpty()) {
             throw new IllegalStateException(copy.source() + " must pass its probe first, and is opened once");
         }
-        for (Path file : vetting.librariesOf(inspection)) {
-            NativeLibrary library = loader.open(file);
-            library.outliveLoader();
-            opened.push(library);
+        vetting.prepareFor(inspection, copy::named);
+        try {
+            for (Path file : vetting.librariesOf(inspection)) {
+                NativeLibrary library = loader.open(file);
+                library.outliveLoader();
+                opened.push(library);
+            }
+        } catch (BackendUnavailableException e) {
+            throw new BackendUnavailableException(
+                    "cannot load " + copy.source(), copy.translate(vetting.explain(inspection, e.findings())));
         }
         return opened.getFirst();
     }

@@ -2,6 +2,8 @@ package org.backplane.resolver;
 
 import java.time.Duration;
 import java.util.OptionalLong;
+import java.util.function.Supplier;
+import org.backplane.runtime.Deadline;
 
 /**
  * One occasion on which a backend left, with its dependents, and how long calls wait for a successor. It is guarded by
@@ -13,23 +15,29 @@ final class Departure {
     private final String reason;
     private final long bundleId;
     private final long thread = Thread.currentThread().threadId();
+
+    /** Until when a deployer may still bring a successor, whatever the grace period. */
+    private final Supplier<Deadline> supervision;
+
     private boolean expectsSuccessor;
     private OptionalLong graceEnd = OptionalLong.empty();
 
-    private Departure(String reason, long bundleId) {
+    private Departure(String reason, long bundleId, Supplier<Deadline> supervision) {
+        this.supervision = supervision;
         this.reason = reason;
         this.bundleId = bundleId;
         this.expectsSuccessor = bundleId != NO_BUNDLE;
     }
 
-    static Departure ofBundle(Provider provider) {
+    static Departure ofBundle(Provider provider, Supplier<Deadline> supervision) {
         return new Departure(
                 "the bundle of " + provider.name() + " was stopped or updated",
-                provider.bundle().getBundleId());
+                provider.bundle().getBundleId(),
+                supervision);
     }
 
     static Departure ofDisabling(Backend backend) {
-        return new Departure(backend.name() + " was disabled", NO_BUNDLE);
+        return new Departure(backend.name() + " was disabled", NO_BUNDLE, () -> Deadline.PASSED);
     }
 
     String reason() {
@@ -52,11 +60,18 @@ final class Departure {
         if (!expectsSuccessor || Thread.currentThread().threadId() == thread) {
             return 0;
         }
-        return graceEnd.isEmpty() ? Long.MAX_VALUE : Math.max(0, graceEnd.getAsLong() - System.nanoTime());
+        return graceEnd.isEmpty()
+                ? Long.MAX_VALUE
+                : Math.max(supervision.get().nanosLeft(), graceEnd.getAsLong() - System.nanoTime());
     }
 
     /** Returns whether any thread may still be waiting. */
     boolean expectsSuccessor() {
-        return expectsSuccessor && (graceEnd.isEmpty() || graceEnd.getAsLong() - System.nanoTime() > 0);
+        return expectsSuccessor
+                && (graceEnd.isEmpty() || graceEnd.getAsLong() - System.nanoTime() > 0 || isSupervised());
+    }
+
+    boolean isSupervised() {
+        return !supervision.get().hasPassed();
     }
 }

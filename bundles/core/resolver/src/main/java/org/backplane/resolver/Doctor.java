@@ -5,6 +5,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import org.backplane.api.BackendUnavailableException;
 import org.backplane.api.Diagnosis;
@@ -17,6 +18,15 @@ final class Doctor {
     private interface Examination {
         List<Finding> findings() throws InterruptedException;
     }
+
+    /** What a provider's own set-up or check can find, as against what is wrong with a file. */
+    private static final Set<Finding.Code> OF_PROVIDERS = Set.of(
+            Finding.Code.CHECK_FAILED,
+            Finding.Code.NO_DEVICE,
+            Finding.Code.MISSING_SYMBOL,
+            Finding.Code.STUB_LIBRARY,
+            Finding.Code.VERSION_MISMATCH,
+            Finding.Code.BAD_SETTING);
 
     private final Registry registry;
     private final GenerationLoader loader;
@@ -48,6 +58,7 @@ final class Doctor {
                     0,
                     backend.provider().orElseThrow(),
                     true,
+                    false,
                     Optional.empty(),
                     file,
                     Optional.empty(),
@@ -55,7 +66,12 @@ final class Doctor {
                     Map.of(),
                     contract -> ContractRoute.following(registry, contract, backend.name()),
                     new CompletableFuture<>());
-            return () -> loader.diagnose(load, library.get(), run);
+            List<Finding> ofProvider = backend.serving().isPresent()
+                    ? List.of()
+                    : known.stream()
+                            .filter(each -> OF_PROVIDERS.contains(each.code()))
+                            .toList();
+            return () -> loader.diagnose(load, library.get(), run, ofProvider);
         }));
     }
 

@@ -46,6 +46,8 @@ final class GenerationBuilder implements BackendContext, CoreContext {
     private final SortedMap<String, Boolean> symbols = new TreeMap<>();
     private final Set<String> features = new HashSet<>();
     private final List<Runnable> checks = new ArrayList<>();
+    private final List<Finding> warnings = new ArrayList<>();
+    private final Map<String, Optional<String>> settingsRead = new HashMap<>();
     private @Nullable LibraryVersion version;
     private final Declaration declaration;
     private final Map<String, BackendService> needs;
@@ -76,6 +78,17 @@ final class GenerationBuilder implements BackendContext, CoreContext {
                 throw new BackplaneException("it declares " + contract.getName() + ", and open() did not provide it");
             }
         }
+    }
+
+    /** Returns whether the provider has read nothing that it would have read otherwise from these settings. */
+    boolean agreesWith(Settings other) {
+        return settingsRead.entrySet().stream()
+                .allMatch(read -> other.text(read.getKey()).equals(read.getValue()));
+    }
+
+    /** Returns why the files that the provider has opened itself cannot be unloaded. */
+    List<Finding> warnings() {
+        return warnings;
     }
 
     void runChecks() {
@@ -168,6 +181,7 @@ final class GenerationBuilder implements BackendContext, CoreContext {
         if (conflict.isPresent()) {
             throw new BackendUnavailableException(declaration.name(), List.of(conflict.get()));
         }
+        warnings.addAll(surroundings.admit().apply(file));
         return resources.add(loader.open(file));
     }
 
@@ -197,7 +211,7 @@ final class GenerationBuilder implements BackendContext, CoreContext {
 
     @Override
     public Optional<String> setting(String key) {
-        return surroundings.settings().text("backplane." + running().name() + "." + key);
+        return settingsRead.computeIfAbsent("backplane." + running().name() + "." + key, surroundings.settings()::text);
     }
 
     @Override

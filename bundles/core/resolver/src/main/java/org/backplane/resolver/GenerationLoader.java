@@ -41,7 +41,7 @@ final class GenerationLoader {
         this.settings = settings;
         this.cache = new CacheFolder(settings);
         this.vetting = new Vetting(loader, core, cache, settings);
-        this.opener = new GenerationOpener(loader, settings, new Copies(loader, cache, vetting));
+        this.opener = new GenerationOpener(loader, settings, new Copies(loader, cache, vetting), vetting);
     }
 
     void stop() {
@@ -54,8 +54,7 @@ final class GenerationLoader {
             Library library = load.provider().declaration().library().orElse(null);
             if (library == null) {
                 return Load.Outcome.success(
-                        opener.open(load, new Vetting.Vetted(List.of(), List.of(), false), Optional.empty()),
-                        List.of());
+                        opener.open(load, Vetting.Vetted.unchecked(List.of(), List.of()), Optional.empty()), List.of());
             }
             Optional<NativeLibrary> resident = resident(load, library);
             if (resident.isPresent()) {
@@ -65,7 +64,14 @@ final class GenerationLoader {
                         List.of(new BackendStatus.Attempt(path, "already loaded")));
             }
             Vetting.Depth depth = load.byOperator() ? Vetting.Depth.RETRY : Vetting.Depth.RECALL;
-            return tryCandidates(load, library, depth, (vetted, copy) -> Optional.of(opener.open(load, vetted, copy)));
+            Use open = (vetted, copy) -> Optional.of(opener.open(load, vetted, copy));
+            Load.Outcome outcome = tryCandidates(load, library, depth, open);
+            Optional<Path> fallback =
+                    settings.fallbackLibrary(load.provider().name()).filter(_ -> load.mayFallBack());
+            return outcome.generation().isPresent() || fallback.isEmpty()
+                    ? outcome
+                    : tryCandidates(load.on(fallback.get()), library, depth, open)
+                            .insteadOf(outcome);
         } catch (Throwable e) {
             return Load.Outcome.failure(Failures.findingsOf(e, load.provider().name()));
         } finally {
@@ -74,13 +80,20 @@ final class GenerationLoader {
     }
 
     /** Takes the steps of a load that leave the JVM as it is. */
-    List<Finding> diagnose(Load load, Library library, boolean run) throws InterruptedException {
-        Use discard = (_, copy) -> {
+    List<Finding> diagnose(Load load, Library library, boolean run, List<Finding> known) throws InterruptedException {
+        List<Finding> unseen = new ArrayList<>();
+        Use discard = (vetted, copy) -> {
             copy.ifPresent(PrivateCopy::close);
+            // Where the probe could not run the provider, its last run in this JVM is all that is known of it.
+            if (run && vetted.checkedWith().isEmpty()) {
+                unseen.addAll(known);
+            }
             return Optional.empty();
         };
-        return tryCandidates(load, library, run ? Vetting.Depth.PROBE : Vetting.Depth.INSPECT, discard)
+        List<Finding> findings = tryCandidates(
+                        load, library, run ? Vetting.Depth.PROBE : Vetting.Depth.INSPECT, discard)
                 .findings();
+        return unseen.isEmpty() ? findings : unseen;
     }
 
     List<Finding> diagnose(Path file, boolean run) throws InterruptedException {

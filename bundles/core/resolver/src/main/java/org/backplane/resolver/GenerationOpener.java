@@ -1,5 +1,6 @@
 package org.backplane.resolver;
 
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -16,23 +17,23 @@ final class GenerationOpener {
     private final NativeLoader loader;
     private final Settings settings;
     private final Copies copies;
+    private final Vetting vetting;
 
-    GenerationOpener(NativeLoader loader, Settings settings, Copies copies) {
+    GenerationOpener(NativeLoader loader, Settings settings, Copies copies, Vetting vetting) {
+        this.vetting = vetting;
         this.copies = copies;
         this.loader = loader;
         this.settings = settings;
     }
 
     Generation open(Load load, Vetting.Vetted vetted, Optional<PrivateCopy> copy) {
-        Library.Lifetime lifetime =
-                load.provider().declaration().library().map(Library::lifetime).orElse(Library.Lifetime.RESIDENT);
         Resources resources = new Resources(load.provider().name(), settings::drain);
-        if (lifetime == Library.Lifetime.UNLOADABLE && vetted.findings().isEmpty()) {
-            resources.allowUnloading();
-        }
         copy.ifPresent(made -> resources.afterUnload(() -> copies.retire(made.scratch())));
         ProbeRequest.Step step = ProbeRequest.Step.of(load.provider(), vetted.libraries());
-        return build(load, resources, vetted, () -> resources.open(loader, step));
+        return build(load, resources, vetted, () -> {
+            vetted.prepare().run();
+            resources.open(loader, step);
+        });
     }
 
     Generation attach(Load load, NativeLibrary resident) {
@@ -40,7 +41,7 @@ final class GenerationOpener {
         return build(
                 load,
                 resources,
-                new Vetting.Vetted(List.of(resident.path()), List.of(), false),
+                Vetting.Vetted.unchecked(List.of(resident.path()), List.of()),
                 () -> resources.attach(resident, ProbeRequest.Step.of(load.provider(), List.of())));
     }
 
@@ -77,7 +78,8 @@ final class GenerationOpener {
             Deadline.after(settings.drain()).await(resources.lifecycle().ended());
             String subject = name
                     + resources.main().map(library -> " on " + library.path()).orElse("");
-            throw new BackendUnavailableException(name, Failures.findingsOf(built.exceptionNow(), subject));
+            throw new BackendUnavailableException(
+                    name, vetted.explain().apply(Failures.findingsOf(built.exceptionNow(), subject)));
         }
         return built.join();
     }
@@ -90,12 +92,29 @@ final class GenerationOpener {
                 load.services(),
                 loader,
                 resources,
-                new Surroundings(settings, load.self().andThen(Optional::of), Optional.of(copies)));
-        builder.open(provider.service());
-        if (!vetted.checked()) {
+                new Surroundings(
+                        settings,
+                        load.self().andThen(Optional::of),
+                        Optional.of(copies),
+                        file -> vetting.admit(
+                                file, provider.declaration().library().orElseThrow())));
+        List<Finding> warnings = new ArrayList<>(vetted.findings());
+        try {
+            builder.open(provider.service());
+        } finally {
+            warnings.addAll(builder.warnings());
+            if (warnings.isEmpty()
+                    && provider.declaration()
+                            .library()
+                            .filter(library -> library.lifetime() == Library.Lifetime.UNLOADABLE)
+                            .isPresent()) {
+                resources.allowUnloading();
+            }
+        }
+        if (vetted.checkedWith().filter(builder::agreesWith).isEmpty()) {
             builder.runChecks();
         }
-        Offer offer = Offer.of(provider, builder, vetted.findings());
+        Offer offer = Offer.of(provider, builder, List.copyOf(warnings));
         return new Generation(load.id(), offer, builder.implementations(), resources, load.origins(vetted.libraries()));
     }
 }

@@ -48,6 +48,11 @@ final class KnownSettings {
         add(Settings.CACHE, "Folder for private copies and probe verdicts", null);
         add(Settings.STATE, "Folder that keeps what operators enable, disable and prefer; read at the start", null);
         add(Settings.LOG_LEVEL, "What is logged where the container has no log: warning or info", "warning");
+        add(
+                "backplane.require",
+                "Backends and modules that must serve for the process to be healthy, such as zlib,module:ranker",
+                null);
+        add("backplane.stats", "Whether calls are counted and timed", "false");
         addDuration(Settings.TIMEOUT, "How long a library may take in its probe, and again in the JVM");
         addDuration(Settings.GRACE, "How long calls wait for a stopped bundle's successor");
         addDuration(Settings.DRAIN, "How long a stop waits for running calls");
@@ -59,7 +64,7 @@ final class KnownSettings {
 
     private void add(String key, String description, @Nullable String defaultValue) {
         if (known.put(key, new Setting(key, description, Optional.ofNullable(defaultValue))) == null) {
-            settings.reportIfUnreadable(key);
+            settings.declare(key);
         }
     }
 

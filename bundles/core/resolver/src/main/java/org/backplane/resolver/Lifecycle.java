@@ -15,7 +15,6 @@ import java.util.concurrent.Future;
 import java.util.function.ToLongFunction;
 import java.util.stream.Stream;
 import org.backplane.api.BackendService;
-import org.backplane.api.BackendStatus;
 import org.backplane.api.BackendUnavailableException;
 import org.backplane.api.BackplaneException;
 import org.backplane.api.Finding;
@@ -108,6 +107,7 @@ final class Lifecycle {
                 backend.history().nextId(),
                 backend.provider().orElseThrow(),
                 byOperator,
+                !byOperator && backend.serving().isEmpty(),
                 file,
                 file.or(backend::chosenFile),
                 backend.history().latestPath(),
@@ -119,7 +119,7 @@ final class Lifecycle {
         Object key = new Object();
         CompletableFuture<Boolean> ended = new CompletableFuture<>();
         loading.put(key, ended);
-        Threads.start("start " + backend.name(), () -> {
+        Runnable steps = () -> {
             try {
                 // After the update that started this, or a need's route could still lead to its old library.
                 registry.awaitUntil(() -> true);
@@ -133,7 +133,19 @@ final class Lifecycle {
                 loading.remove(key);
                 ended.complete(true);
             }
-        });
+        };
+        try {
+            Threads.start("start " + backend.name(), steps);
+        } catch (OutOfMemoryError e) {
+            loading.remove(key);
+            needs.forEach(Generation::release);
+            List<Finding> findings = List.of(new Finding(
+                    Finding.Code.NOT_PERMITTED,
+                    "no thread could be started to load " + backend.name() + ": " + e.getMessage(),
+                    "raise the limit on threads or memory, then run backend:reload " + backend.name()));
+            backend.loadFailed(load, Load.Outcome.failure(findings));
+            load.done().complete(findings);
+        }
         return load;
     }
 
@@ -154,13 +166,24 @@ final class Lifecycle {
             if (outcome.generation().isEmpty()) {
                 boolean serving = backend.serving().isPresent();
                 boolean reconfigured = backend.isReconfigured();
+                Optional<Path> kept =
+                        backend.serving().flatMap(Generation::path).filter(_ -> reconfigured && !load.byOperator());
                 backend.loadFailed(load, outcome);
                 // A shutdown ends the probes that are running, which says nothing about their libraries.
                 return registry.isShuttingDown()
                         ? () -> {}
-                        : () -> logFailure(load, outcome.findings(), serving, reconfigured);
+                        : () -> {
+                            kept.ifPresent(file -> settings.keepLibrary(backend.name(), file));
+                            logFailure(
+                                    load,
+                                    outcome.findings(),
+                                    serving,
+                                    reconfigured
+                                            || settings.text(Settings.libraryKey(backend.name()))
+                                                    .isPresent());
+                        };
             }
-            return install(backend, load, outcome.generation().get(), outcome.tried());
+            return install(backend, load, outcome.generation().get(), outcome);
         });
         try {
             afterwards.run();
@@ -169,11 +192,11 @@ final class Lifecycle {
         }
     }
 
-    /** An operator has the findings from the command, and a library that is simply not installed is no news. */
-    private static void logFailure(Load load, List<Finding> findings, boolean serving, boolean reconfigured) {
+    /** An operator has the findings from the command, and a library that nobody named and that is not installed is no news. */
+    private static void logFailure(Load load, List<Finding> findings, boolean serving, boolean configured) {
         Set<Finding.Code> absent = Set.of(Finding.Code.NOT_FOUND, Finding.Code.UNSUPPORTED_OS);
         boolean news =
-                serving || reconfigured || !findings.stream().map(Finding::code).allMatch(absent::contains);
+                serving || configured || !findings.stream().map(Finding::code).allMatch(absent::contains);
         if (!load.byOperator() && news) {
             String subject = load.provider().name() + (serving ? " keeps its library" : " cannot load");
             Log.get().log(Level.WARNING, new BackendUnavailableException(subject, findings).getMessage());
@@ -181,14 +204,17 @@ final class Lifecycle {
     }
 
     /** Changes the state, and returns what must follow outside the lock. */
-    private Runnable install(Backend backend, Load load, Generation generation, List<BackendStatus.Attempt> tried) {
+    private Runnable install(Backend backend, Load load, Generation generation, Load.Outcome outcome) {
         Optional<Generation> old = backend.serving();
         generation.lifecycle().onChange(() -> registry.update(() -> {}));
-        Publication publication = backend.loadSucceeded(load, generation, tried, registry);
+        Publication publication = backend.loadSucceeded(load, generation, outcome, registry);
         old.ifPresent(each -> each.lifecycle().markDraining());
         return () -> {
             old.ifPresent(each -> each.traceDrain().supersede());
             Trace.serves(generation, old);
+            if (!outcome.refusal().isEmpty()) {
+                logFailure(load, outcome.refusal(), true, true);
+            }
             knownSettings.opened(backend.name());
             publication.sync();
             old.ifPresent(each -> each.lifecycle().awaitUnlessHeld());
@@ -204,7 +230,8 @@ final class Lifecycle {
         if (!stoodBy) {
             depart(
                     backend,
-                    Departure.ofBundle(provider),
+                    Departure.ofBundle(
+                            provider, registry.supervision(provider.bundle().getBundleId())),
                     () -> backend.providers().remove(provider));
         }
     }

@@ -17,6 +17,7 @@ import org.jspecify.annotations.Nullable;
  * One attempt to make a generation.
  *
  * @param byOperator whether a swap or a reload asked for it
+ * @param mayFallBack whether nothing serves, so that the last good library may stand in for a setting that was refused
  * @param operatorFile the file of a swap
  * @param chosenFile that file, or the one of an earlier swap
  * @param residentFile what an earlier generation loaded, for a library that exists once per process
@@ -28,6 +29,7 @@ record Load(
         long id,
         Provider provider,
         boolean byOperator,
+        boolean mayFallBack,
         Optional<Path> operatorFile,
         Optional<Path> chosenFile,
         Optional<Path> residentFile,
@@ -43,6 +45,22 @@ record Load(
     record Outcome(Optional<Generation> generation, List<Finding> findings, List<BackendStatus.Attempt> tried) {
         static Outcome success(Generation generation, List<BackendStatus.Attempt> tried) {
             return new Outcome(Optional.of(generation), List.of(), tried);
+        }
+
+        /** Returns this outcome of the last good library, with why the configured one was refused. */
+        Outcome insteadOf(Outcome refused) {
+            return generation.isEmpty()
+                    ? refused
+                    : new Outcome(
+                            generation,
+                            refused.findings,
+                            Stream.concat(refused.tried.stream(), tried.stream())
+                                    .toList());
+        }
+
+        /** Returns why the configured library was refused, if another stands in for it. */
+        List<Finding> refusal() {
+            return findings.stream().filter(each -> !each.code().isWarning()).toList();
         }
 
         static Outcome failure(List<Finding> findings) {
@@ -77,6 +95,22 @@ record Load(
         return Stream.concat(
                         needs.stream().flatMap(need -> need.origins().stream()).distinct(), Stream.of(own))
                 .toList();
+    }
+
+    /** Returns the same attempt on another file. */
+    Load on(Path file) {
+        return new Load(
+                id,
+                provider,
+                byOperator,
+                false,
+                operatorFile,
+                Optional.of(file),
+                residentFile,
+                needs,
+                services,
+                self,
+                done);
     }
 
     void cancel() {

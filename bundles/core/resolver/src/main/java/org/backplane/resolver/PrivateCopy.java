@@ -94,9 +94,13 @@ record PrivateCopy(CacheFolder.Scratch scratch, Path file, String source) implem
     /** Returns findings that speak of the source, since nobody knows the copy's path. */
     List<Finding> translate(List<Finding> findings) {
         return findings.stream()
-                .map(each -> new Finding(
-                        each.code(), each.message().replace(file.toString(), source), translate(each.fix())))
+                .map(each -> new Finding(each.code(), named(each.message()), translate(each.fix())))
                 .toList();
+    }
+
+    /** Returns text with the source in place of the copy. */
+    String named(String text) {
+        return text.replace(file.toString(), source);
     }
 
     private String translate(String fix) {

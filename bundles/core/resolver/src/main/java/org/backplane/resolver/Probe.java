@@ -12,14 +12,17 @@ import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.backplane.api.BackendRetiredException;
 import org.backplane.api.BackendUnavailableException;
-import org.backplane.api.BackplaneException;
 import org.backplane.api.Finding;
 import org.backplane.runtime.Deadline;
 import org.osgi.framework.Bundle;
@@ -33,6 +36,13 @@ final class Probe {
 
     private static final Pattern FATAL_SIGNAL = Pattern.compile("(?m)^#\\s+(SIG[A-Z]+) \\(0x");
     private static final int SIGNALLED = 128;
+
+    /** SIGHUP, SIGINT, SIGKILL and SIGTERM, which come from outside, as for a lack of memory. */
+    private static final Set<Integer> KILLS = Set.of(1, 2, 9, 15);
+
+    /** How long a probe keeps others waiting for its processor. One that takes longer is probably not computing. */
+    private static final Duration TURN = Duration.ofSeconds(2);
+
     private static final int LAST_LINES = 5;
     private static final int LAST_CHARACTERS = 600;
 
@@ -42,6 +52,10 @@ final class Probe {
     private final Map<Thread, CompletableFuture<Boolean>> running = new ConcurrentHashMap<>();
 
     private volatile boolean stopped;
+
+    /** So that a folder of kernels does not start a JVM for each at once. */
+    private final Semaphore turns =
+            new Semaphore(Math.max(2, Runtime.getRuntime().availableProcessors()) * 2, true);
 
     Probe(CacheFolder cache, Supplier<Duration> timeout) {
         this.cache = cache;
@@ -57,7 +71,12 @@ final class Probe {
 
     /** Runs one probe on the classes of these bundles. */
     Verdict run(ProbeRequest request, Collection<Bundle> bundles) throws InterruptedException {
+        turns.acquire();
         CompletableFuture<Boolean> cleanedUp = new CompletableFuture<>();
+        var _ = cleanedUp
+                .copy()
+                .completeOnTimeout(true, TURN.toMillis(), TimeUnit.MILLISECONDS)
+                .thenRun(turns::release);
         running.put(Thread.currentThread(), cleanedUp);
         ProbeRequest.Step step = request.steps().getLast();
         Trace.Span span = Trace.probe(
@@ -92,8 +111,10 @@ final class Probe {
     }
 
     private Verdict watch(Path folder, Path library) throws IOException, InterruptedException {
+        requireRunning();
         Path report = folder.resolve(ProbeChild.REPORT);
-        ChildProcess child = new ChildProcess(folder, CLASS_PATH, ProbeChild.class);
+        ChildProcess child =
+                new ChildProcess(folder, ProbeChild.FOLDER.resolve(CLASS_PATH).toString(), ProbeChild.class);
         boolean ended;
         try (child) {
             ended = awaitEnd(child, JVM_START, () -> Files.exists(report))
@@ -108,14 +129,20 @@ final class Probe {
         }
         return verdict.stage() == Verdict.Stage.DONE
                 ? verdict
-                : verdict.with(explain(child, ended, verdict.stage(), library));
+                : verdict.with(
+                        explain(child, ended, verdict.stage(), library),
+                        ended && !KILLS.contains(child.exitStatus() - SIGNALLED));
+    }
+
+    private void requireRunning() {
+        if (stopped) {
+            throw new BackendRetiredException("the resolver is stopping");
+        }
     }
 
     private boolean awaitEnd(ChildProcess child, Duration limit, BooleanSupplier enough) throws InterruptedException {
         for (long start = System.nanoTime(); !child.waitFor(POLL); ) {
-            if (stopped) {
-                throw new BackplaneException("the resolver is stopping");
-            }
+            requireRunning();
             if (enough.getAsBoolean() || System.nanoTime() - start > limit.toNanos()) {
                 return false;
             }

@@ -32,6 +32,9 @@ import org.backplane.spi.NativeLoader;
  * died, and nothing that the library prints can be taken for a report.
  */
 final class ProbeChild {
+    /** The child's real working folder, as the child can name it on a class path, whatever characters are in its path. */
+    static final Path FOLDER = Path.of("/proc/self/cwd");
+
     static final String REQUEST = "request";
     static final String CANNOT_REPORT = "the probe cannot write its report: ";
     static final String REPORT = "report";
@@ -44,21 +47,23 @@ final class ProbeChild {
             ServiceLoader.load(NativeLoader.class).findFirst().orElseThrow();
     private final Map<String, BackendService> services = new HashMap<>();
 
-    private final Path folder = Path.of("").toAbsolutePath();
+    private final Path folder = FOLDER.toRealPath();
+    private Map<String, String> settings = Map.of();
     private boolean checked;
     /** What came with the library as it loaded, as against what its backend's calls opened. */
     private List<Path> linked = List.of();
 
     private List<Path> files = List.of();
 
-    private ProbeChild() {}
+    private ProbeChild() throws IOException {}
 
     public static void main(String[] arguments) throws Exception {
         ProbeChild child = new ProbeChild();
         child.process.forbidCoreDumps();
         Threads.start("parent watch", child::exitWithParent);
         ProbeRequest request;
-        try (DataInputStream in = new DataInputStream(new FileInputStream(REQUEST))) {
+        try (DataInputStream in = new DataInputStream(
+                new FileInputStream(child.folder.resolve(REQUEST).toFile()))) {
             request = ProbeRequest.read(in);
         }
         FutureTask<List<Finding>> run = new FutureTask<>(() -> child.run(request));
@@ -79,6 +84,7 @@ final class ProbeChild {
 
     private List<Finding> run(ProbeRequest request) throws Exception {
         loader.attach("libc.so.6"); // Links the loader, so that its time is not the library's.
+        settings = request.settings();
         report(Verdict.Stage.LOADING, List.of());
         ProbeRequest.Step last = request.steps().getLast();
         Path library = last.libraries().getLast();
@@ -121,8 +127,8 @@ final class ProbeChild {
                     .asSubclass(BackendProvider.class)
                     .getConstructor()
                     .newInstance();
-            GenerationBuilder builder =
-                    new GenerationBuilder(provider.declare(), services, loader, resources, Surroundings.ofProbe());
+            GenerationBuilder builder = new GenerationBuilder(
+                    provider.declare(), services, loader, resources, Surroundings.ofProbe(settings));
             builder.open(provider);
             if (check) {
                 runChecks(builder);
@@ -171,7 +177,7 @@ final class ProbeChild {
         Path next = folder.resolve(REPORT + ".next");
         try (DataOutputStream out =
                 new DataOutputStream(new BufferedOutputStream(new FileOutputStream(next.toFile())))) {
-            new Verdict(stage, checked, findings, files).write(out);
+            new Verdict(stage, checked, findings, files, true).write(out);
         } catch (IOException e) {
             // As on a full disk. The parent must not take this end for the library's doing.
             System.out.println(CANNOT_REPORT + e.getMessage());

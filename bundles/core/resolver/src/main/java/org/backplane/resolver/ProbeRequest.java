@@ -16,8 +16,9 @@ import org.backplane.spi.Library;
  *
  * @param steps the backends that the last one needs, in the order to load them, and then that one
  * @param unload whether the library would be unloaded, so that this must be tried too
+ * @param settings those that the backends may read
  */
-record ProbeRequest(List<Step> steps, boolean unload) {
+record ProbeRequest(List<Step> steps, boolean unload, Map<String, String> settings) {
     /**
      * One backend, or one bare library.
      *
@@ -44,16 +45,13 @@ record ProbeRequest(List<Step> steps, boolean unload) {
 
     void write(DataOutputStream out) throws IOException {
         out.writeBoolean(unload);
+        writeMap(settings, out);
         out.writeInt(steps.size());
         for (Step step : steps) {
             out.writeUTF(step.name());
             out.writeUTF(step.provider());
             out.writeBoolean(step.global());
-            out.writeInt(step.environment().size());
-            for (Map.Entry<String, String> variable : step.environment().entrySet()) {
-                out.writeUTF(variable.getKey());
-                out.writeUTF(variable.getValue());
-            }
+            writeMap(step.environment(), out);
             out.writeInt(step.libraries().size());
             for (Path library : step.libraries()) {
                 out.writeUTF(library.toString());
@@ -63,17 +61,31 @@ record ProbeRequest(List<Step> steps, boolean unload) {
 
     static ProbeRequest read(DataInputStream in) throws IOException {
         boolean unload = in.readBoolean();
+        Map<String, String> settings = new TreeMap<>();
+        readMap(in, settings);
         List<Step> steps = new ArrayList<>();
         for (int count = in.readInt(); count > 0; count--) {
             Step step = new Step(in.readUTF(), in.readUTF(), new ArrayList<>(), new TreeMap<>(), in.readBoolean());
-            for (int variables = in.readInt(); variables > 0; variables--) {
-                step.environment().put(in.readUTF(), in.readUTF());
-            }
+            readMap(in, step.environment());
             for (int libraries = in.readInt(); libraries > 0; libraries--) {
                 step.libraries().add(Path.of(in.readUTF()));
             }
             steps.add(step);
         }
-        return new ProbeRequest(steps, unload);
+        return new ProbeRequest(steps, unload, settings);
+    }
+
+    private static void writeMap(Map<String, String> map, DataOutputStream out) throws IOException {
+        out.writeInt(map.size());
+        for (Map.Entry<String, String> entry : map.entrySet()) {
+            out.writeUTF(entry.getKey());
+            out.writeUTF(entry.getValue());
+        }
+    }
+
+    private static void readMap(DataInputStream in, Map<String, String> map) throws IOException {
+        for (int count = in.readInt(); count > 0; count--) {
+            map.put(in.readUTF(), in.readUTF());
+        }
     }
 }

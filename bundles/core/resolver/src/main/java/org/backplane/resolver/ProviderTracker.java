@@ -25,9 +25,11 @@ final class ProviderTracker implements ServiceTrackerCustomizer<BackendProvider,
     private final BundleContext context;
     private final Registry registry;
     private final Lifecycle lifecycle;
+    private final Runnable stopProbes;
     private @Nullable ServiceTracker<BackendProvider, Provider> tracker;
 
-    ProviderTracker(BundleContext context, Registry registry, Lifecycle lifecycle) {
+    ProviderTracker(BundleContext context, Registry registry, Lifecycle lifecycle, Runnable stopProbes) {
+        this.stopProbes = stopProbes;
         this.context = context;
         this.registry = registry;
         this.lifecycle = lifecycle;
@@ -97,6 +99,8 @@ final class ProviderTracker implements ServiceTrackerCustomizer<BackendProvider,
             case BundleEvent.STOPPING -> {
                 if (id == Constants.SYSTEM_BUNDLE_ID) {
                     registry.update(registry::beginShutdown);
+                    // Before any bundle stops, since a backend's stop waits for a call that may be waiting for a probe.
+                    stopProbes.run();
                 }
                 settled(id);
             }

@@ -1,7 +1,6 @@
 package org.backplane.resolver;
 
 import java.nio.file.Path;
-import java.util.Dictionary;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -13,7 +12,6 @@ import org.backplane.api.LibraryVersion;
 import org.jspecify.annotations.Nullable;
 import org.osgi.framework.Bundle;
 import org.osgi.framework.BundleContext;
-import org.osgi.framework.FrameworkUtil;
 import org.osgi.framework.ServiceRegistration;
 import org.osgi.service.condition.Condition;
 
@@ -30,24 +28,28 @@ final class Publication implements BackendService {
     private final Map<Class<?>, Object> forwarders = new ConcurrentHashMap<>();
     private final AtomicInteger requests = new AtomicInteger();
     private volatile Offer offer;
-    private volatile boolean withdrawn;
-    private @Nullable ServiceRegistration<BackendService> service;
-    private @Nullable ServiceRegistration<Condition> condition;
+    private final RevocableRegistration<BackendService> service;
+    private final RevocableRegistration<Condition> condition;
+    private boolean conditionPublished;
 
     Publication(Registry registry, Provider provider, Generation first) {
         this.registry = registry;
         this.bundle = provider.bundle();
         this.contracts = provider.declaration().contracts();
         this.offer = first.offer();
+        this.service = new RevocableRegistration<>(BackendService.class, this, NAME, name());
+        this.condition = new RevocableRegistration<>(
+                Condition.class, Condition.INSTANCE, Condition.CONDITION_ID, "backplane." + name());
     }
 
     void follow(Generation generation) {
         offer = generation.offer();
     }
 
+    /** Unregisters both, without waiting for a listener that is still hearing of them. */
     void withdraw() {
-        withdrawn = true;
-        sync();
+        condition.revoke();
+        service.revoke();
     }
 
     /** Brings the registrations up to date. */
@@ -59,25 +61,19 @@ final class Publication implements BackendService {
             try {
                 apply();
             } catch (IllegalStateException _) {
-                // The bundle has stopped, and the framework has removed its services.
+                // They have been withdrawn, or the bundle has stopped.
             }
         }
     }
 
     private void apply() {
         BundleContext context = bundle.getBundleContext();
-        Dictionary<String, Object> properties = FrameworkUtil.asDictionary(offer.properties());
-        if (withdrawn || context == null) {
-            unregister(condition);
-            unregister(service);
-            condition = null;
-            service = null;
-        } else if (service == null) {
-            service = context.registerService(BackendService.class, this, properties);
-            Map<String, String> id = Map.of(Condition.CONDITION_ID, "backplane." + name());
-            condition = context.registerService(Condition.class, Condition.INSTANCE, FrameworkUtil.asDictionary(id));
-        } else {
-            service.setProperties(properties);
+        if (context != null) {
+            service.publish(context, offer.properties());
+            if (!conditionPublished) {
+                conditionPublished = true;
+                condition.publish(context, Map.of(Condition.CONDITION_ID, "backplane." + name()));
+            }
         }
     }
 

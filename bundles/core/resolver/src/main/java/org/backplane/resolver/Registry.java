@@ -1,20 +1,24 @@
 package org.backplane.resolver;
 
+import static java.util.Objects.requireNonNull;
+
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.WeakHashMap;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.backplane.api.BackendStatus;
+import org.backplane.runtime.Deadline;
 import org.backplane.spi.UserText;
 import org.jspecify.annotations.Nullable;
 
@@ -30,6 +34,7 @@ final class Registry {
     private final Map<String, Backend> backends = new TreeMap<>();
     private final Set<ContractRoute> routes = Collections.newSetFromMap(new WeakHashMap<>());
     private final Set<Long> awaitingSuccessor = ConcurrentHashMap.newKeySet();
+    private final Map<Long, AtomicReference<Deadline>> supervised = new ConcurrentHashMap<>();
     private final List<String> preference;
     private final Events events;
     private final StartUp startUp;
@@ -111,6 +116,22 @@ final class Registry {
         return Collections.unmodifiableSet(awaitingSuccessor);
     }
 
+    /** Has calls wait for the successor of a bundle that a deployer updates, until the result is run or time is up. */
+    Runnable supervise(long bundleId, Duration limit) {
+        AtomicReference<Deadline> until = new AtomicReference<>(Deadline.after(limit));
+        supervised.put(bundleId, until);
+        return () -> update(() -> {
+            until.set(Deadline.PASSED);
+            supervised.remove(bundleId, until);
+        });
+    }
+
+    /** Returns until when the deployer that is updating a bundle now, if any, may bring a successor. */
+    Supplier<Deadline> supervision(long bundleId) {
+        AtomicReference<Deadline> until = supervised.getOrDefault(bundleId, new AtomicReference<>(Deadline.PASSED));
+        return () -> requireNonNull(until.get());
+    }
+
     /** From here on nothing starts, and nobody waits. */
     void beginShutdown() {
         shuttingDown = true;
@@ -160,11 +181,10 @@ final class Registry {
     }
 
     void setPreference(List<String> names) {
+        List<String> before = List.copyOf(preference);
         preference.clear();
-        for (String name : names.reversed()) {
-            preference.addFirst(name);
-            Optional.ofNullable(backends.get(name)).ifPresent(this::prefer);
-        }
+        preference.addAll(names);
+        routes.forEach(route -> route.preferenceChanged(before, names));
     }
 
     void disabled(Backend backend) {

@@ -13,6 +13,7 @@ import org.backplane.api.Diagnosis;
 import org.backplane.api.Holder;
 import org.backplane.api.Requirement;
 import org.backplane.api.Setting;
+import org.backplane.runtime.UpdateCheck;
 import org.backplane.spi.NativeLoader;
 import org.osgi.annotation.bundle.Capability;
 import org.osgi.framework.Bundle;
@@ -47,6 +48,7 @@ public final class Resolver implements BackendResolver {
     private final ProviderTracker providers;
     private final LastingServices lastingServices;
     private final ServiceRegistration<BackendResolver> registration;
+    private final ServiceRegistration<UpdateCheck> updateCheck;
 
     @Activate
     public Resolver(BundleContext context, Map<String, Object> configuration, @Reference NativeLoader nativeLoader) {
@@ -63,12 +65,13 @@ public final class Resolver implements BackendResolver {
         loader = new GenerationLoader(nativeLoader, core, settings);
         lifecycle = new Lifecycle(registry, settings, knownSettings, loader);
         reconfiguration = new Reconfiguration(registry, settings, lifecycle);
-        providers = new ProviderTracker(context, registry, lifecycle);
+        providers = new ProviderTracker(context, registry, lifecycle, loader::stop);
         lastingServices = new LastingServices(context, registry);
         // Providers first: a consumer that calls as soon as its service appears must find them starting, and wait.
         providers.open();
         // By hand, since a provider may itself refer to this service, and could not get it during this activation.
         registration = context.registerService(BackendResolver.class, this, null);
+        updateCheck = context.registerService(UpdateCheck.class, new BackendUpdateCheck(registry, settings), null);
         lastingServices.open();
         knownSettings.checkSoon();
     }
@@ -82,6 +85,7 @@ public final class Resolver implements BackendResolver {
     @Deactivate
     void stop() throws IOException {
         Publication.unregister(registration);
+        Publication.unregister(updateCheck);
         registry.update(registry::beginShutdown);
         knownSettings.close();
         lastingServices.close();

@@ -15,6 +15,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 import java.util.regex.Matcher;
@@ -45,6 +46,11 @@ final class Settings {
     static final Map<String, String> DEFAULT_DURATIONS = Map.of(TIMEOUT, "30s", GRACE, "2s", DRAIN, "30s");
 
     private static final String ENABLED = ".enabled";
+
+    // Suffixes of keys under which the choices keep what held when a setting's new value was refused.
+    private static final String LAST_READABLE = ".last-readable";
+    private static final String LAST_LOADED = ".last-loaded";
+
     private static final Pattern DURATION = Pattern.compile("(\\d{1,9}(?:\\.\\d{1,9})?)\\s*(ms|s|m|min|h)");
     private static final Pattern QUOTED = Pattern.compile("\"[^\"]*\"|'[^']*'|“[^”]*”|‘[^’]*’");
     private static final Pattern SPACES_AROUND = Pattern.compile("^[\\s\\h]++|(?<![\\s\\h])[\\s\\h]++$");
@@ -53,6 +59,7 @@ final class Settings {
     private final Function<String, @Nullable String> properties;
     private final Function<String, @Nullable String> environment;
     private final Set<String> asked = ConcurrentHashMap.newKeySet();
+    private final Set<String> declared = ConcurrentHashMap.newKeySet();
     private volatile Map<String, String> configured = Map.of();
     private volatile Choices choices = new Choices(Optional.empty());
 
@@ -75,10 +82,13 @@ final class Settings {
     /** Takes what Configuration Admin holds now, and returns the keys whose values have changed. */
     synchronized Set<String> configure(Map<String, String> configuration) {
         Map<String, String> old = configured;
-        Map<String, String> accepted = new HashMap<>(configuration);
-        configuration.forEach((key, value) -> {
+        Map<String, String> accepted = Map.copyOf(configuration);
+        Map<String, String> lastReadable = new HashMap<>();
+        accepted.forEach((key, value) -> {
             if (isReportedAsUnreadable(key, clean(value))) {
-                accepted.put(key, old.getOrDefault(key, ""));
+                Optional.ofNullable(configuredValue(key))
+                        .filter(_ -> old.containsKey(key))
+                        .ifPresent(last -> lastReadable.put(key, last));
             }
         });
         Map<String, Optional<String>> before = new HashMap<>();
@@ -88,7 +98,9 @@ final class Settings {
             before.put(key, effective(key));
             statedBefore.put(key, stated(key));
         }
-        configured = Map.copyOf(accepted);
+        lastReadable.forEach(
+                (key, last) -> choices.put(key + LAST_READABLE, last, clean(requireNonNull(accepted.get(key)))));
+        configured = accepted;
         statedBefore.forEach((key, was) -> {
             // Configuration Admin may start after the resolver, and then brings what a stored choice was made over.
             boolean arrivesLate =
@@ -144,6 +156,37 @@ final class Settings {
         return text(key).map(value -> path(key, value));
     }
 
+    /** Notes the file that a backend keeps, since the settings that name its library have just been refused. */
+    void keepLibrary(String backend, Path file) {
+        choices.put(libraryKey(backend) + LAST_LOADED, file.toString(), librarySettings(backend));
+    }
+
+    /** Returns that file, for as long as those settings stay as they are. */
+    Optional<Path> fallbackLibrary(String backend) {
+        return choices.over(libraryKey(backend) + LAST_LOADED, librarySettings(backend))
+                .map(Path::of);
+    }
+
+    private String librarySettings(String backend) {
+        return text(libraryKey(backend))
+                .or(() -> text(LIBRARY_PATH).map(folders -> "in " + folders))
+                .orElse("anywhere");
+    }
+
+    /** Returns the settings that these backends may read in a probe, as far as their keys can be known. */
+    Map<String, String> forProbe(List<String> backends) {
+        Map<String, String> values = new TreeMap<>();
+        Stream.of(configured.keySet(), System.getProperties().stringPropertyNames(), asked, declared)
+                .flatMap(Set::stream)
+                .filter(key -> key.equals(CACHE)
+                        || backends.stream()
+                                .anyMatch(name -> key.startsWith("backplane." + name + ".")
+                                        && !key.equals(enabledKey(name))
+                                        && !key.equals(libraryKey(name))))
+                .forEach(key -> effective(key).ifPresent(value -> values.put(key, value)));
+        return values;
+    }
+
     List<Path> libraryPath() {
         return list(LIBRARY_PATH, File.pathSeparator)
                 .map(value -> path(LIBRARY_PATH, value))
@@ -183,6 +226,7 @@ final class Settings {
 
     private Duration duration(String key) {
         return text(key)
+                .filter(value -> expected(key, value).isEmpty())
                 .flatMap(Settings::asDuration)
                 .or(() -> asDuration(requireNonNull(DEFAULT_DURATIONS.get(key))))
                 .orElseThrow();
@@ -204,26 +248,33 @@ final class Settings {
         return Optional.of(Duration.ofNanos(Math.min(Math.round(nanos), LONGEST.toNanos())));
     }
 
-    /** Logs a value from the properties or the environment that would be ignored. */
-    void reportIfUnreadable(String key) {
+    /** Notes a key that means something, and logs a value from the properties or the environment that is ignored. */
+    void declare(String key) {
+        declared.add(key);
         stated(key).ifPresent(value -> isReportedAsUnreadable(key, value));
     }
 
     private static boolean isReportedAsUnreadable(String key, String value) {
-        String expected;
+        Optional<String> expected = expected(key, value);
+        expected.ifPresent(what -> Log.warn(key + " is ignored: '" + value + "' is not " + what));
+        return expected.isPresent();
+    }
+
+    /** Returns what a value should have been, if it cannot be used. */
+    private static Optional<String> expected(String key, String value) {
         if (value.isEmpty()) {
-            return false;
+            return Optional.empty();
         } else if (DEFAULT_DURATIONS.containsKey(key) && asDuration(value).isEmpty()) {
-            expected = "a duration such as 3s or 500ms";
+            return Optional.of("a duration such as 3s or 500ms");
+        } else if (key.equals(TIMEOUT)
+                && asDuration(value).filter(Duration::isZero).isPresent()) {
+            return Optional.of("longer than 0, so no library could load; for no limit in effect, write 24h");
         } else if (key.endsWith(ENABLED) && UserText.onOrOff(value).isEmpty()) {
-            expected = "true or false";
+            return Optional.of("true or false");
         } else if (key.equals(LOG_LEVEL) && !Set.of("warning", "info").contains(value.toLowerCase(Locale.ROOT))) {
-            expected = "warning or info";
-        } else {
-            return false;
+            return Optional.of("warning or info");
         }
-        Log.get().log(System.Logger.Level.WARNING, key + " is ignored: '" + value + "' is not " + expected);
-        return true;
+        return Optional.empty();
     }
 
     Optional<String> text(String key) {
@@ -237,11 +288,19 @@ final class Settings {
     }
 
     private Optional<String> stated(String key) {
-        return Stream.of(configured.get(key), properties.apply(key), environment.apply(variable(key)))
+        return Stream.of(configuredValue(key), properties.apply(key), environment.apply(variable(key)))
                 .filter(Objects::nonNull)
                 .map(Settings::clean)
                 .filter(value -> !value.isEmpty())
                 .findFirst();
+    }
+
+    /** In place of a value that cannot be read, the one before it holds, also after a restart. */
+    private @Nullable String configuredValue(String key) {
+        String value = configured.get(key);
+        return value == null || expected(key, clean(value)).isEmpty()
+                ? value
+                : choices.over(key + LAST_READABLE, clean(value)).orElse(null);
     }
 
     /** An empty item is dropped, and so never means the working folder. */

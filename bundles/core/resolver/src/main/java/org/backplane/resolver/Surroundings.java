@@ -1,7 +1,11 @@
 package org.backplane.resolver;
 
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
+import org.backplane.api.Finding;
 import org.backplane.runtime.LibraryCopies;
 
 /**
@@ -9,11 +13,16 @@ import org.backplane.runtime.LibraryCopies;
  *
  * @param self gives the forwarder of a contract that follows the backend being loaded, or nothing in the probe
  * @param copies nothing in the probe
+ * @param admit prepares the process for a file beside the main library, and returns why that could not be unloaded
  */
-record Surroundings(Settings settings, Function<Class<?>, Optional<Object>> self, Optional<LibraryCopies> copies) {
-    /** The probe has no container, and only the environment for settings. */
-    static Surroundings ofProbe() {
+record Surroundings(
+        Settings settings,
+        Function<Class<?>, Optional<Object>> self,
+        Optional<LibraryCopies> copies,
+        Function<Path, List<Finding>> admit) {
+    /** The probe has no container, and only the settings that it is sent, and the environment. */
+    static Surroundings ofProbe(Map<String, String> settings) {
         return new Surroundings(
-                new Settings(System::getProperty, System::getenv), _ -> Optional.empty(), Optional.empty());
+                new Settings(settings::get, System::getenv), _ -> Optional.empty(), Optional.empty(), _ -> List.of());
     }
 }

@@ -14,8 +14,9 @@ import org.backplane.api.Finding;
  *
  * @param checked whether the backend's own check ran and passed
  * @param files what the library and the backend opened, beyond the JVM's own libraries
+ * @param conclusive false if the probe ran out of time or was killed from outside, which says nothing about the files
  */
-record Verdict(Stage stage, boolean checked, List<Finding> findings, List<Path> files) {
+record Verdict(Stage stage, boolean checked, List<Finding> findings, List<Path> files, boolean conclusive) {
     private static final int LONGEST_TEXT = 8000;
 
     enum Stage {
@@ -33,15 +34,16 @@ record Verdict(Stage stage, boolean checked, List<Finding> findings, List<Path> 
     }
 
     static Verdict at(Stage stage) {
-        return new Verdict(stage, false, List.of(), List.of());
+        return new Verdict(stage, false, List.of(), List.of(), true);
     }
 
-    Verdict with(Finding finding) {
+    Verdict with(Finding finding, boolean isConclusive) {
         return new Verdict(
                 stage,
                 checked,
                 Stream.concat(findings.stream(), Stream.of(finding)).toList(),
-                files);
+                files,
+                isConclusive);
     }
 
     void write(DataOutputStream out) throws IOException {
@@ -70,6 +72,6 @@ record Verdict(Stage stage, boolean checked, List<Finding> findings, List<Path> 
         for (int count = in.readInt(); count > 0; count--) {
             files.add(Path.of(in.readUTF()));
         }
-        return new Verdict(stage, checked, findings, files);
+        return new Verdict(stage, checked, findings, files, true);
     }
 }

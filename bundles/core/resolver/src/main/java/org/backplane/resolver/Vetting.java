@@ -8,22 +8,26 @@ import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.StringJoiner;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.UnaryOperator;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import java.util.zip.CRC32;
 import org.backplane.api.Diagnosis;
 import org.backplane.api.Finding;
+import org.backplane.resolver.elf.ImportAudit;
 import org.backplane.resolver.elf.Inspection;
 import org.backplane.resolver.elf.Inspector;
 import org.backplane.resolver.elf.LoadedFile;
 import org.backplane.resolver.elf.Original;
 import org.backplane.resolver.elf.SystemLibraries;
+import org.backplane.runtime.Log;
 import org.backplane.runtime.Platform;
 import org.backplane.spi.Library;
 import org.backplane.spi.NativeLoader;
@@ -42,7 +46,6 @@ final class Vetting {
             Finding.Code.VERSION_MISMATCH,
             Finding.Code.STUB_LIBRARY);
 
-    private static final Pattern KILLED = Pattern.compile("ended by SIG(KILL|TERM|INT|HUP)");
     /** Stands for a private copy's folder in a stored verdict, since the next copy has another. */
     private static final String COPY = "\0";
 
@@ -59,9 +62,20 @@ final class Vetting {
      * The outcome.
      *
      * @param libraries what to open, in order; the main library is last
-     * @param checked whether the backend's check has passed on these very files
+     * @param checkedWith the settings with which the backend's check has passed on these very files, if it has
+     * @param prepare what this JVM needs before it opens them
+     * @param explain completes the findings of a failure to open them
      */
-    record Vetted(List<Path> libraries, List<Finding> findings, boolean checked) {}
+    record Vetted(
+            List<Path> libraries,
+            List<Finding> findings,
+            Optional<Settings> checkedWith,
+            Runnable prepare,
+            UnaryOperator<List<Finding>> explain) {
+        static Vetted unchecked(List<Path> libraries, List<Finding> findings) {
+            return new Vetted(libraries, findings, Optional.empty(), () -> {}, UnaryOperator.identity());
+        }
+    }
 
     private final NativeLoader loader;
     private final List<Bundle> core;
@@ -70,6 +84,7 @@ final class Vetting {
     private final Signposts signposts;
     private final CacheFolder cache;
     private final Settings settings;
+    private final Set<Finding> reported = ConcurrentHashMap.newKeySet();
 
     /** {@code core} is the bundles of the resolver and the loader, whose classes the probe runs on. */
     Vetting(NativeLoader loader, List<Bundle> core, CacheFolder cache, Settings settings) {
@@ -82,6 +97,17 @@ final class Vetting {
         this.signposts = new Signposts(cache);
     }
 
+    /** Prepares for a file that a backend opens beside its main library, and returns why it could not be unloaded. */
+    List<Finding> admit(Path file, Library library) {
+        Inspection inspection = inspect(file);
+        prepareFor(inspection, text -> text);
+        ImportAudit audit = audit(inspection, Set.of(), library.harmlessImports());
+        reportSignals(audit.mayTakeSignals().stream().toList());
+        return library.lifetime() == Library.Lifetime.UNLOADABLE
+                ? audit.cannotUnload().stream().toList()
+                : List.of();
+    }
+
     void stop() {
         probe.stop();
     }
@@ -89,14 +115,52 @@ final class Vetting {
     /** Vets a file that belongs to no backend. */
     List<Finding> vetAlone(Path file, boolean run) throws InterruptedException {
         Inspection inspection = inspect(file);
-        if (!run || !Diagnosis.of(inspection.findings()).usable()) {
-            return inspection.findings();
+        List<Finding> findings = withAudit(inspection, audit(inspection, Set.of(), Set.of()));
+        if (!run || !Diagnosis.of(findings).usable()) {
+            return findings;
         }
         ProbeRequest.Step step = ProbeRequest.Step.bare(librariesOf(inspection), false);
-        return both(
-                inspection.findings(),
-                probe.run(new ProbeRequest(List.of(step), inspection.findings().isEmpty()), core)
-                        .findings());
+        Verdict verdict = probe.run(new ProbeRequest(List.of(step), findings.isEmpty(), Map.of()), core);
+        return combined(inspection, findings, verdict);
+    }
+
+    private ImportAudit audit(Inspection inspection, Set<Path> trusted, Set<String> harmless) {
+        return new ImportAudit(inspection, trusted, harmless, soname -> LoadedFile.under(soname, loader));
+    }
+
+    /** Returns the inspection's findings with the audit's warnings. One reason to keep a library is enough. */
+    private static List<Finding> withAudit(Inspection inspection, ImportAudit audit) {
+        if (!Diagnosis.of(inspection.findings()).usable()) {
+            return inspection.findings();
+        }
+        List<Finding> kept =
+                inspection.findings().isEmpty() ? audit.cannotUnload().stream().toList() : inspection.findings();
+        return both(kept, audit.mayTakeSignals().stream().toList());
+    }
+
+    /** Warnings are of no interest where the probe has refused the library. */
+    private List<Finding> combined(Inspection inspection, List<Finding> warnings, Verdict verdict) {
+        return Diagnosis.of(verdict.findings()).usable()
+                ? both(warnings, verdict.findings())
+                : explain(inspection, verdict.findings());
+    }
+
+    List<Finding> explain(Inspection inspection, List<Finding> findings) {
+        return inspection.withThreadStorage(findings, settings.environment().apply("GLIBC_TUNABLES"));
+    }
+
+    /** Makes this JVM fit to open a library that has passed. */
+    void prepareFor(Inspection inspection, UnaryOperator<String> named) {
+        inspection
+                .asksForExecutableStack()
+                .ifPresent(file -> ExecutableStacks.allow(named.apply(file.toString()), cache));
+    }
+
+    /** Logs a warning about signals, once for each library. */
+    void reportSignals(List<Finding> findings) {
+        findings.stream()
+                .filter(each -> each.code() == Finding.Code.MAY_TAKE_SIGNALS && reported.add(each))
+                .forEach(each -> Log.warn(each.toString()));
     }
 
     /** Vets a private copy that belongs to no backend, on top of libraries that the JVM has. */
@@ -106,13 +170,17 @@ final class Vetting {
             return inspection.findings();
         }
         List<ProbeRequest.Step> steps = new ArrayList<>();
+        Set<Path> trusted = new HashSet<>();
         for (Path file : both(global, local)) {
-            steps.add(ProbeRequest.Step.bare(librariesOf(inspect(file)), global.contains(file)));
+            Inspection runtime = inspect(file);
+            trusted.addAll(runtime.parts().keySet());
+            steps.add(ProbeRequest.Step.bare(librariesOf(runtime), global.contains(file)));
         }
         steps.add(ProbeRequest.Step.bare(librariesOf(inspection), false));
-        ProbeRequest request = new ProbeRequest(steps, inspection.findings().isEmpty());
-        Verdict verdict = verdict(request, List.of(), inspection, Optional.of(copy), Depth.RETRY, true);
-        return both(inspection.findings(), verdict.findings());
+        List<Finding> findings = withAudit(inspection, audit(inspection, trusted, Set.of()));
+        ProbeRequest request = new ProbeRequest(steps, findings.isEmpty(), Map.of());
+        return combined(
+                inspection, findings, verdict(request, List.of(), inspection, Optional.of(copy), Depth.RETRY, true));
     }
 
     /** Vets a backend's main library, which is the copy's file if there is a copy. */
@@ -122,19 +190,39 @@ final class Vetting {
         UnaryOperator<List<Finding>> named =
                 all -> copy.map(made -> made.translate(all)).orElse(all);
         Inspection inspection = inspect(file);
-        List<Finding> findings = inspection.findings().stream()
-                .filter(finding -> unloadable || finding.code() != Finding.Code.CANNOT_UNLOAD)
-                .toList();
+        ImportAudit audit = audit(inspection, Set.of(), library.harmlessImports());
+        List<Finding> findings = (unloadable ? withAudit(inspection, audit) : inspection.findings())
+                .stream()
+                        .filter(finding -> unloadable || finding.code() != Finding.Code.CANNOT_UNLOAD)
+                        .toList();
         if (depth == Depth.INSPECT || !Diagnosis.of(findings).usable()) {
-            return new Vetted(List.of(), named.apply(findings), false);
+            return Vetted.unchecked(List.of(), named.apply(findings));
         }
         List<Path> libraries = librariesOf(inspection);
         List<Origin> chain = load.origins(libraries);
-        ProbeRequest request =
-                new ProbeRequest(chain.stream().map(Origin::step).toList(), unloadable && findings.isEmpty());
+        List<ProbeRequest.Step> steps = chain.stream().map(Origin::step).toList();
+        ProbeRequest request = new ProbeRequest(
+                steps,
+                unloadable && findings.isEmpty(),
+                settings.forProbe(steps.stream().map(ProbeRequest.Step::name).toList()));
         List<Bundle> bundles = chain.stream().map(Origin::bundle).toList();
         Verdict verdict = verdict(request, bundles, inspection, copy, depth, !library.usesDevice());
-        return new Vetted(libraries, named.apply(both(findings, verdict.findings())), verdict.checked());
+        Runnable prepare = () -> {
+            reportSignals(named.apply(audit.mayTakeSignals().stream().toList()));
+            prepareFor(inspection, text -> copy.map(made -> made.named(text)).orElse(text));
+            // What the backend's check has opened, it will open here too.
+            verdict.files().stream()
+                    .filter(opened -> !inspection.parts().containsKey(opened))
+                    .forEach(opened -> prepareFor(inspect(opened), text -> text));
+        };
+        return new Vetted(
+                libraries,
+                named.apply(combined(inspection, findings, verdict)),
+                Optional.of(request.settings())
+                        .filter(_ -> verdict.checked())
+                        .map(given -> new Settings(given::get, settings.environment())),
+                prepare,
+                failures -> named.apply(explain(inspection, failures)));
     }
 
     private Verdict verdict(
@@ -157,19 +245,19 @@ final class Vetting {
         }
         Verdict verdict = probe.run(request, both(core, bundles));
         verdicts.update(
-                key, storable && isLasting(verdict) ? Optional.of(rewrite(verdict, folder, COPY)) : Optional.empty());
+                key,
+                storable && verdict.conclusive() && isLasting(verdict)
+                        ? Optional.of(rewrite(verdict, folder, COPY))
+                        : Optional.empty());
         return verdict;
     }
 
     /**
-     * A probe that was killed from outside, as for lack of memory, says nothing about the file. One that died in the
-     * check may have died of a file that it opened there, and has not told which.
+     * A probe that died in the check may have died of a file that it opened there, and has not told which.
      */
     private static boolean isLasting(Verdict verdict) {
         return verdict.stage() != Verdict.Stage.CHECKING
-                && verdict.findings().stream()
-                        .allMatch(finding -> LASTING.contains(finding.code())
-                                && !KILLED.matcher(finding.message()).find());
+                && verdict.findings().stream().allMatch(finding -> LASTING.contains(finding.code()));
     }
 
     SystemLibraries systemLibraries() {
@@ -210,6 +298,7 @@ final class Vetting {
             BundleFiles.visit(bundle.adapt(BundleWiring.class), "*.class", (_, content) -> classes.update(content));
             key.add(Long.toString(classes.getValue()));
         }
+        request.settings().forEach((name, value) -> key.add(name + "=" + value));
         Set<Path> files = new LinkedHashSet<>();
         for (ProbeRequest.Step step : request.steps()) {
             key.add(step.name()).add(step.provider()).add(String.valueOf(step.global()));
@@ -248,6 +337,7 @@ final class Vetting {
                 verdict.findings().stream()
                         .map(each -> new Finding(each.code(), each.message().replace(from, to), each.fix()))
                         .toList(),
-                verdict.files().stream().filter(file -> !isIn(file, from)).toList());
+                verdict.files().stream().filter(file -> !isIn(file, from)).toList(),
+                verdict.conclusive());
     }
 }

@@ -97,13 +97,17 @@ final class WorkerThreads implements CallThreads, AutoCloseable {
     /** Starts the only work that these threads will get. */
     <T> CompletableFuture<T> last(Callable<T> work) {
         CompletableFuture<T> result = new CompletableFuture<>();
-        pool.execute(() -> {
-            try {
-                result.complete(work.call());
-            } catch (Throwable e) {
-                result.completeExceptionally(e);
-            }
-        });
+        try {
+            pool.execute(() -> {
+                try {
+                    result.complete(work.call());
+                } catch (Throwable e) {
+                    result.completeExceptionally(e);
+                }
+            });
+        } catch (OutOfMemoryError noThread) {
+            result.completeExceptionally(noThread);
+        }
         pool.shutdown();
         return result;
     }

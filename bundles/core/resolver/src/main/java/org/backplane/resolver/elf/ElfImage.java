@@ -19,8 +19,10 @@ final class ElfImage {
     private static final int ET_DYN = 3;
     static final int PT_LOAD = 1;
     static final int PT_DYNAMIC = 2;
+    private static final int PT_TLS = 7;
+    static final int PT_GNU_STACK = 0x6474e551;
     private static final int PT_GNU_RELRO = 0x6474e552;
-    private static final int PF_X = 1;
+    static final int PF_X = 1;
     private static final int PF_W = 2;
     private static final int PF_R = 4;
     private static final Map<Integer, String> MACHINES = Map.of(
@@ -64,6 +66,8 @@ final class ElfImage {
 
     private final Segment dynamic;
     private long budget = READ_BUDGET;
+    private boolean executableStack;
+    private long threadStorage;
 
     ElfImage(Bytes bytes, Platform platform) throws Fault, IOException {
         this.bytes = bytes;
@@ -74,6 +78,8 @@ final class ElfImage {
         }
         int count = Short.toUnsignedInt(header.getShort(56));
         ByteBuffer table = atOffset(header.getLong(32), count * SEGMENT_HEADER_SIZE);
+        // With no word on its stack, a library gets an executable one on x86-64, and not on aarch64.
+        executableStack = platform == Platform.LINUX_X86_64;
         Segment found = null;
         long end = 0;
         for (int at = 0; at < table.limit(); at += SEGMENT_HEADER_SIZE) {
@@ -93,6 +99,10 @@ final class ElfImage {
                 found = segment;
             } else if (table.getInt(at) == PT_GNU_RELRO && sealed.isEmpty()) {
                 sealed.add(segment);
+            } else if (table.getInt(at) == PT_GNU_STACK) {
+                executableStack = (segment.flags() & PF_X) != 0;
+            } else if (table.getInt(at) == PT_TLS) {
+                threadStorage = Math.clamp(segment.sizeInMemory(), 0, Integer.MAX_VALUE);
             }
         }
         if (end > bytes.size()) {
@@ -124,6 +134,14 @@ final class ElfImage {
                             ? "is an object file that was never linked"
                             : "is a program or a core dump");
         }
+    }
+
+    boolean asksForExecutableStack() {
+        return executableStack;
+    }
+
+    long threadStorage() {
+        return threadStorage;
     }
 
     static Fault damaged(String how) {

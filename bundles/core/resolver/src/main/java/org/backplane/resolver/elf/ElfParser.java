@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeSet;
 import java.util.stream.Stream;
 import org.backplane.runtime.Platform;
 
@@ -91,7 +92,31 @@ final class ElfParser {
                 runpath,
                 neededVersions(),
                 definedVersions(),
-                pin);
+                pin,
+                Inspector.isSharedRuntime(text(DT_SONAME).orElse("")) ? Set.of() : imports(),
+                image.asksForExecutableStack(),
+                image.threadStorage());
+    }
+
+    /** Undefined symbols have no hash, so with a GNU hash table they all come before the first symbol that has one. */
+    private Set<String> imports() throws Fault, IOException {
+        long count = symbolCount();
+        long unhashed = tags.containsKey(DT_GNU_HASH) ? unsigned(image.at(required(DT_GNU_HASH), 16), 4) : count;
+        if (tags.containsKey(DT_GNU_HASH) && count == unhashed && required(DT_STRTAB) > required(DT_SYMTAB)) {
+            // A library that exports nothing has an empty hash table, and its names right behind its symbols.
+            unhashed = Math.max(unhashed, unhashed > 1 ? 0 : (required(DT_STRTAB) - required(DT_SYMTAB)) / SYMBOL_SIZE);
+        }
+        Set<String> names = new TreeSet<>();
+        for (long first = 0; first < unhashed; first += CHUNK) {
+            int length = (int) Math.min(CHUNK, unhashed - first) * SYMBOL_SIZE;
+            ByteBuffer symbols = image.at(required(DT_SYMTAB) + first * SYMBOL_SIZE, length);
+            for (int at = 0; at < length; at += SYMBOL_SIZE) {
+                if (symbols.getShort(at + 6) == 0 && unsigned(symbols, at) != 0) {
+                    names.add(string(unsigned(symbols, at)));
+                }
+            }
+        }
+        return names;
     }
 
     private static List<String> split(String path) {

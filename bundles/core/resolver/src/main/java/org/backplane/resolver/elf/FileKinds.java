@@ -65,7 +65,10 @@ final class FileKinds {
     static Fault describe(byte[] head) {
         String start = latin(head);
         if (head.length == 0) {
-            return new Fault(Finding.Code.NOT_A_LIBRARY, "is empty", "check for a full disk, and " + Fault.REINSTALL);
+            return new Fault(
+                    Finding.Code.NOT_A_LIBRARY,
+                    "is empty",
+                    "if a container runtime left it as a placeholder for the host's driver, start the container with its devices (as in docker run --gpus all), or delete the file; otherwise check for a full disk, and install it again");
         }
         if (start.startsWith("MZ") || MACH_O.stream().anyMatch(start::startsWith)) {
             return Fault.foreign(start.startsWith("MZ") ? "Windows" : "macOS");

@@ -94,7 +94,7 @@ public final class Inspector {
         } catch (Fault fault) {
             String subject =
                     path.equals(given) ? given.toString() : path + ", which the linker script " + given + " names,";
-            return new Inspection(given, List.of(), List.of(), List.of(fault.about(subject)));
+            return new Inspection(given, List.of(), List.of(), List.of(fault.about(subject)), Map.of());
         }
         add(main);
         while (!queue.isEmpty() && findings.size() < MOST_FINDINGS) {
@@ -102,7 +102,27 @@ public final class Inspector {
         }
         List<Inspection.Preload> order = new ArrayList<>();
         dependenciesFirst(main, new HashSet<>(), order);
-        return new Inspection(main.real(), order, List.copyOf(byFile.keySet()), List.copyOf(findings));
+        Map<Path, ElfFile> parts = new LinkedHashMap<>();
+        byFile.values().forEach(node -> addWithLoadedNeeds(node, parts));
+        return new Inspection(main.real(), order, List.copyOf(byFile.keySet()), List.copyOf(findings), parts);
+    }
+
+    /** Linking stops at a library that is loaded, but what that needs can still keep pointers into this one. */
+    private void addWithLoadedNeeds(Node node, Map<Path, ElfFile> parts) {
+        if (parts.putIfAbsent(node.real(), node.elf()) != null || dependencies.containsKey(node.real())) {
+            return;
+        }
+        for (String name : node.elf().needed()) {
+            try {
+                Optional<LoadedFile> need =
+                        name.isEmpty() || isSharedRuntime(name) ? Optional.empty() : loaded.apply(name);
+                if (need.isPresent()) {
+                    addWithLoadedNeeds(read(need.get().path(), node, false), parts);
+                }
+            } catch (Fault replacedSinceItWasLoaded) {
+                // Then it was inspected when it was loaded, if at all.
+            }
+        }
     }
 
     private Optional<Path> followScript(Path path) throws Fault {

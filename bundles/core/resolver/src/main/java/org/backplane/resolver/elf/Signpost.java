@@ -22,7 +22,7 @@ public final class Signpost {
     // Sizes and constants: elf.h, for 64 bits.
     private static final int TAG_SIZE = 16;
     private static final short ET_DYN = 3;
-    private static final int PT_GNU_STACK = 0x6474e551;
+
     private static final int READ_WRITE = 6;
     private static final long DT_SYMENT = 11;
     private static final long LARGEST_PAGE = 1 << 16;
@@ -38,6 +38,15 @@ public final class Signpost {
     private Signpost() {}
 
     public static byte[] to(String name, Platform platform) {
+        return write(name, platform, READ_WRITE);
+    }
+
+    /** Returns a library that does nothing but ask for an executable stack. */
+    public static byte[] askingForExecutableStack(Platform platform) {
+        return write("libc.so.6", platform, READ_WRITE | ElfImage.PF_X);
+    }
+
+    private static byte[] write(String name, Platform platform, int stackFlags) {
         String path = "$ORIGIN/" + FOLDER;
         byte[] strings = ("\0" + path + "\0" + name + "\0").getBytes(UTF_8);
         ByteBuffer file = ByteBuffer.allocate(STRINGS + strings.length).order(ByteOrder.LITTLE_ENDIAN);
@@ -50,9 +59,10 @@ public final class Signpost {
                 .putShort(SEGMENTS)
                 .position(HEADER_SIZE);
 
-        putSegment(file, ElfImage.PT_LOAD, 0, file.capacity(), LARGEST_PAGE);
-        putSegment(file, ElfImage.PT_DYNAMIC, DYNAMIC, TAGS * TAG_SIZE, Long.BYTES);
-        putSegment(file, PT_GNU_STACK, 0, 0, 16); // Without it, glibc makes every stack executable.
+        putSegment(file, ElfImage.PT_LOAD, READ_WRITE, 0, file.capacity(), LARGEST_PAGE);
+        putSegment(file, ElfImage.PT_DYNAMIC, READ_WRITE, DYNAMIC, TAGS * TAG_SIZE, Long.BYTES);
+        putSegment(
+                file, ElfImage.PT_GNU_STACK, stackFlags, 0, 0, 16); // Without it, glibc makes every stack executable.
 
         file.putLong(ElfParser.DT_RPATH).putLong(1); // Unlike a run path, it comes before LD_LIBRARY_PATH.
         file.putLong(ElfParser.DT_NEEDED).putLong(path.length() + 2);
@@ -66,8 +76,8 @@ public final class Signpost {
         return file.put(STRINGS, strings).array();
     }
 
-    private static void putSegment(ByteBuffer file, int type, long offset, long size, long alignment) {
-        file.putInt(type).putInt(READ_WRITE).putLong(offset).putLong(offset).putLong(offset);
+    private static void putSegment(ByteBuffer file, int type, int flags, long offset, long size, long alignment) {
+        file.putInt(type).putInt(flags).putLong(offset).putLong(offset).putLong(offset);
         file.putLong(size).putLong(size).putLong(alignment);
     }
 }

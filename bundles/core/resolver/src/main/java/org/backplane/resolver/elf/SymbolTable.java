@@ -17,7 +17,7 @@ import org.backplane.api.Finding;
 import org.backplane.runtime.LibraryCopy;
 import org.backplane.runtime.Platform;
 
-/** A library's dynamic symbols, and the two changes that a private copy may get. */
+/** A library's dynamic symbols, and the changes that a private copy may get. */
 public final class SymbolTable {
     // elf.h
     private static final int STB_LOCAL = 0;
@@ -138,6 +138,24 @@ public final class SymbolTable {
                     out.seek(symbol.nameAt());
                     out.write(Arrays.copyOf(replacement.getBytes(UTF_8), (int) (symbol.nameEnd() - symbol.nameAt())));
                 }
+            }
+        }
+    }
+
+    /**
+     * Makes it call {@code signal} and {@code sigaction} by the names that libjsig intercepts. Each of their
+     * other names ends in the right name, so only the start of the symbol's name moves.
+     */
+    public void useChainedSignalFunctions() throws IOException {
+        List<Symbol> aliases = symbols.stream()
+                .filter(symbol -> !symbol.defined() && ImportAudit.ALIASES.contains(symbol.name()))
+                .toList();
+        try (RandomAccessFile out = new RandomAccessFile(file.toFile(), "rw")) {
+            for (Symbol symbol : aliases) {
+                out.seek(symbol.entryAt());
+                int start = Integer.reverseBytes(out.readInt());
+                out.seek(symbol.entryAt());
+                out.writeInt(Integer.reverseBytes(start + symbol.name().lastIndexOf("sig")));
             }
         }
     }

@@ -37,6 +37,18 @@ public final class NvrtcProvider implements BackendProvider {
                         .withInstallFolders("/usr/local/cuda", "/usr/local/cuda-*", "/opt/cuda")
                         .withRelatives("libcudart.so.13", "libcudart.so.12")
                         .withLifetime(Library.Lifetime.UNLOADABLE)
+                        // It joins its threads, deletes its keys as it is unloaded, and opens only its builtins and the
+                        // driver.
+                        // The rest is for the command-line tools whose code it shares.
+                        .withHarmlessImports(
+                                "pthread_create",
+                                "pthread_key_create",
+                                "dlopen",
+                                "dlsym",
+                                "syscall",
+                                "signal",
+                                "sigaction",
+                                "alarm")
                         .withInstallHint(INSTALL));
     }
 

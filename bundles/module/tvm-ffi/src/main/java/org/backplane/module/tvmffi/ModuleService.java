@@ -17,20 +17,29 @@ import org.backplane.module.Modules;
 import org.backplane.module.PackedFunction;
 import org.backplane.module.TensorAllocator;
 import org.backplane.module.TensorDevice;
+import org.backplane.module.tvmffi.bundles.KernelBundles;
+import org.backplane.module.tvmffi.call.Engine;
+import org.backplane.module.tvmffi.call.FfiRuntime;
+import org.backplane.module.tvmffi.call.Globals;
+import org.backplane.module.tvmffi.environment.ModuleEnvironment;
+import org.backplane.module.tvmffi.registry.ModuleGeneration;
+import org.backplane.module.tvmffi.registry.ModuleHandle;
+import org.backplane.module.tvmffi.registry.ModuleTable;
+import org.backplane.module.tvmffi.registry.NamedModule;
 import org.backplane.runtime.CallStatistics;
 import org.backplane.runtime.Snapshots;
 import org.jspecify.annotations.Nullable;
 
 /** The implementation of the contract. */
 final class ModuleService implements Modules {
-    private final Host host;
+    private final ModuleEnvironment environment;
     private final ModuleTable table;
     private final KernelBundles bundles;
 
-    ModuleService(Host host) {
-        this.host = host;
-        this.table = new ModuleTable(host);
-        this.bundles = new KernelBundles(host, table);
+    ModuleService(ModuleEnvironment environment) {
+        this.environment = environment;
+        this.table = new ModuleTable(environment);
+        this.bundles = new KernelBundles(environment, table);
     }
 
     void recordWith(@Nullable CallStatistics statistics) {
@@ -51,7 +60,7 @@ final class ModuleService implements Modules {
                 name,
                 source.toString(),
                 Optional.of(source),
-                () -> host.copies().of(file));
+                () -> environment.copies().of(file));
     }
 
     @Override
@@ -85,12 +94,12 @@ final class ModuleService implements Modules {
     public KernelModule open(Path library) {
         Path file = library.toAbsolutePath();
         return table.anonymous(ModuleGeneration.of(
-                table.engine(), "", file.toString(), () -> host.copies().of(file)));
+                table.symbols(), "", file.toString(), () -> environment.copies().of(file)));
     }
 
     @Override
     public KernelModule parse(byte[] libraryBin) {
-        return table.anonymous(ModuleGeneration.of(table.engine(), libraryBin));
+        return table.anonymous(ModuleGeneration.of(table.symbols(), libraryBin));
     }
 
     private Globals globals() {
@@ -124,12 +133,12 @@ final class ModuleService implements Modules {
 
     @Override
     public void unsafeRegisterContextSymbol(String name, MemorySegment address) {
-        table.engine().symbols.register(name, address);
+        table.symbols().register(name, address);
     }
 
     @Override
     public SortedMap<String, Long> contextSymbols() {
-        return Collections.unmodifiableSortedMap(table.engine().symbols.all(false));
+        return Collections.unmodifiableSortedMap(table.symbols().all(false));
     }
 
     @Override

@@ -4,6 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import java.util.concurrent.atomic.AtomicReference;
 import org.backplane.module.Modules;
+import org.backplane.module.tvmffi.environment.ModuleEnvironment;
+import org.backplane.module.tvmffi.environment.ModuleSettings;
+import org.backplane.module.tvmffi.environment.RuntimeBackends;
 import org.backplane.runtime.CallStatistics;
 import org.backplane.runtime.CoreContext;
 import org.backplane.spi.BackendContext;
@@ -67,8 +70,8 @@ public final class ModulesProvider implements BackendProvider {
         settings.set(ModuleSettings.read(context));
         if (service == null) {
             CoreContext core = (CoreContext) context;
-            service = new ModuleService(
-                    new Host(bundle, loader, core.copies(), core.drainLimit(), () -> requireNonNull(settings.get())));
+            service = new ModuleService(new ModuleEnvironment(
+                    bundle, loader, core.copies(), core.drainLimit(), () -> requireNonNull(settings.get())));
             service.recordWith(statistics);
         }
         ModuleService shared = service;
@@ -81,7 +84,7 @@ public final class ModulesProvider implements BackendProvider {
         context.provide(Modules.class, shared);
     }
 
-    /** Returns whether it was the last. */
+    /** Counts the end of a generation, and returns whether it was the last. */
     private synchronized boolean endGeneration() {
         if (--generations == 0) {
             service = null;

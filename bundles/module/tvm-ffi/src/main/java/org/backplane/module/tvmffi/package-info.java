@@ -1,4 +1,4 @@
-/** TVM-FFI library modules, and the backend over their runtime. */
+/** The backend {@code modules}. */
 @NullMarked
 package org.backplane.module.tvmffi;
 

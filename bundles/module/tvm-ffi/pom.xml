@@ -24,6 +24,13 @@
       <version>${project.version}</version>
       <scope>provided</scope>
     </dependency>
+    <dependency>
+      <!-- Embedded privately. -->
+      <groupId>com.fasterxml.jackson.jr</groupId>
+      <artifactId>jackson-jr-objects</artifactId>
+      <version>2.22.4</version>
+      <scope>provided</scope>
+    </dependency>
   </dependencies>
 
   <build>

@@ -1,6 +1,11 @@
 package org.backplane.module.tvmffi.abi;
 
+import com.fasterxml.jackson.jr.ob.JSON;
+import java.io.IOException;
+import java.math.BigInteger;
+import java.util.Collections;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -24,7 +29,7 @@ public final class Metadata {
         Map<String, Object> metadata = new HashMap<>();
         try {
             json.filter(text -> !text.isBlank())
-                    .ifPresent(text -> object(Json.parse(text)).forEach((key, value) -> {
+                    .ifPresent(text -> object(parse(text)).forEach((key, value) -> {
                         if (value != null) {
                             metadata.put(String.valueOf(key), value);
                         }
@@ -47,8 +52,31 @@ public final class Metadata {
         return schema == null ? new Signature.Type("Any", List.of()) : schema(schema);
     }
 
+    /** Returns maps, lists, strings, longs, doubles, booleans and null. A library with no metadata loads no parser. */
+    private static @Nullable Object parse(String json) {
+        try {
+            return immutable(JSON.std.anyFrom(json));
+        } catch (IOException e) {
+            throw new IllegalArgumentException(e.getMessage(), e);
+        }
+    }
+
+    private static @Nullable Object immutable(@Nullable Object value) {
+        return switch (value) {
+            case Integer number -> Long.valueOf(number);
+            case BigInteger number -> Double.valueOf(number.doubleValue());
+            case List<?> items -> items.stream().map(Metadata::immutable).toList();
+            case Map<?, ?> members -> {
+                Map<Object, @Nullable Object> copy = new LinkedHashMap<>();
+                members.forEach((key, member) -> copy.put(key, immutable(member)));
+                yield Collections.unmodifiableMap(copy);
+            }
+            case null, default -> value;
+        };
+    }
+
     private static Signature.Type schema(Object schema) {
-        return type(schema instanceof String text ? Json.parse(text) : schema);
+        return type(schema instanceof String text ? parse(text) : schema);
     }
 
     private static Signature.Type type(@Nullable Object node) {

@@ -17,9 +17,10 @@ import org.jspecify.annotations.Nullable;
 /** The work that kernels have queued on GPUs, which goes on after their calls have returned. It is thread-safe. */
 public final class QueuedWork {
     private static final Duration IDLE = Duration.ofSeconds(1);
+    /** Set only during a call, so no thread keeps this bundle's classes. */
+    private static final ThreadLocal<DeviceMemory> MEMORY = new ThreadLocal<>();
 
     private final Map<ObjectOwner, PendingWork> byLibrary = new ConcurrentHashMap<>();
-    private final ThreadLocal<DeviceMemory> memory = new ThreadLocal<>();
     private final Executor releases = new ThreadPoolExecutor(
             0,
             1,
@@ -55,17 +56,17 @@ public final class QueuedWork {
     /** Sets or removes where this thread's kernel gets a device's memory, and returns what was set before. */
     @Nullable
     public DeviceMemory serve(@Nullable DeviceMemory next) {
-        DeviceMemory before = memory.get();
+        DeviceMemory before = MEMORY.get();
         if (next == null) {
-            memory.remove();
+            MEMORY.remove();
         } else {
-            memory.set(next);
+            MEMORY.set(next);
         }
         return before;
     }
 
     /** Returns the memory of a device, if this thread is calling a kernel on one of its streams. */
     public Optional<DeviceMemory> memoryOf(TensorDevice device) {
-        return Optional.ofNullable(memory.get()).filter(call -> call.device().equals(device));
+        return Optional.ofNullable(MEMORY.get()).filter(call -> call.device().equals(device));
     }
 }

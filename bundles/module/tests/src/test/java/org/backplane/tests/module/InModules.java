@@ -10,7 +10,6 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -32,6 +31,7 @@ import org.backplane.testkit.CCompiler;
 import org.backplane.testkit.Container;
 import org.backplane.tests.support.Checkout;
 import org.backplane.tests.support.Needs;
+import org.backplane.tests.support.TvmCompiler;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -96,18 +96,7 @@ abstract class InModules {
 
     /** Runs one of the scripts beside the fixtures, with TVM's compiler. */
     static String python(String script, Object... arguments) throws Exception {
-        Stream<Object> command = Stream.concat(Stream.of("python3", SOURCES.resolve(script)), Stream.of(arguments));
-        String path = wheels("apache-tvm", "apache-tvm-ffi", "numpy", "ml-dtypes", "typing-extensions");
-        return run(Map.of("PYTHONPATH", path), command.toArray());
-    }
-
-    /** Returns a search path of some wheels. */
-    static String wheels(String... names) throws IOException {
-        List<String> folders = new ArrayList<>();
-        for (String name : names) {
-            folders.add(Needs.wheel(name).toString());
-        }
-        return String.join(":", folders);
+        return TvmCompiler.run(SOURCES.resolve(script), arguments);
     }
 
     static Object call(String module, String function, Object... arguments) {

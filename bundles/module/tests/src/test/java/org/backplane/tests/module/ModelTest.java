@@ -4,6 +4,7 @@ import static java.lang.foreign.ValueLayout.JAVA_FLOAT;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.backplane.tests.support.TvmCompiler.runtimes;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
@@ -54,10 +55,6 @@ class ModelTest extends InModules {
     @AfterEach
     void unloadAll() {
         modules.list().forEach(module -> modules.unload(module.name()));
-    }
-
-    private static String runtimes() throws IOException {
-        return wheels("apache-tvm", "apache-tvm-ffi");
     }
 
     private static Path file(String model) {

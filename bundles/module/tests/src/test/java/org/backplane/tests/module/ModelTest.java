@@ -1,6 +1,7 @@
 package org.backplane.tests.module;
 
 import static java.lang.foreign.ValueLayout.JAVA_FLOAT;
+import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -10,7 +11,10 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import java.io.IOException;
 import java.lang.foreign.Arena;
+import java.lang.foreign.FunctionDescriptor;
+import java.lang.foreign.Linker;
 import java.lang.foreign.MemorySegment;
+import java.lang.invoke.MethodHandle;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -33,23 +37,48 @@ import org.backplane.module.TensorLayout;
 import org.backplane.testkit.Background;
 import org.backplane.testkit.Load;
 import org.backplane.tests.support.Launch;
+import org.backplane.tests.support.LogLines;
 import org.backplane.tests.support.Needs;
+import org.backplane.tests.support.Publisher;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.MethodOrderer;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestMethodOrder;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Models from TVM's compiler on TVM's runtime, against the answers that Python gets from the same files. */
+@TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class ModelTest extends InModules {
     private static final int INSTANCES = 3;
 
     private record Example(Object[] arguments, List<Tensor> results) {}
 
+    /** A process has TVM's runtime only once, so what happens without it is checked here, before it comes. */
     @BeforeAll
-    static void compileModels() throws Exception {
+    static void aModelThatIsDeployedBeforeItsRuntimeServesOnceThatComes() throws Exception {
         python("models.py", folder);
-        start(Map.of("backplane.library.path", runtimes(), "backplane.modules.instances", "" + INSTANCES));
+        start(Map.of(
+                "backplane.library.path", wheel().toString(),
+                "backplane.tvm.library", folder.resolve("none").toString(),
+                "backplane.log.level", "info",
+                "felix.fileinstall.dir", folder.resolve("unwatched").toString(),
+                "backplane.modules.instances", "" + INSTANCES));
+        container.built("org.apache.felix.configadmin");
+        container.built("org.apache.felix.fileinstall");
+        container.built("backplane-module-deploy");
+        Publisher deploy = new Publisher(folder.resolve("early"));
+        deploy.byRename("early.so", Files.readAllBytes(file("perceptron-1")));
+        try (LogLines log = new LogLines()) {
+            deploy.watchIn(container, "kernels");
+            assertThat(log.await("cannot be deployed")).contains("libtvm_runtime.so", "pip install apache-tvm)");
+
+            container.resolver().swap("tvm", Needs.wheel("apache-tvm").resolve("tvm/lib/libtvm_runtime.so"));
+            log.await("is deployed as the module early");
+        }
+        assertThat(floats(call("early", "main", input()))).containsExactly(answer("perceptron-1"));
     }
 
     @AfterEach
@@ -268,8 +297,25 @@ class ModelTest extends InModules {
         return kilobytes >> 10;
     }
 
+    /**
+     * By default glibc keeps up to 64 MiB free at the top of a thread's heap, which would hide a model of 16. This sets
+     * that to 128 KiB, and keeps the weights in the heap, where only a trim returns them.
+     */
+    private static void fixTheHeapsThresholds() throws Throwable {
+        Linker linker = Linker.nativeLinker();
+        MethodHandle mallopt = linker.downcallHandle(
+                linker.defaultLookup().find("mallopt").orElseThrow(),
+                FunctionDescriptor.of(JAVA_INT, JAVA_INT, JAVA_INT));
+        int trimThreshold = -1;
+        int mmapThreshold = -3;
+        assertThat((int) mallopt.invokeExact(trimThreshold, 128 << 10)).isOne();
+        assertThat((int) mallopt.invokeExact(mmapThreshold, 1 << 20)).isOne();
+    }
+
     @Test
-    void theWeightsAreSharedAndAreGivenBackAfterASwapThoughAResultIsOpen() throws Exception {
+    @Order(Integer.MAX_VALUE) // The others run with the heap as users have it.
+    void theWeightsAreSharedAndAreGivenBackAfterASwapThoughAResultIsOpen() throws Throwable {
+        fixTheHeapsThresholds();
         modules.load("m", file("large"));
         modules.load("m", file("perceptron-1"));
         long before = nativeMegabytes();
@@ -406,7 +452,7 @@ class ModelTest extends InModules {
     }
 
     @Test
-    void theShellCallsADeployedModelFromTheStartAndSaysWhatIsMissing() throws Exception {
+    void theShellCallsADeployedModelFromTheStart() throws Exception {
         Path deploy = Files.createDirectories(folder.resolve("deploy"));
         Files.copy(file("dynamic"), deploy.resolve("pair.so"));
         Launch launch = new Launch(folder.resolve("shell"));
@@ -414,14 +460,12 @@ class ModelTest extends InModules {
         List<JsonNode> json = launch.run(
                         "-Dbackplane.library.path=" + runtimes(),
                         "-Dbackplane.deploy=" + deploy,
+                        "-Dbackplane.etc=" + Files.createDirectories(folder.resolve("etc")),
                         "-c",
                         "module:call --json pair main 'f32[1,4]:1,2,3,4' 'f32[1,4]:1,1,1,1'; module:info --json pair")
                 .json();
-        Launch.Outcome without =
-                launch.run("-Dbackplane.library.path=" + wheel(), "-c", "module:load m " + file("dynamic"));
 
         assertThat(json.get(0).get("result")).hasToString("[\"f32[1,4]:2,3,4,5\",\"f32[1]:10\"]");
         assertThat(json.get(1).at("/parameters/main/1")).hasToString("{\"name\":\"right\",\"type\":\"float32[n,4]\"}");
-        assertThat(without.err()).contains("libtvm_runtime.so", "pip install apache-tvm)");
     }
 }

@@ -28,6 +28,8 @@ public final class RuntimeProvider implements BackendProvider {
                         // Its constructor takes SIGSEGV. Restoring the handler afterwards would come too late for
                         // another thread's null check or safepoint.
                         .withRenamedImport("signal", "getpid")
+                        // Only that handler calls this, so the copy cannot touch any of the JVM's handlers.
+                        .withRenamedImport("sigaction", "getpid")
                         // Kernels import from it without being linked with it.
                         .withGlobalSymbols());
     }

@@ -11,7 +11,10 @@ import org.jspecify.annotations.Nullable;
 public final class AgentOptions {
     /** What may carry the bytes between two processes. */
     public enum Transport {
-        /** The network, also within one host. The bytes pass through the peer's agent, so they stop when it closes. */
+        /**
+         * The network, also within one host. The bytes pass through the peer's agent, so they stop when it closes. Only
+         * between two GPUs of one host may an engine copy directly: let such transfers end before their memory is reused.
+         */
         TCP,
         /**
          * Unsafe: shared memory, where the engine has that and a peer on this host has chosen it too, and otherwise the

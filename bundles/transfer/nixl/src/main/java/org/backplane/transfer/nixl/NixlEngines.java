@@ -16,11 +16,12 @@ record NixlEngines(NixlBinding nixl) implements EngineFactory {
     private static final String ERROR_HANDLING = "ucx_error_handling_mode";
 
     /**
-     * Leaves out the transports by which a peer writes straight into this process, which no close can stop. The empty
-     * list of devices does so also where {@code UCX_TLS} overrides the first setting. UCX's own shared segments go too:
-     * a write through those to a killed peer never ends.
+     * Leaves out the transports by which a peer writes straight into this process, which no close can stop. Leaving out
+     * their device does so also where {@code UCX_TLS} overrides the first setting. UCX's own shared segments go too: a
+     * write through those to a killed peer never ends. The other intra-node device stays, which is that of
+     * {@code cuda_ipc}, the direct copy between two GPUs.
      */
-    private static final String NO_SHARED_MEMORY = ",TLS=^sm,SHM_DEVICES=";
+    private static final String NO_SHARED_MEMORY = ",TLS=^sm,SHM_DEVICES=^memory";
 
     @Override
     public Supplier<Engine> prepare(String agent, AgentOptions options) {

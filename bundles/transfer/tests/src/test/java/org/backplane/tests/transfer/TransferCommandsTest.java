@@ -58,6 +58,24 @@ class TransferCommandsTest {
         assertThat(outcome.err()).contains("--bytes takes 1 to", "'-1'");
     }
 
+    /** With no GPU, UCX has no {@code cuda_ipc} to show. It says which devices it was told to leave out, and opened. */
+    @Test
+    void theDefaultTransportLeavesOutHostSharedMemoryAndNotTheGpusDirectCopy() throws Exception {
+        Launch.Outcome outcome = withNixl()
+                .with("NIXL_LOG_LEVEL", "DEBUG")
+                .with("UCX_LOG_LEVEL", "debug")
+                .with("UCX_TLS", "all")
+                .run("-c", "transfer:bench --json --bytes 1 nixl");
+
+        assertThat(lastValue(outcome).get("verified").asBoolean()).isTrue();
+        assertThat(outcome.err().lines().filter(line -> line.contains("SHM_DEVICES=")))
+                .isNotEmpty()
+                .allMatch(line -> line.contains("SHM_DEVICES=^memory"));
+        assertThat(outcome.err())
+                .contains("using tcp/lo")
+                .doesNotContain("using cma/", "using posix/", "using sysv/", "is not available, please use");
+    }
+
     @Test
     void benchRunsMooncakeInANetworkNamespace() throws Exception {
         List<String> inNamespace = List.of("unshare", "-rn", "sh", "-c", "ip link set lo up && exec \"$@\"", "sh");

@@ -15,7 +15,8 @@ import org.backplane.api.BackendResolver;
 import org.backplane.api.Requirement;
 import org.backplane.collective.Collectives;
 import org.backplane.collective.Communicator;
-import org.backplane.collective.DataType;
+import org.backplane.tensor.ElementType;
+import org.backplane.tensor.TensorView;
 import org.backplane.collective.Reduction;
 import org.backplane.collective.RootInfo;
 import org.backplane.device.Accelerator;
@@ -99,16 +100,17 @@ abstract class ContractExamples {
         int size = 2;
         int count = values.length;
         try (Stream copies = device.newStream();
-                Buffer gradients = device.allocate((long) count * Float.BYTES)) {
-            copies.copy(MemorySegment.ofArray(values), gradients);
+                Buffer buffer = device.allocate((long) count * Float.BYTES)) {
+            copies.copy(MemorySegment.ofArray(values), buffer);
 
             try (Stream stream = device.newStream();
-                    Communicator group = collectives.join(root, rank, size, device, Duration.ofMinutes(2))) {
-                group.allReduce(gradients, gradients, count, DataType.FLOAT32, Reduction.SUM, stream);
+                    Communicator communicator = collectives.join(root, rank, size, device, Duration.ofMinutes(2))) {
+                TensorView gradients = TensorView.of(buffer, ElementType.FLOAT32, count);
+communicator.allReduce(gradients, gradients, Reduction.SUM, stream);
                 stream.synchronize();
             }
 
-            copies.copy(gradients, MemorySegment.ofArray(values));
+            copies.copy(buffer, MemorySegment.ofArray(values));
             return values;
         }
     }

@@ -30,6 +30,9 @@ final class Layering {
     /** Each kernel module is a generation of its own, so this backend builds on the call path as the resolver does. */
     private static final String HAS_GENERATIONS = "module/tvm-ffi";
 
+    /** It stands in front of a generated handle, so that an abort passes a close, and must be held like one. */
+    private static final String WRAPS_A_HANDLE = "org/backplane/collective/spi/AbortableCommunicator";
+
     private static final Pattern FAMILY_SPI = Pattern.compile("org/backplane/\\w+/spi/\\w+");
     private static final Pattern FOR_BACKENDS = Pattern.compile("org/backplane/((\\w+/)?spi|binding|runtime)/\\w+");
     private static final Pattern SAYS_WHO_IMPLEMENTS = Pattern.compile("(Provider|Consumer)Type|PermittedSubclasses");
@@ -106,7 +109,7 @@ final class Layering {
         }
         if (part.exports(name) && !name.contains("/spi/")) {
             forbid(FOR_BACKENDS, name, text, "is for applications, and uses");
-        } else if (!part.name().equals(HAS_GENERATIONS)) {
+        } else if (!part.name().equals(HAS_GENERATIONS) && !name.equals(WRAPS_A_HANDLE)) {
             forbid(CALL_PATH, name, text, "is not generated, and uses");
         }
     }

@@ -67,7 +67,8 @@ public interface HcclResources extends AutoCloseable {
 
     /**
      * Returns a peer's staging buffer as this device sees it ({@code HcclGetRemoteIpcHcclBuf}). An operation on the AI
-     * CPU, or a fused MC2 operator, must have linked the two ranks other than by RDMA. It is refused on Ascend 950 and its relatives, where the function never returns.
+     * CPU, or a fused MC2 operator, must have linked the two ranks other than by RDMA. It is refused on Ascend 950
+     * and its relatives, where the function never returns.
      */
     Buffer remoteStagingBuffer(int peer);
 

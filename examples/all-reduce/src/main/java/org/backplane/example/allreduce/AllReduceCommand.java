@@ -14,7 +14,6 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.backplane.collective.Collectives;
 import org.backplane.collective.Communicator;
-import org.backplane.collective.DataType;
 import org.backplane.collective.Reduction;
 import org.backplane.collective.RootInfo;
 import org.backplane.command.Arguments;
@@ -25,6 +24,8 @@ import org.backplane.device.Accelerator;
 import org.backplane.device.Buffer;
 import org.backplane.device.Device;
 import org.backplane.device.Stream;
+import org.backplane.tensor.ElementType;
+import org.backplane.tensor.TensorView;
 import org.osgi.service.component.annotations.Activate;
 import org.osgi.service.component.annotations.Component;
 import org.osgi.service.component.annotations.Reference;
@@ -94,7 +95,8 @@ public final class AllReduceCommand implements Command {
                 Buffer buffer = device.allocate(data.byteSize());
                 Communicator communicator = collectives.join(root, rank, devices.size(), device, DEADLINE)) {
             stream.copy(data, buffer);
-            communicator.allReduce(buffer, buffer, COUNT, DataType.FLOAT32, Reduction.SUM, stream);
+            TensorView vector = TensorView.of(buffer, ElementType.FLOAT32, COUNT);
+            communicator.allReduce(vector, vector, Reduction.SUM, stream);
             stream.copy(buffer, data);
         }
         return IntStream.range(0, COUNT).mapToObj(i -> values[i]).toList();

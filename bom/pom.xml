@@ -178,6 +178,11 @@
         <version>${project.version}</version>
       </dependency>
       <dependency>
+        <groupId>org.backplane</groupId>
+        <artifactId>backplane-testkit</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
         <groupId>org.osgi</groupId>
         <artifactId>osgi.core</artifactId>
         <version>8.0.0</version>

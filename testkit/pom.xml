@@ -29,6 +29,18 @@
       <version>${project.version}</version>
     </dependency>
     <dependency>
+      <groupId>org.backplane</groupId>
+      <artifactId>backplane-transfer-api</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <!-- A device for the suites of backends that bring none. -->
+    <dependency>
+      <groupId>org.backplane</groupId>
+      <artifactId>backplane-device-host</artifactId>
+      <version>${project.version}</version>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
       <groupId>org.apache.felix</groupId>
       <artifactId>org.apache.felix.framework</artifactId>
     </dependency>

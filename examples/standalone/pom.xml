@@ -11,6 +11,8 @@
   <modules>
     <module>api</module>
     <module>libm</module>
+    <module>memcpy</module>
+    <module>memcpy-tests</module>
   </modules>
 
   <properties>

@@ -1,5 +1,7 @@
 package org.backplane.tests.deploy;
 
+import java.util.regex.Pattern;
+import java.util.regex.Matcher;
 import java.io.IOException;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
@@ -9,18 +11,32 @@ import org.backplane.tests.support.Checkout;
 
 /** Builds {@code examples/standalone} outside the checkout, offline, on what {@code mvn install} would leave. */
 final class StandaloneProject {
+    private static final Pattern MODULE = Pattern.compile("<module>(.*)</module>");
+    private static final Pattern OWN_ARTIFACT = Pattern.compile("(?m)^  <artifactId>(.*)</artifactId>");
+
     private StandaloneProject() {}
 
     /** Returns the contract's bundle and the backend's. */
     static List<Path> build(Path folder) throws Exception {
+        Path project = build(folder, "libm");
+        return List.of(
+                project.resolve("api/target/geometry-api-1.0.0.jar"),
+                project.resolve("libm/target/geometry-libm-1.0.0.jar"));
+    }
+
+    /** Builds and tests one module, with those that it needs, and returns the project's folder. */
+    static Path build(Path folder, String module) throws Exception {
         Path repository = folder.resolve("repository");
         Path shared = Path.of(System.getProperty("backplane.test.repository"));
         linkAllBut("org", shared, repository);
         linkAllBut("backplane", shared.resolve("org"), repository.resolve("org"));
-        install(repository, "backplane", ".", false);
-        install(repository, "backplane-bom", "bom", false);
-        install(repository, "backplane-api", "bundles/core/api", true);
-        install(repository, "backplane-codegen", "bundles/core/codegen", true);
+        install(repository, ".");
+        for (String each : MODULE.matcher(Files.readString(Built.file("pom.xml")))
+                .results()
+                .map(found -> found.group(1))
+                .toList()) {
+            install(repository, each);
+        }
 
         Path project = folder.resolve("project");
         Built.run(new ProcessBuilder("cp", "-R", Checkout.root() + "/examples/standalone", project.toString()));
@@ -29,6 +45,9 @@ final class StandaloneProject {
                         "--batch-mode",
                         "--offline",
                         "-Dmaven.repo.local=" + repository,
+                        "--projects",
+ module,
+ "--also-make",
                         "package")
                 .directory(project.toFile());
         maven.environment().put("JAVA_HOME", System.getProperty("java.home"));
@@ -40,9 +59,7 @@ final class StandaloneProject {
             // JUnit would warn of each link that leads out of its temporary folder.
             Built.run(new ProcessBuilder("find", repository.toString(), "-type", "l", "-delete"));
         }
-        return List.of(
-                project.resolve("api/target/geometry-api-1.0.0.jar"),
-                project.resolve("libm/target/geometry-libm-1.0.0.jar"));
+        return project;
     }
 
     private static void linkAllBut(String name, Path from, Path to) throws IOException {
@@ -54,12 +71,21 @@ final class StandaloneProject {
         }
     }
 
-    private static void install(Path repository, String artifact, String module, boolean jar) throws IOException {
+    /** Installs a module's POM, and its jar if it has built one. */
+    private static void install(Path repository, String module) throws IOException {
+        Path pom = Built.file(module + "/pom.xml");
+        String artifact = OWN_ARTIFACT
+                .matcher(Files.readString(pom))
+                .results()
+                .findFirst()
+                .orElseThrow()
+                .group(1);
         Path folder = Files.createDirectories(repository.resolve("org/backplane/" + artifact + "/" + Built.VERSION));
         String name = artifact + "-" + Built.VERSION;
-        Files.copy(Built.file(module + "/pom.xml"), folder.resolve(name + ".pom"));
-        if (jar) {
-            Files.copy(Built.file(module + "/target/" + name + ".jar"), folder.resolve(name + ".jar"));
+        Files.copy(pom, folder.resolve(name + ".pom"));
+        Path jar = pom.resolveSibling("target/" + name + ".jar");
+        if (Files.exists(jar)) {
+            Files.copy(jar, folder.resolve(name + ".jar"));
         }
     }
 }

@@ -1,5 +1,6 @@
 package org.backplane.tests.transfer;
 
+import org.backplane.testkit.contract.Blocks;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;

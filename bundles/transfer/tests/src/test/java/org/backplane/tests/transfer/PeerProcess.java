@@ -1,5 +1,6 @@
 package org.backplane.tests.transfer;
 
+import org.backplane.testkit.contract.Blocks;
 import static java.lang.ProcessBuilder.Redirect.INHERIT;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;

@@ -1,5 +1,7 @@
 package org.backplane.tests.transfer;
 
+import org.backplane.testkit.contract.TransferAgentsSuite;
+import org.backplane.testkit.contract.Blocks;
 import static java.lang.foreign.ValueLayout.ADDRESS;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
@@ -61,10 +63,28 @@ class TransferAgentsTest {
         engines.close();
     }
 
+    abstract static class OnBackend extends TransferAgentsSuite {
+        private final String backend;
+
+        OnBackend(String backend) {
+            this.backend = backend;
+        }
+
+        @Override
+        protected TransferAgent newAgent(String name) {
+            return engines.newAgent(backend, name);
+        }
+
+        @Override
+        protected Device device() {
+            return engines.container().service(Accelerator.class).device(0);
+        }
+    }
+
     @Nested
-    class Local extends AgentContract {
+    class Local extends OnBackend {
         Local() {
-            super(engines, LOCAL);
+            super(LOCAL);
         }
 
         @Test
@@ -172,9 +192,9 @@ class TransferAgentsTest {
     }
 
     @Nested
-    class Nixl extends AgentContract {
+    class Nixl extends OnBackend {
         Nixl() {
-            super(engines, NIXL);
+            super(NIXL);
         }
 
         @Test
@@ -226,9 +246,9 @@ class TransferAgentsTest {
     }
 
     @Nested
-    class Mooncake extends AgentContract {
+    class Mooncake extends OnBackend {
         Mooncake() {
-            super(engines, MOONCAKE);
+            super(MOONCAKE);
         }
 
         @Test

@@ -1,10 +1,9 @@
-package org.backplane.tests.transfer;
+package org.backplane.testkit.contract;
 
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
-import static org.backplane.tests.transfer.Engines.PATIENCE;
 
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -20,10 +19,11 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.function.BooleanSupplier;
 import java.util.stream.IntStream;
-import org.backplane.device.Accelerator;
 import org.backplane.device.Buffer;
 import org.backplane.device.Device;
 import org.backplane.device.Stream;
+import org.backplane.tensor.ElementType;
+import org.backplane.tensor.TensorView;
 import org.backplane.transfer.Batch;
 import org.backplane.transfer.Notification;
 import org.backplane.transfer.Peer;
@@ -37,37 +37,40 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** What every backend's agents do. Agent {@code a} has loaded {@code b}, and each has one region. */
-abstract class AgentContract {
-    static final int SIZE = 4 << 20;
+/**
+ * What all transfer agents do. A provider's test extends it. Before each test, agent {@code a} has loaded {@code b}, and
+ * each has one region.
+ */
+public abstract class TransferAgentsSuite {
+    protected static final int SIZE = 4 << 20;
+    private static final Duration PATIENCE = Duration.ofSeconds(90);
 
-    private final Engines engines;
-    private final String backend;
-    final Arena arena = Arena.ofShared();
-    final MemorySegment mine = Blocks.fill(arena.allocate(SIZE), 1);
-    final MemorySegment theirs = Blocks.fill(arena.allocate(SIZE), 2);
-    TransferAgent a;
-    TransferAgent b;
-    Region local;
-    Region served;
-    RemoteRegion remote;
+    protected final Arena arena = Arena.ofShared();
+    protected final MemorySegment mine = Blocks.fill(arena.allocate(SIZE), 1);
+    protected final MemorySegment theirs = Blocks.fill(arena.allocate(SIZE), 2);
+    protected TransferAgent a;
+    protected TransferAgent b;
+    protected Region local;
+    protected Region served;
+    protected RemoteRegion remote;
 
-    AgentContract(Engines engines, String backend) {
-        this.engines = engines;
-        this.backend = backend;
-    }
+    /** Returns an agent that reaches the others from this method. It should listen on loopback alone. */
+    protected abstract TransferAgent newAgent(String name);
+
+    /** Returns a device whose buffers the agents can register, such as that of {@code host}. */
+    protected abstract Device device();
 
     @BeforeEach
-    void meet() {
-        a = engines.newAgent(backend, "à 甲");
-        b = engines.newAgent(backend, "b");
+    protected void meet() {
+        a = newAgent("à 甲");
+        b = newAgent("b");
         local = a.register("mine", mine);
         served = b.register("theirs", theirs);
         remote = a.load(b.descriptor()).region("theirs");
     }
 
     @AfterEach
-    void closingTheAgentsFreesTheirMemory() {
+    protected void closingTheAgentsFreesTheirMemory() {
         a.close();
         b.close();
         arena.close();
@@ -75,9 +78,9 @@ abstract class AgentContract {
 
     @Test
     @SuppressWarnings("MustBeClosedChecker") // When it can close is the subject.
-    void aForgottenAgentServesTheRegionsThatAreKeptAndThenEnds() throws Exception {
+    protected void aForgottenAgentServesTheRegionsThatAreKeptAndThenEnds() throws Exception {
         Arena lent = Arena.ofShared();
-        TransferAgent forgotten = engines.newAgent(backend, "forgotten");
+        TransferAgent forgotten = newAgent("forgotten");
         Region kept = forgotten.register("kept", lent.allocate(8));
         forgotten.register("dropped", lent.allocate(8));
         forgotten.load(b.descriptor());
@@ -86,27 +89,27 @@ abstract class AgentContract {
         forgotten = null;
         collectUntil(() -> collected.refersTo(null));
 
-        a.write(new Batch().add(local, 0, stillThere, 0, 8)).await(Engines.PATIENCE);
+        a.write(new Batch().add(local, 0, stillThere, 0, 8)).await(PATIENCE);
         kept.close();
 
         // Memory that peers have seen is the last thing that an agent lets go.
         collectUntil(() -> catchThrowable(lent::close) == null);
         assertThatThrownBy(() ->
-                        a.write(new Batch().add(local, 0, stillThere, 0, 8)).await(Engines.PATIENCE))
+                        a.write(new Batch().add(local, 0, stillThere, 0, 8)).await(PATIENCE))
                 .isInstanceOf(TransferException.class);
     }
 
     private static void collectUntil(BooleanSupplier done) throws InterruptedException {
         long start = System.nanoTime();
         while (!done.getAsBoolean()) {
-            assertThat(Duration.ofNanos(System.nanoTime() - start)).isLessThan(Engines.PATIENCE);
+            assertThat(Duration.ofNanos(System.nanoTime() - start)).isLessThan(PATIENCE);
             System.gc();
             Thread.sleep(20);
         }
     }
 
     @Test
-    void movesSeededRangesAndNothingElse() throws Exception {
+    protected void movesSeededRangesAndNothingElse() throws Exception {
         SplittableRandom random = new SplittableRandom(7);
         MemorySegment myModel = MemorySegment.ofArray(mine.toArray(JAVA_BYTE));
         MemorySegment theirModel = MemorySegment.ofArray(theirs.toArray(JAVA_BYTE));
@@ -134,7 +137,7 @@ abstract class AgentContract {
     }
 
     @Test
-    void notifiesAfterTheDataThoughNobodyWaits() throws Exception {
+    protected void notifiesAfterTheDataThoughNobodyWaits() throws Exception {
         byte[] message = {0, -1, 'x', 0};
 
         Transfer transfer = a.write(Blocks.whole(local, remote).notifying(message));
@@ -147,7 +150,7 @@ abstract class AgentContract {
     }
 
     @Test
-    void deliversMessagesOfEverySizeInOrder() throws Exception {
+    protected void deliversMessagesOfEverySizeInOrder() throws Exception {
         List<Notification> sent = IntStream.of(0, 1, 9000, TransferAgent.MAX_NOTIFICATION_BYTES, 2)
                 .mapToObj(
                         size -> new Notification(a.name(), mine.asSlice(0, size).toArray(JAVA_BYTE)))
@@ -166,7 +169,7 @@ abstract class AgentContract {
     }
 
     @Test
-    void servesManyVirtualThreadsWhileThePeerIsLoadedAgain() throws Exception {
+    protected void servesManyVirtualThreadsWhileThePeerIsLoadedAgain() throws Exception {
         int part = SIZE / 64;
         List<Future<?>> writers = new ArrayList<>();
         try (ExecutorService threads = Executors.newVirtualThreadPerTaskExecutor()) {
@@ -185,7 +188,7 @@ abstract class AgentContract {
     }
 
     @Test
-    void followsAPeersRegistrations() throws Exception {
+    protected void followsAPeersRegistrations() throws Exception {
         MemorySegment later = arena.allocate(SIZE);
         b.register("later", later);
         assertThatThrownBy(() -> a.peer("b").orElseThrow().region("later"))
@@ -204,7 +207,7 @@ abstract class AgentContract {
     }
 
     @Test
-    void invalidatingLetsARunningTransferEnd() throws Exception {
+    protected void invalidatingLetsARunningTransferEnd() throws Exception {
         Transfer running = a.read(Blocks.whole(local, remote));
 
         assertThat(a.invalidate("b")).isTrue();
@@ -221,7 +224,7 @@ abstract class AgentContract {
     }
 
     @Test
-    void closingLetsARunningTransferEnd() throws Exception {
+    protected void closingLetsARunningTransferEnd() throws Exception {
         Transfer running = a.read(Blocks.whole(local, remote));
 
         a.close();
@@ -232,7 +235,7 @@ abstract class AgentContract {
     }
 
     @Test
-    void failsByNameOnceThePeerHasClosed() throws Exception {
+    protected void failsByNameOnceThePeerHasClosed() throws Exception {
         a.write(Blocks.whole(local, remote)).await(PATIENCE);
 
         b.close();
@@ -245,7 +248,7 @@ abstract class AgentContract {
     }
 
     @Test
-    void aDescriptorOfAClosedPeerDoesNotKeepItsSuccessorOut() throws Exception {
+    protected void aDescriptorOfAClosedPeerDoesNotKeepItsSuccessorOut() throws Exception {
         a.write(Blocks.whole(local, remote)).await(PATIENCE);
         b.register("later", arena.allocate(8));
         byte[] stale = b.descriptor();
@@ -258,14 +261,14 @@ abstract class AgentContract {
                     .hasMessageContaining("peer 'b'");
         }
 
-        b = engines.newAgent(backend, "b");
+        b = newAgent("b");
         b.register("theirs", theirs.fill((byte) 0));
         a.write(Blocks.whole(local, a.load(b.descriptor()).region("theirs"))).await(PATIENCE);
         assertThat(theirs.mismatch(mine)).isEqualTo(-1);
     }
 
     @Test
-    void aDoneTransfersNotificationOutlastsItsSender() throws Exception {
+    protected void aDoneTransfersNotificationOutlastsItsSender() throws Exception {
         byte[] message = mine.asSlice(0, TransferAgent.MAX_NOTIFICATION_BYTES).toArray(JAVA_BYTE);
 
         a.write(Blocks.whole(local, remote).notifying(message)).await(PATIENCE);
@@ -275,8 +278,8 @@ abstract class AgentContract {
     }
 
     @Test
-    void keepsABufferThatItsOwnerCloses(@TempDir Path folder) throws Exception {
-        Device device = engines.container().service(Accelerator.class).device(0);
+    protected void keepsABufferThatItsOwnerCloses(@TempDir Path folder) throws Exception {
+        Device device = device();
         Buffer buffer = device.allocate(SIZE);
         try (Stream stream = device.newStream()) {
             stream.copy(mine, buffer);
@@ -294,7 +297,25 @@ abstract class AgentContract {
     }
 
     @Test
-    void offloadsScatteredBlocksToAFileAndBack(@TempDir Path folder) throws Exception {
+    protected void registersJustTheBytesOfATensor() throws Exception {
+        try (Stream stream = device().newStream();
+                Buffer buffer = device().allocate(32)) {
+            stream.fill(buffer, (byte) 7);
+            stream.synchronize();
+            Region tensor = a.register("tensor", TensorView.of(buffer, ElementType.FLOAT32, 2, 3));
+
+            a.read(Blocks.whole(tensor, remote)).await(PATIENCE);
+
+            MemorySegment found = arena.allocate(32);
+            stream.copy(buffer, found);
+            assertThat(tensor.byteSize()).isEqualTo(24);
+            assertThat(found.asSlice(0, 24).mismatch(theirs.asSlice(0, 24))).isEqualTo(-1);
+            assertThat(found.asSlice(24).toArray(JAVA_BYTE)).containsOnly(7);
+        }
+    }
+
+    @Test
+    protected void offloadsScatteredBlocksToAFileAndBack(@TempDir Path folder) throws Exception {
         Path path = folder.resolve("blocks");
         List<Integer> order = Blocks.shuffled(64, 3);
         long before = Blocks.checksum(mine);

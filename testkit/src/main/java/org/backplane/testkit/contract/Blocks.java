@@ -1,4 +1,4 @@
-package org.backplane.tests.transfer;
+package org.backplane.testkit.contract;
 
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
@@ -12,11 +12,11 @@ import org.backplane.transfer.Batch;
 import org.backplane.transfer.Region;
 import org.backplane.transfer.Target;
 
-/** Test data. */
-final class Blocks {
+/** Seeded data and batches for the tests of transfer agents. */
+public final class Blocks {
     private Blocks() {}
 
-    static MemorySegment fill(MemorySegment memory, long seed) {
+    public static MemorySegment fill(MemorySegment memory, long seed) {
         SplittableRandom random = new SplittableRandom(seed);
         for (long offset = 0; offset + Long.BYTES <= memory.byteSize(); offset += Long.BYTES) {
             memory.set(ValueLayout.JAVA_LONG_UNALIGNED, offset, random.nextLong());
@@ -24,14 +24,14 @@ final class Blocks {
         return memory;
     }
 
-    static List<Integer> shuffled(int count, long seed) {
+    public static List<Integer> shuffled(int count, long seed) {
         List<Integer> order = new ArrayList<>(IntStream.range(0, count).boxed().toList());
         Collections.shuffle(order, new SplittableRandom(seed));
         return order;
     }
 
     /** Pairs each local block with the target's block of the number in the list. */
-    static Batch scatter(Region local, Target target, List<Integer> order, long blockBytes) {
+    public static Batch scatter(Region local, Target target, List<Integer> order, long blockBytes) {
         Batch batch = new Batch();
         for (int block = 0; block < order.size(); block++) {
             batch.add(local, block * blockBytes, target, order.get(block) * blockBytes, blockBytes);
@@ -39,15 +39,15 @@ final class Blocks {
         return batch;
     }
 
-    static Batch whole(Region local, Target target) {
+    public static Batch whole(Region local, Target target) {
         return new Batch().add(local, 0, target, 0, local.byteSize());
     }
 
-    static long checksum(MemorySegment memory) {
+    public static long checksum(MemorySegment memory) {
         return checksum(memory, List.of(0), memory.byteSize());
     }
 
-    static long checksum(MemorySegment memory, List<Integer> order, long blockBytes) {
+    public static long checksum(MemorySegment memory, List<Integer> order, long blockBytes) {
         CRC32C crc = new CRC32C();
         order.forEach(block ->
                 crc.update(memory.asSlice(block * blockBytes, blockBytes).asByteBuffer()));

@@ -27,6 +27,10 @@ final class ElfParser {
     private static final long DT_SONAME = 14;
     static final long DT_RPATH = 15;
     private static final long DT_RUNPATH = 29;
+    private static final long DT_PLTRELSZ = 2;
+    private static final long DT_RELA = 7;
+    private static final long DT_RELASZ = 8;
+    private static final long DT_JMPREL = 23;
     private static final long DT_GNU_HASH = 0x6ffffef5;
     private static final long DT_FLAGS_1 = 0x6ffffffb;
     private static final long DT_VERDEF = 0x6ffffffc;
@@ -37,6 +41,7 @@ final class ElfParser {
     private static final int VER_FLG_WEAK = 2;
     private static final int STB_GNU_UNIQUE = 10;
     static final int SYMBOL_SIZE = 24;
+    private static final int RELOCATION_SIZE = 24;
 
     private static final int MOST_ENTRIES = 4096;
     private static final int LONGEST_STRING = 64 << 10;
@@ -102,9 +107,9 @@ final class ElfParser {
     private Set<String> imports() throws Fault, IOException {
         long count = symbolCount();
         long unhashed = tags.containsKey(DT_GNU_HASH) ? unsigned(image.at(required(DT_GNU_HASH), 16), 4) : count;
-        if (tags.containsKey(DT_GNU_HASH) && count == unhashed && required(DT_STRTAB) > required(DT_SYMTAB)) {
-            // A library that exports nothing has an empty hash table, and its names right behind its symbols.
-            unhashed = Math.max(unhashed, unhashed > 1 ? 0 : (required(DT_STRTAB) - required(DT_SYMTAB)) / SYMBOL_SIZE);
+        if (tags.containsKey(DT_GNU_HASH) && count == unhashed) {
+            // The hash table of a library that exports nothing does not tell how many symbols there are.
+            unhashed = Math.max(unhashed, Math.max(relocated(DT_RELA, DT_RELASZ), relocated(DT_JMPREL, DT_PLTRELSZ)));
         }
         Set<String> names = new TreeSet<>();
         for (long first = 0; first < unhashed; first += CHUNK) {
@@ -117,6 +122,20 @@ final class ElfParser {
             }
         }
         return names;
+    }
+
+    /** Returns one more than the highest symbol that a table of {@code Elf64_Rela} names. */
+    private long relocated(long tableTag, long sizeTag) throws Fault, IOException {
+        long entries = tags.containsKey(tableTag) ? required(sizeTag) / RELOCATION_SIZE : 0;
+        long count = 0;
+        for (long first = 0; first < entries; first += CHUNK) {
+            int length = (int) Math.min(CHUNK, entries - first) * RELOCATION_SIZE;
+            ByteBuffer table = image.at(required(tableTag) + first * RELOCATION_SIZE, length);
+            for (int at = 0; at < length; at += RELOCATION_SIZE) {
+                count = Math.max(count, unsigned(table, at + 12) + 1);
+            }
+        }
+        return count;
     }
 
     private static List<String> split(String path) {

@@ -1,5 +1,7 @@
 package org.backplane.tests.docs;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -22,6 +24,7 @@ import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Nested;
 import org.junit.jupiter.api.io.TempDir;
 import org.osgi.framework.Bundle;
+import org.osgi.framework.BundleException;
 
 /**
  * Runs the docs' Java in one framework with every bundle: on the real NVRTC and TVM-FFI, on stand-ins for what needs
@@ -59,7 +62,13 @@ class ExamplesTest {
             for (Path jar :
                     jars.filter(each -> each.toString().endsWith(".jar")).toList()) {
                 if (jar.getFileName().toString().matches("backplane.*|.*gogo.runtime.*")) {
-                    bundles.add(container.context().installBundle(jar.toUri().toString()));
+                    try {
+                        bundles.add(
+                                container.context().installBundle(jar.toUri().toString()));
+                    } catch (BundleException e) {
+                        // The container has the core and cuda already, from the class path.
+                        assertThat(e.getType()).as("%s", e).isEqualTo(BundleException.DUPLICATE_BUNDLE_ERROR);
+                    }
                 }
             }
             for (Bundle bundle : bundles) {

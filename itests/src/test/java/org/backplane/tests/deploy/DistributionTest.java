@@ -157,20 +157,20 @@ class DistributionTest {
         shell.type("checksum:crc32 a\n").await("(zlib)");
 
         // A zip file's last two bytes give the length of its comment, so this is another build with the same entries.
-jar = Arrays.copyOf(jar, jar.length + 1);
-jar[jar.length - 3] = 1;
-Files.write(deployed, jar);
+        jar = Arrays.copyOf(jar, jar.length + 1);
+        jar[jar.length - 3] = 1;
+        Files.write(deployed, jar);
         shell.await("INFO: zlib ");
         assertThat(shell.await("\n")).contains("serves as generation 2, from");
 
         Path twin = Files.write(home.resolve("deploy/zlib (1).jar"), jar);
         shell.await("zlib (1).jar cannot be deployed");
-Files.delete(deployed);
-shell.await(ZLIB + " is withdrawn");
-shell.type("checksum:crc32 a\n").await("(zlib)");
+        Files.delete(deployed);
+        shell.await(ZLIB + " is withdrawn");
+        shell.type("checksum:crc32 a\n").await("(zlib)");
 
-Files.delete(twin);
-shell.await("is withdrawn");
+        Files.delete(twin);
+        shell.await("is withdrawn");
         shell.type("checksum:crc32 a\n").await("(java)");
     }
 

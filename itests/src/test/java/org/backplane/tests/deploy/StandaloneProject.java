@@ -1,12 +1,11 @@
 package org.backplane.tests.deploy;
 
-import java.util.regex.Pattern;
-import java.util.regex.Matcher;
 import java.io.IOException;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.regex.Pattern;
 import org.backplane.tests.support.Checkout;
 
 /** Builds {@code examples/standalone} outside the checkout, offline, on what {@code mvn install} would leave. */
@@ -46,8 +45,8 @@ final class StandaloneProject {
                         "--offline",
                         "-Dmaven.repo.local=" + repository,
                         "--projects",
- module,
- "--also-make",
+                        module,
+                        "--also-make",
                         "package")
                 .directory(project.toFile());
         maven.environment().put("JAVA_HOME", System.getProperty("java.home"));

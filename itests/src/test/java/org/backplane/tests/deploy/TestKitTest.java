@@ -16,7 +16,8 @@ class TestKitTest {
 
         Path project = StandaloneProject.build(folder, "memcpy-tests");
 
-        Path report = project.resolve("memcpy-tests/target/surefire-reports/TEST-com.example.memcpy.tests.MemcpyTest.xml");
+        Path report =
+                project.resolve("memcpy-tests/target/surefire-reports/TEST-com.example.memcpy.tests.MemcpyTest.xml");
         assertThat(Files.readString(report))
                 .contains("errors=\"0\"", "skipped=\"0\"", "failures=\"0\"")
                 .contains("movesSeededRangesAndNothingElse", "theBindingMatchesTheHeader");

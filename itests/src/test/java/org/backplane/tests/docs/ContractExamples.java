@@ -15,8 +15,6 @@ import org.backplane.api.BackendResolver;
 import org.backplane.api.Requirement;
 import org.backplane.collective.Collectives;
 import org.backplane.collective.Communicator;
-import org.backplane.tensor.ElementType;
-import org.backplane.tensor.TensorView;
 import org.backplane.collective.Reduction;
 import org.backplane.collective.RootInfo;
 import org.backplane.device.Accelerator;
@@ -28,6 +26,8 @@ import org.backplane.module.KernelFunction;
 import org.backplane.module.KernelModule;
 import org.backplane.module.Modules;
 import org.backplane.module.Tensor;
+import org.backplane.tensor.ElementType;
+import org.backplane.tensor.TensorView;
 import org.backplane.testkit.Background;
 import org.backplane.testkit.CCompiler;
 import org.backplane.testkit.Container;
@@ -106,7 +106,7 @@ abstract class ContractExamples {
             try (Stream stream = device.newStream();
                     Communicator communicator = collectives.join(root, rank, size, device, Duration.ofMinutes(2))) {
                 TensorView gradients = TensorView.of(buffer, ElementType.FLOAT32, count);
-communicator.allReduce(gradients, gradients, Reduction.SUM, stream);
+                communicator.allReduce(gradients, gradients, Reduction.SUM, stream);
                 stream.synchronize();
             }
 

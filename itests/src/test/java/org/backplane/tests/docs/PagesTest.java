@@ -158,7 +158,8 @@ class PagesTest {
     @ParameterizedTest
     @MethodSource("pages")
     void theScriptsAndFoldersThatAPageNamesExist(Page page) {
-        for (String path : page.find("(?<![\\w/.-])(scripts|examples|launcher|itests|testkit|benchmarks)(/[\\w.-]*\\w)+")) {
+        for (String path :
+                page.find("(?<![\\w/.-])(scripts|examples|launcher|itests|testkit|benchmarks)(/[\\w.-]*\\w)+")) {
             assertThat(Checkout.root().resolve(path.replaceFirst("/target(/.*)?$", "")))
                     .as("in %s", page)
                     .exists();

@@ -1,6 +1,5 @@
 package org.backplane.tests.transfer;
 
-import org.backplane.testkit.contract.Blocks;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -14,6 +13,7 @@ import org.backplane.device.Device;
 import org.backplane.device.PinnedBuffer;
 import org.backplane.device.Stream;
 import org.backplane.testkit.Container;
+import org.backplane.testkit.contract.Blocks;
 import org.backplane.tests.cuda.CudaDriver;
 import org.backplane.tests.support.Needs;
 import org.backplane.transfer.Batch;

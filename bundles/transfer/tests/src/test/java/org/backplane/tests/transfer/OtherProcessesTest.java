@@ -1,6 +1,5 @@
 package org.backplane.tests.transfer;
 
-import org.backplane.testkit.contract.Blocks;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -23,6 +22,7 @@ import java.util.concurrent.TimeoutException;
 import java.util.stream.IntStream;
 import org.backplane.api.BackendRetiredException;
 import org.backplane.testkit.Background;
+import org.backplane.testkit.contract.Blocks;
 import org.backplane.tests.support.Needs;
 import org.backplane.transfer.AgentOptions;
 import org.backplane.transfer.AgentOptions.Transport;

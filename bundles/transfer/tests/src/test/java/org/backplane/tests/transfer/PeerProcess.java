@@ -1,6 +1,5 @@
 package org.backplane.tests.transfer;
 
-import org.backplane.testkit.contract.Blocks;
 import static java.lang.ProcessBuilder.Redirect.INHERIT;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
@@ -16,6 +15,7 @@ import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Base64;
+import org.backplane.testkit.contract.Blocks;
 import org.backplane.tests.support.Checkout;
 import org.backplane.transfer.AgentOptions;
 import org.backplane.transfer.TransferAgent;

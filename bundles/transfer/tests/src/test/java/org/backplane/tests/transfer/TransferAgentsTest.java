@@ -1,7 +1,5 @@
 package org.backplane.tests.transfer;
 
-import org.backplane.testkit.contract.TransferAgentsSuite;
-import org.backplane.testkit.contract.Blocks;
 import static java.lang.foreign.ValueLayout.ADDRESS;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
@@ -35,6 +33,8 @@ import org.backplane.device.Buffer;
 import org.backplane.device.Device;
 import org.backplane.runtime.Ffm;
 import org.backplane.testkit.Background;
+import org.backplane.testkit.contract.Blocks;
+import org.backplane.testkit.contract.TransferAgentsSuite;
 import org.backplane.transfer.AgentOptions;
 import org.backplane.transfer.Batch;
 import org.backplane.transfer.MemoryKind;

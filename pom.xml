@@ -18,7 +18,9 @@
     <module>bundles/core/api</module>
     <module>bundles/core/codegen</module>
     <module>bundles/core/loader</module>
-    <module>bundles/core/resolver</module>
+    <module>bundles/core/engine</module>
+    <module>bundles/core/linux</module>
+    <module>bundles/core/osgi</module>
     <module>bundles/core/shell</module>
     <module>bundles/core/shell-karaf</module>
     <module>bundles/core/monitor</module>

@@ -1,5 +1,7 @@
 package org.backplane.tests.layering;
 
+import java.util.TreeMap;
+import java.util.TreeSet;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.util.ArrayList;
@@ -22,9 +24,14 @@ final class Layering {
     private static final Pattern VENDOR =
             Pattern.compile("(?i)nvidia|cuda|cudnn|nvrtc|[nh]ccl|ascend\\b|huawei|nixl|mooncake|tvm");
     /** It names every processor that a file may be built for. */
-    private static final String NAMES_PROCESSORS = "org/backplane/resolver/elf/ElfImage";
+    private static final String NAMES_PROCESSORS = "org/backplane/linux/elf/ElfImage";
 
-    private static final Pattern GENERATED = Pattern.compile("_(Forwarder|Handle|Binding)(\\$|$)");
+    private static final Pattern CONTAINER_OR_SYSTEM = Pattern.compile("org/osgi/\\w+|/proc\\b|org/backplane/(linux|windows|resolver)|unix:");
+
+private static final Pattern OWN_PACKAGE = Pattern.compile("(org/backplane(?:/[a-z][a-z0-9]*)+)/[A-Z]");
+private static final int MOST_CLASSES = 36;
+
+private static final Pattern GENERATED = Pattern.compile("_(Forwarder|Handle|Binding)(\\$|$)");
     /** All of {@code runtime} but what backends need for raw memory and the log. */
     private static final Pattern CALL_PATH = Pattern.compile("org/backplane/runtime/(?!Ffm|Log)\\w+");
     /** Each kernel module is a generation of its own, so this backend builds on the call path as the resolver does. */
@@ -55,6 +62,7 @@ final class Layering {
         for (Part part : parts) {
             layering.checkManifest(part);
             layering.checkFiles(part);
+layering.checkPackages(part);
             part.classes().forEach((name, text) -> layering.checkClass(part, name, text));
         }
         layering.checkMethods();
@@ -84,7 +92,27 @@ final class Layering {
                         || BUILT_ON.getOrDefault(user.family(), Set.of()).contains(exporter.family()));
     }
 
-    private void checkFiles(Part part) {
+    private void checkPackages(Part part) {
+Map<String, Set<String>> uses = new TreeMap<>();
+Map<String, Integer> sizes = new TreeMap<>();
+part.classes().forEach((name, text) -> {
+String own = name.substring(0, name.lastIndexOf('/'));
+OWN_PACKAGE.matcher(text).results().map(found -> found.group(1)).filter(other -> !other.equals(own)).forEach(uses.computeIfAbsent(own, _ -> new TreeSet<>())::add);
+if (!name.matches(".*[$_-].*")) {
+sizes.merge(own, 1, Integer::sum);
+}
+});
+sizes.forEach((name, size) -> {
+if (size > MOST_CLASSES) {
+faults.add(name + " has over " + MOST_CLASSES + " classes");
+}
+if (Code.reachedFrom(name, uses).contains(name)) {
+faults.add(name + " is in a cycle of packages");
+}
+});
+}
+
+private void checkFiles(Part part) {
         part.entries().forEach((entry, bytes) -> {
             if (entry.matches(".*\\.(c|cc|h)") || Arrays.equals(Arrays.copyOf(bytes, 4), "\177ELF".getBytes(UTF_8))) {
                 faults.add(part.name() + " ships native code: " + entry);
@@ -96,7 +124,10 @@ final class Layering {
         if (part.isCore() && !name.equals(NAMES_PROCESSORS)) {
             forbid(VENDOR, name, text, "is in the core, and names");
         }
-        if (!part.isApi() && !part.isBackend()) {
+        if (name.startsWith("org/backplane/engine/")) {
+forbid(CONTAINER_OR_SYSTEM, name, text, "is in the engine, and names");
+}
+if (!part.isApi() && !part.isBackend()) {
             forbid(FAMILY_SPI, name, text, "is in no backend, and uses");
         }
         if (part.exports(name)

@@ -75,7 +75,7 @@ record Part(String name, Path jar, Attributes headers, Map<String, byte[]> entri
     Map<String, String> classes() {
         Map<String, String> classes = new TreeMap<>();
         entries.forEach((entry, bytes) -> {
-            if (entry.endsWith(".class")) {
+            if (entry.startsWith("org/backplane/") && entry.endsWith(".class")) {
                 classes.put(entry.replace(".class", ""), new String(bytes, ISO_8859_1));
             }
         });

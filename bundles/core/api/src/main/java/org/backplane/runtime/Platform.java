@@ -38,12 +38,16 @@ public enum Platform {
      * @throws BackendUnavailableException with {@code UNSUPPORTED_OS}
      */
     public static Platform require() {
-        return current()
-                .orElseThrow(() -> new BackendUnavailableException(
-                        Finding.Code.UNSUPPORTED_OS,
-                        "native backends need Linux on x86-64 or aarch64, and this is %s on %s"
-                                .formatted(System.getProperty("os.name"), System.getProperty("os.arch")),
-                        "run on Linux, or use a backend written in Java"));
+        return current().orElseThrow(Platform::unsupported);
+    }
+
+    /** Returns the refusal to load a native library on a host that has no platform. */
+    public static BackendUnavailableException unsupported() {
+        return new BackendUnavailableException(
+                Finding.Code.UNSUPPORTED_OS,
+                "native backends need Linux on x86-64 or aarch64, and this is %s on %s"
+                        .formatted(System.getProperty("os.name"), System.getProperty("os.arch")),
+                "run on Linux, or use a backend written in Java");
     }
 
     /** Returns the folder in which a bundle carries its libraries for this platform. */

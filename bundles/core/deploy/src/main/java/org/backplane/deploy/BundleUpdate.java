@@ -170,7 +170,7 @@ final class BundleUpdate {
         }
     }
 
-    /** Returns the first line of each failure to activate, by the component's name. */
+    /** Returns the deepest cause of each failure to activate, by the component's name. */
     private Map<String, String> failedComponents() {
         Map<String, String> failed = new TreeMap<>();
         for (ServiceComponentRuntime runtime : services(ServiceComponentRuntime.class)) {
@@ -179,15 +179,17 @@ final class BundleUpdate {
                     .filter(component -> component.state == ComponentConfigurationDTO.FAILED_ACTIVATION)
                     .forEach(component -> failed.put(
                             component.description.name,
-                            String.valueOf(component.failure)
-                                    .lines()
-                                    .findFirst()
-                                    .orElse("")));
+                            deepestCause(String.valueOf(component.failure))));
         }
         return failed;
     }
 
-    private <T> List<T> services(Class<T> type) {
+    /** Declarative Services gives a failure only as the text of its stack trace. */
+private static String deepestCause(String trace) {
+return trace.replaceFirst("(?s).*\nCaused by: ", "").lines().findFirst().orElse("");
+}
+
+private <T> List<T> services(Class<T> type) {
         ServiceTracker<T, T> tracker = new ServiceTracker<>(system, type.getName(), null);
         tracker.open(true);
         try {

@@ -2,7 +2,7 @@ package org.backplane.tests;
 
 import org.osgi.framework.AllServiceListener;
 import org.backplane.api.BackendService;
-import java.util.concurrent.locks.Condition;
+import org.osgi.service.condition.Condition;
 import org.backplane.fixture.Counter;
 import org.backplane.api.Finding;
 import org.backplane.spi.Hold;

@@ -69,11 +69,11 @@ class ImportAuditTest extends InFramework {
  @Test
  void aDependencyKeepsEveryGenerationThatIsLinkedWithItAlsoOnceItIsLoaded() throws Exception {
   Path pool = build("libpool.so", "pthread_create(0, 0, idle, 0)");
-  Path helper = build("libhelper.so", "", pool.toString());
-  start("backplane.calc.library", library(1, helper.toString()).toString());
+  Path helper = build("libhelper.so", "", pool.toString(), "-Wl,-rpath," + folder);
+  start("backplane.calc.library", library(1, helper.toString(), "-Wl,-rpath," + folder).toString());
   available(withLibrary("calc"));
 
-  BackendStatus second = resolver.swap("calc", library(2, helper.toString()));
+  BackendStatus second = resolver.swap("calc", library(2, helper.toString(), "-Wl,-rpath," + folder));
   resolver.disable("calc");
 
   assertFinding(second.findings(), Finding.Code.CANNOT_UNLOAD, pool + " imports pthread_create");
@@ -94,7 +94,7 @@ class ImportAuditTest extends InFramework {
  @Test
  void aBackendCanVouchForAnImport() throws Exception {
   Path helper = build("libjoins.so", "pthread_create(0, 0, idle, 0)");
-  start("backplane.calc.library", library(1, helper.toString()).toString());
+  start("backplane.calc.library", library(1, helper.toString(), "-Wl,-rpath," + folder).toString());
   available(inJava("calc").withLibrary(UNLOADABLE.withHarmlessImports("pthread_create")));
 
   assertThat(resolver.disable("calc").generations().getFirst().state()).isEqualTo(GenerationStatus.State.UNLOADED);

@@ -49,7 +49,7 @@ class ThreadStateTest extends InFramework {
   // Calling a nested function through its address runs code on the stack.
   String trampoline = "-DON_LOAD=volatile int outer = 1; int inner(void) { return outer; } int (*volatile call)(void) = inner; call()";
   Path old = CCompiler.compile("faulty.c", folder.resolve("libold.so"), trampoline, "-Wl,-z,execstack");
-  start("backplane.calc.library", library(1, old.toString()).toString());
+  start("backplane.calc.library", library(1, old.toString(), "-Wl,-rpath," + folder).toString());
 
   available(withLibrary("calc"));
 

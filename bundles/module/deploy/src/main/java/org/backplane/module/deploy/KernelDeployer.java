@@ -1,5 +1,8 @@
 package org.backplane.module.deploy;
 
+import java.nio.file.Files;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -35,7 +38,10 @@ import org.osgi.service.component.annotations.ReferencePolicy;
  */
 @Component(immediate = true, service = KernelDeployer.class)
 public final class KernelDeployer implements Installer {
-    /** What another file or a backend may cure. */
+    /** Matches {@code add.so}, {@code libadd.so} and {@code libadd.so.1}, whose module is {@code add}. */
+private static final Pattern LIBRARY = Pattern.compile("(?!\\.)(?:lib(?=[^.]))?(.+?)\\.(?i:so)(?:\\.\\d+)*");
+
+/** What another file or a backend may cure. */
     private static final Set<Finding.Code> LACKS =
             Set.of(Finding.Code.BACKEND_MISSING, Finding.Code.MISSING_DEPENDENCY, Finding.Code.UNDEFINED_SYMBOL);
 
@@ -97,7 +103,8 @@ public final class KernelDeployer implements Installer {
 
     @Override
     public Optional<String> targetOf(Path file) {
-        return LibraryFile.moduleName(file);
+        Matcher name = LIBRARY.matcher(String.valueOf(file.getFileName()));
+return name.matches() ? Optional.of(name.group(1)) : Optional.empty();
     }
 
     @Override
@@ -117,17 +124,14 @@ public final class KernelDeployer implements Installer {
                 && source.equals(Optional.of(snapshot.file().toString()))) {
             return false;
         }
-        if (LibraryFile.isCutShort(snapshot.copy())) {
-            throw new Refusal(
-                    Finding.Code.TRUNCATED,
-                    snapshot.file() + " is not a whole library: waiting for it to change",
-                    "copy it in again, if its copy has failed",
-                    Refusal.Retry.ON_RESTART);
-        }
+        
         try {
             modules.load(name, snapshot.copy());
         } catch (BackendUnavailableException e) {
             Finding.Code code = e.findings().getFirst().code();
+if (code == Finding.Code.TRUNCATED || Files.size(snapshot.copy()) == 0) {
+throw new Refusal(Finding.Code.TRUNCATED, snapshot.file() + " is not a whole library: waiting for it to change", "copy it in again, if its copy has failed", Refusal.Retry.ON_RESTART);
+}
             throw Refusal.of(
                     snapshot.file(),
                     e.findings(),

@@ -1,0 +1,7 @@
+/**
+ * What the engine asks of the operating system.
+ */
+@NullMarked
+package org.backplane.engine.platform;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,158 @@
+package org.backplane.linux;
+
+import static java.lang.foreign.ValueLayout.ADDRESS;
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+import static java.util.Objects.requireNonNullElse;
+
+import java.io.File;
+import java.lang.foreign.Arena;
+import java.lang.foreign.FunctionDescriptor;
+import java.lang.foreign.Linker;
+import java.lang.foreign.MemorySegment;
+import java.lang.invoke.MethodHandle;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.stream.Stream;
+import org.backplane.api.Finding;
+import org.backplane.engine.platform.ProcessMonitor;
+import org.backplane.linux.elf.SystemLibraries;
+import org.backplane.runtime.Ffm;
+import org.backplane.runtime.MemoryMap;
+
+/** Watches a process's signal handlers, threads and memory map, and keeps it from dumping core. */
+final class LinuxProcessMonitor implements ProcessMonitor {
+    /** By number. Both platforms have the same ones. */
+    private static final List<String> SIGNALS = List.of(
+            "0", "HUP", "INT", "QUIT", "ILL", "TRAP", "ABRT", "BUS", "FPE", "KILL", "USR1", "SEGV", "USR2", "PIPE",
+            "ALRM", "TERM", "STKFLT", "CHLD", "CONT", "STOP", "TSTP", "TTIN", "TTOU", "URG", "XCPU", "XFSZ", "VTALRM",
+            "PROF", "WINCH", "IO", "PWR", "SYS");
+    /** HotSpot takes these in normal running: for null checks, safepoints, division, sampling and closed sockets. */
+    private static final Set<String> NEEDED = Set.of("SIGSEGV", "SIGBUS", "SIGFPE", "SIGILL", "SIGUSR2", "SIGPIPE");
+
+    private static final int SIG_IGN = 1;
+    private static final int RLIMIT_CORE = 4;
+    private static final int SIGACTION_SIZE = 256;
+
+    private final MethodHandle sigaction =
+            function("sigaction", FunctionDescriptor.of(JAVA_INT, JAVA_INT, ADDRESS, ADDRESS));
+    private final MethodHandle exit = function("_exit", FunctionDescriptor.ofVoid(JAVA_INT));
+    private long[] handlers = new long[0];
+    private Set<Path> files = Set.of();
+    private int foreignThreads;
+
+    static String signalName(int number) {
+        return number < SIGNALS.size() ? "SIG" + SIGNALS.get(number) : "signal " + number;
+    }
+
+    @SuppressWarnings("restricted")
+    private static MethodHandle function(String name, FunctionDescriptor descriptor) {
+        Linker linker = Linker.nativeLinker();
+        return linker.downcallHandle(linker.defaultLookup().find(name).orElseThrow(), descriptor);
+    }
+
+    LinuxProcessMonitor() {
+        try (Arena arena = Arena.ofConfined()) {
+            int _ = (int) function("setrlimit", FunctionDescriptor.of(JAVA_INT, JAVA_INT, ADDRESS))
+                    .invokeExact(RLIMIT_CORE, arena.allocate(16, 8));
+        } catch (Throwable e) {
+            throw Ffm.unchecked(e);
+        }
+    }
+
+    @Override
+    public void exit() {
+        try {
+            exit.invokeExact(0);
+        } catch (Throwable e) {
+            throw Ffm.unchecked(e);
+        }
+    }
+
+    @Override
+    public void remember() {
+        handlers = handlers();
+        files = mappedFiles();
+        foreignThreads = foreignThreads();
+    }
+
+    @Override
+    public Optional<Finding> takenHandlers(Path library) {
+        return Optional.of(takenSignals(true))
+                .filter(signals -> !signals.isEmpty())
+                .map(signals -> new Finding(
+                        Finding.Code.TAKES_SIGNALS,
+                        library + " replaces the JVM's handler of " + String.join(" and ", signals)
+                                + ", which would crash it later",
+                        "turn the library's crash handler off, or start with LD_PRELOAD="
+                                + System.getProperty("java.home") + "/lib/libjsig.so"));
+    }
+
+    @Override
+    public List<String> newHandlers() {
+        return Stream.concat(takenSignals(true).stream(), takenSignals(false).stream())
+                .toList();
+    }
+
+    /** Returns the signals with a new handler: those that the JVM needs, or the others. Ignoring SIGPIPE is harmless. */
+    private List<String> takenSignals(boolean needed) {
+        long[] now = handlers();
+        List<String> taken = new ArrayList<>();
+        for (int number = 1; number < now.length; number++) {
+            String name = signalName(number);
+            boolean harmless = needed ? name.equals("SIGPIPE") && now[number] == SIG_IGN : now[number] <= SIG_IGN;
+            if (now[number] != handlers[number] && NEEDED.contains(name) == needed && !harmless) {
+                taken.add(name);
+            }
+        }
+        return taken;
+    }
+
+    @Override
+    public List<Path> newFiles() {
+        return mappedFiles().stream()
+                .filter(file -> !files.contains(file))
+                .filter(Files::isRegularFile)
+                .toList();
+    }
+
+    @Override
+    public boolean hasNewThreads() throws InterruptedException {
+        for (int attempt = 0; attempt < 50; attempt++) {
+            if (foreignThreads() <= foreignThreads) {
+                return false;
+            }
+            Thread.sleep(10);
+        }
+        return true;
+    }
+
+    private static int foreignThreads() {
+        return requireNonNullElse(new File("/proc/self/task").list(), new String[0]).length
+                - Thread.getAllStackTraces().size();
+    }
+
+    private long[] handlers() {
+        long[] found = new long[SIGNALS.size()];
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment action = arena.allocate(SIGACTION_SIZE, 8);
+            for (int number = 1; number < found.length; number++) {
+                int status = (int) sigaction.invokeExact(number, MemorySegment.NULL, action);
+                found[number] = status == 0 ? action.get(JAVA_LONG, 0) : 0;
+            }
+        } catch (Throwable e) {
+            throw Ffm.unchecked(e);
+        }
+        return found;
+    }
+
+    static Set<Path> mappedFiles() {
+        return new TreeSet<>(SystemLibraries.absolute(
+                MemoryMap.all().stream().filter(MemoryMap.Mapping::executable).map(MemoryMap.Mapping::name)));
+    }
+}

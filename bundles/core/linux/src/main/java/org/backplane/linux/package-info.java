@@ -1,0 +1,7 @@
+/**
+ * The engine's operating system on Linux with glibc.
+ */
+@NullMarked
+package org.backplane.linux;
+
+import org.jspecify.annotations.NullMarked;

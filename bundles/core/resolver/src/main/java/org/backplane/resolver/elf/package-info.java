@@ -1,5 +1,0 @@
-/** Reads a library and its dependency tree as glibc would, without running any of it. Every byte read is untrusted. */
-@NullMarked
-package org.backplane.resolver.elf;
-
-import org.jspecify.annotations.NullMarked;

@@ -74,6 +74,9 @@ final class TrialFramework {
     private Map<BundleChange, Refusal> rehearse(List<BundleChange> changes)
             throws BundleException, IOException, InterruptedException {
         Map<String, String> properties = new HashMap<>(Map.of(
+                // The threads of Felix's parallel resolver would outlive the trial by a minute.
+                "felix.resolver.parallelism",
+                "1",
                 Constants.FRAMEWORK_STORAGE,
                 storage.toString(),
                 Constants.FRAMEWORK_STORAGE_CLEAN,

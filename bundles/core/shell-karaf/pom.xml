@@ -48,6 +48,13 @@
         </exclusion>
       </exclusions>
     </dependency>
+    <dependency>
+      <!-- Embedded privately. -->
+      <groupId>com.fasterxml.jackson.jr</groupId>
+      <artifactId>jackson-jr-objects</artifactId>
+      <version>2.22.4</version>
+      <scope>provided</scope>
+    </dependency>
   </dependencies>
 
   <build>
@@ -59,6 +66,10 @@
           <bnd>
             # It replaces backplane-shell, whose Gogo commands Karaf would offer with no check of roles.
             -includepackage: org.backplane.shell
+            -conditionalpackage: com.fasterxml.jackson.*
+            -includeresource: \
+              META-INF/licenses/jackson/=@jackson-core-2.22.4.jar!/META-INF/*LICENSE;flatten:=true,\
+              META-INF/licenses/jackson/=@jackson-core-2.22.4.jar!/META-INF/*NOTICE;flatten:=true
           </bnd>
         </configuration>
       </plugin>

@@ -23,6 +23,13 @@
       <artifactId>org.apache.felix.gogo.runtime</artifactId>
       <scope>provided</scope>
     </dependency>
+    <dependency>
+      <!-- Embedded privately. -->
+      <groupId>com.fasterxml.jackson.jr</groupId>
+      <artifactId>jackson-jr-objects</artifactId>
+      <version>2.22.4</version>
+      <scope>provided</scope>
+    </dependency>
   </dependencies>
 
   <build>
@@ -30,6 +37,14 @@
       <plugin>
         <groupId>biz.aQute.bnd</groupId>
         <artifactId>bnd-maven-plugin</artifactId>
+        <configuration>
+          <bnd>
+            -conditionalpackage: com.fasterxml.jackson.*
+            -includeresource: \
+              META-INF/licenses/jackson/=@jackson-core-2.22.4.jar!/META-INF/*LICENSE;flatten:=true,\
+              META-INF/licenses/jackson/=@jackson-core-2.22.4.jar!/META-INF/*NOTICE;flatten:=true
+          </bnd>
+        </configuration>
       </plugin>
     </plugins>
   </build>

@@ -1,5 +1,6 @@
 package org.backplane.shell;
 
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.Iterator;
@@ -28,6 +29,7 @@ public final class Invocation implements Arguments {
 
     private final Usage usage;
     private final Map<String, List<String>> values = new HashMap<>();
+    private Path workingFolder = Path.of("");
     private boolean json;
     private boolean help;
 
@@ -35,8 +37,11 @@ public final class Invocation implements Arguments {
         this.usage = usage;
     }
 
-    public static void run(Command command, List<String> words, Consumer<String> out) throws Exception {
+    /** Runs a command. Relative paths start from the session's working folder, which in a server is not the process's. */
+    public static void run(Command command, List<String> words, Path workingFolder, Consumer<String> out)
+            throws Exception {
         Invocation invocation = new Invocation(command.usage());
+        invocation.workingFolder = workingFolder;
         List<String> operands = invocation.readOptions(words);
         Result result;
         if (invocation.help) {
@@ -92,6 +97,13 @@ public final class Invocation implements Arguments {
     @Override
     public List<String> all(String name) {
         return List.copyOf(values.getOrDefault(name, List.of()));
+    }
+
+    @Override
+    public Path path(String name) {
+        String typed = get(name);
+        boolean inHome = typed.equals("~") || typed.startsWith("~/");
+        return inHome ? UserText.path(typed) : workingFolder.resolve(typed).toAbsolutePath();
     }
 
     /** Takes the options from anywhere before {@code --}, and returns the other words. */

@@ -3,6 +3,7 @@ package org.backplane.shell;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import org.backplane.command.Arguments;
@@ -36,7 +37,7 @@ class InvocationTest {
 
     private static String run(String... words) throws Exception {
         StringBuilder out = new StringBuilder();
-        Invocation.run(ECHO, List.of(words), out::append);
+        Invocation.run(ECHO, List.of(words), Path.of(""), out::append);
         return out.toString();
     }
 
@@ -64,8 +65,8 @@ class InvocationTest {
         };
         List<String> printed = new ArrayList<>();
 
-        Invocation.run(call, List.of("f", "1", "", "-2"), printed::add);
-        Invocation.run(call, List.of("f"), printed::add);
+        Invocation.run(call, List.of("f", "1", "", "-2"), Path.of(""), printed::add);
+        Invocation.run(call, List.of("f"), Path.of(""), printed::add);
 
         assertThat(printed).containsExactly("[1, , -2]", "[]");
     }

@@ -1,7 +1,9 @@
 package org.backplane.shell.karaf;
 
+import java.util.Collection;
 import java.util.Collections;
 import java.util.IdentityHashMap;
+import java.util.List;
 import java.util.Map;
 import org.apache.karaf.shell.api.console.SessionFactory;
 import org.backplane.command.Command;
@@ -14,6 +16,9 @@ import org.osgi.service.component.annotations.ReferencePolicy;
 /** Registers a Karaf command for each {@link Command} service. */
 @Component(service = {})
 public final class KarafBridge {
+    /** A service property: the options with which a viewer's command changes something, and so needs an admin. */
+    private static final String ADMIN_OPTIONS = "backplane.command.admin.options";
+
     private final SessionFactory shell;
     private final Map<Command, KarafCommand> registered = Collections.synchronizedMap(new IdentityHashMap<>());
 
@@ -23,8 +28,9 @@ public final class KarafBridge {
     }
 
     @Reference(cardinality = ReferenceCardinality.MULTIPLE, policy = ReferencePolicy.DYNAMIC)
-    void addCommand(Command command) {
-        KarafCommand adapter = new KarafCommand(command);
+    void addCommand(Command command, Map<String, Object> properties) {
+        KarafCommand adapter = new KarafCommand(
+                command, properties.get(ADMIN_OPTIONS) instanceof Collection<?> options ? options : List.of());
         registered.put(command, adapter);
         shell.getRegistry().register(adapter);
     }

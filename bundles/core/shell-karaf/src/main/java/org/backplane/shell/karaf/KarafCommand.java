@@ -2,6 +2,7 @@ package org.backplane.shell.karaf;
 
 import static java.util.Objects.requireNonNullElse;
 
+import java.util.Collection;
 import java.util.List;
 import java.util.Locale;
 import javax.security.auth.Subject;
@@ -24,8 +25,10 @@ import org.jspecify.annotations.Nullable;
 final class KarafCommand implements org.apache.karaf.shell.api.console.Command {
     private final Command command;
     private final Usage usage;
+    private final Collection<?> adminOptions;
 
-    KarafCommand(Command command) {
+    KarafCommand(Command command, Collection<?> adminOptions) {
+        this.adminOptions = adminOptions;
         this.command = command;
         this.usage = command.usage();
     }
@@ -48,7 +51,7 @@ final class KarafCommand implements org.apache.karaf.shell.api.console.Command {
     @Override
     public Completer getCompleter(boolean scoped) {
         return new KarafCompleter(
-                usage, scoped ? List.of(getName()) : List.of(usage.name(), getName()), this::isAllowed);
+                usage, scoped ? List.of(getName()) : List.of(usage.name(), getName()), () -> userHas(command.role()));
     }
 
     @Override
@@ -61,24 +64,28 @@ final class KarafCommand implements org.apache.karaf.shell.api.console.Command {
     public @Nullable Object execute(Session session, List<Object> arguments) throws CommandException {
         List<String> words = arguments.stream().map(String::valueOf).toList();
         try {
-            if (!isAllowed() && !Invocation.asksForHelp(usage, words)) {
-                throw new SecurityException(usage.name() + " needs the role " + name(command.role())
+            Command.Role needed =
+                    words.stream().map(word -> word.split("=", 2)[0]).anyMatch(adminOptions::contains)
+                            ? Command.Role.ADMIN
+                            : command.role();
+            if (!userHas(needed) && !Invocation.asksForHelp(usage, words)) {
+                throw new SecurityException(usage.name() + " needs the role " + name(needed)
                         + "\n  fix: log in as a user who has it; see etc/users.properties");
             }
             // Karaf leads System.out to this session or its pipe. A returned value would be lost over SSH.
-            Invocation.run(command, words, System.out::println);
+            Invocation.run(command, words, session.currentDir(), System.out::println);
             return null;
         } catch (Exception e) {
             throw new CommandException(requireNonNullElse(e.getMessage(), e.toString()), e);
         }
     }
 
-    private boolean isAllowed() {
+    private static boolean userHas(Command.Role needed) {
         Subject user = Subject.current();
         return user != null
                 && user.getPrincipals(RolePrincipal.class).stream()
                         .map(RolePrincipal::getName)
-                        .anyMatch(role -> role.equals(name(command.role())) || role.equals(name(Command.Role.ADMIN)));
+                        .anyMatch(role -> role.equals(name(needed)) || role.equals(name(Command.Role.ADMIN)));
     }
 
     private static String name(Command.Role role) {

@@ -52,7 +52,8 @@ public final class GogoBridge {
                 new String[] {name.substring(name.indexOf(':') + 1)});
         // Gogo gives a Function the words as they were typed, where it would coerce a method's arguments.
         Function function = (session, words) -> {
-            Invocation.run(command, words.stream().map(String::valueOf).toList(), System.out::println);
+            List<String> typed = words.stream().map(String::valueOf).toList();
+            Invocation.run(command, typed, session.currentDir(), System.out::println);
             return null;
         };
         functions.put(

@@ -29,6 +29,7 @@
     <bundle>mvn:org.backplane/backplane-api/${project.version}</bundle>
     <bundle>mvn:org.backplane/backplane-loader/${project.version}</bundle>
     <bundle>mvn:org.backplane/backplane-resolver/${project.version}</bundle>
+    <bundle>mvn:org.backplane/backplane-monitor/${project.version}</bundle>
     <bundle>mvn:org.backplane/backplane-metatype/${project.version}</bundle>
     <bundle>mvn:org.backplane/backplane-shell-karaf/${project.version}</bundle>
     <!-- A contract's bundle is installed when a backend or an application imports it. -->

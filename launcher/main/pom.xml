@@ -13,11 +13,23 @@
   <description>Embedded Felix with a Gogo console, and the folder that ./backplane runs</description>
 
   <properties>
+    <!-- On the launcher's class path, and no bundles. -->
+    <libraries>org.apache.felix.framework,backplane-felix,jline,juniversalchardet</libraries>
     <!-- The bundles behind etc and deploy. A run of commands starts them only if one of those folders has something. -->
     <managed.bundles>org.apache.felix.configadmin,org.apache.felix.fileinstall,org.apache.felix.metatype,org.osgi.service.log,backplane-metatype,backplane-deploy,backplane-module-deploy</managed.bundles>
   </properties>
 
   <dependencies>
+    <dependency>
+      <groupId>org.backplane</groupId>
+      <artifactId>backplane-felix</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>com.github.albfernandez</groupId>
+      <artifactId>juniversalchardet</artifactId>
+      <version>2.5.0</version>
+    </dependency>
     <dependency>
       <groupId>org.apache.felix</groupId>
       <artifactId>org.apache.felix.framework</artifactId>
@@ -80,6 +92,12 @@
     <dependency>
       <groupId>org.backplane</groupId>
       <artifactId>backplane-shell</artifactId>
+      <version>${project.version}</version>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.backplane</groupId>
+      <artifactId>backplane-monitor</artifactId>
       <version>${project.version}</version>
       <scope>runtime</scope>
     </dependency>
@@ -315,7 +333,7 @@
               <goal>copy-dependencies</goal>
             </goals>
             <configuration>
-              <includeArtifactIds>org.apache.felix.framework,org.apache.felix.gogo.runtime,jline,backplane-api</includeArtifactIds>
+              <includeArtifactIds>org.apache.felix.gogo.runtime,backplane-api,${libraries}</includeArtifactIds>
               <outputDirectory>${project.build.directory}/backplane/lib</outputDirectory>
             </configuration>
           </execution>
@@ -326,7 +344,7 @@
               <goal>copy-dependencies</goal>
             </goals>
             <configuration>
-              <excludeArtifactIds>org.apache.felix.framework,jline,${managed.bundles}</excludeArtifactIds>
+              <excludeArtifactIds>${libraries},${managed.bundles}</excludeArtifactIds>
               <outputDirectory>${project.build.directory}/backplane/bundles</outputDirectory>
             </configuration>
           </execution>

@@ -99,6 +99,8 @@ class LauncherTest {
                 "backend:lsit | there is no command 'backend:lsit'; did you mean backend:list?",
                 "backend:info nvtrc --json | there is no backend 'nvtrc'; did you mean nvrtc?",
                 "backend:swap zlib | PATH is missing",
+                "headers org.backplane.resolvr | there is no bundle 'org.backplane.resolvr'; did you mean",
+                "lb > /dev/full | the output could not be written",
                 "start file:/nowhere.jar | cannot start: /nowhere.jar (No such file",
                 "backend:swap zlib '/no where/é.so' | zlib keeps its library: /no where/é.so does not exist"
             })

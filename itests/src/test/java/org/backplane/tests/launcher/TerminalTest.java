@@ -27,9 +27,9 @@ class TerminalTest {
     private Process process;
     private final StringBuilder screen = new StringBuilder();
 
-    private void open() throws Exception {
+    private void open(String arguments) throws Exception {
         Needs.require(Files.isExecutable(Path.of("/usr/bin/script")), "needs script from util-linux");
-        String command = "stty cols 200 rows 50; exec sh \"$START\"";
+        String command = "stty cols 200 rows 50; exec sh \"$START\" " + arguments;
         process = new Launch(folder)
                 .with("TERM", "xterm")
                 .with("START", Launch.script())
@@ -72,9 +72,27 @@ class TerminalTest {
     }
 
     @Test
+    void aClientCompletesInItsServerAndCtrlCEndsOnlyTheCommand() throws Exception {
+        try (Running server = Running.server(new Launch(folder).with("BACKPLANE_STATE", folder.resolve("s")))) {
+            open("-Dbackplane.state=s client");
+            enter("backend:inf\tzl\t--js\t", "{\"name\":\"zlib\"");
+            type("word = kept; while { true } { echo ${word}! }\r");
+            expect("kept!");
+            type("\003");
+            expect("interrupted");
+            expect(PROMPT);
+            enter("echo still $word", "still kept");
+            type("exit\r");
+
+            assertThat(process.waitFor()).isZero();
+            assertThat(server.process().isAlive()).isTrue();
+        }
+    }
+
+    @Test
     void completesEditsSurvivesErrorsAndRemembers() throws Exception {
         Files.createFile(folder.resolve("some-file.so"));
-        open();
+        open("");
         enter("backend:inf\tzl\t--js\t", "{\"name\":\"zlib\"");
         enter("backend:swap zlib some-f\t", "some-file.so is empty");
         enter("crc32 a" + LINE_START + "checksum:", "e8b7be43");
@@ -82,7 +100,7 @@ class TerminalTest {
         assertThat(process.waitFor()).isZero();
         assertThat(screen).doesNotContain("WARNING");
 
-        open();
+        open("");
         enter(UP, "e8b7be43");
         type("exit\r");
         assertThat(process.waitFor()).isZero();

@@ -1,24 +1,45 @@
 package org.backplane.launcher;
 
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.PrintStream;
+import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.backplane.launcher.felix.EmbeddedFelix;
+import org.backplane.launcher.felix.StateFolder;
+import org.backplane.launcher.remote.NoServerException;
+import org.backplane.launcher.remote.RemoteShell;
+import org.backplane.launcher.shell.Session;
+import org.backplane.launcher.shell.Shell;
+import org.backplane.launcher.shell.TerminalConsole;
 import org.osgi.framework.BundleException;
 
-/** Starts the framework, runs the commands or the console, and stops it. */
+/** Runs commands or the console, in a framework of its own or in a server's, or runs a server. */
 public final class Main {
+    private static final int FAILED = 1;
     private static final int MISUSE = 2;
+    private static final int NO_SERVER = 3;
+
+    /** Tells the monitor bundle that the process ends with its commands, so that nobody will ask it over JMX. */
+    private static final String ONE_SHOT = "org.backplane.oneshot";
+
+    /** The streams as they are before Gogo replaces those of {@code System} with ones that lead to its sessions. */
+    private final InputStream in = System.in;
+
+    private final PrintStream out = StandardOutput.open();
+    private final PrintStream err = System.err;
 
     private Main() {}
 
     public static void main(String[] arguments) {
-        System.exit(run(List.of(arguments)));
+        System.exit(new Main().run(List.of(arguments)));
     }
 
-    private static int run(List<String> arguments) {
-        PrintStream out = System.out;
-        PrintStream err = System.err;
+    private int run(List<String> arguments) {
         CommandLine commandLine;
         try {
             commandLine = CommandLine.parse(arguments);
@@ -28,35 +49,62 @@ public final class Main {
         }
         if (commandLine.help()) {
             out.println(CommandLine.USAGE);
-            return 0;
+            return out.checkError() ? FAILED : 0;
         }
         commandLine.properties().forEach(System::setProperty);
         Home home = new Home(Path.of(System.getProperty("backplane.home", ".")).toAbsolutePath());
-        Server server = commandLine.server() ? new Server(home) : null;
-        System.getProperties().putIfAbsent("java.util.logging.SimpleFormatter.format", "%4$s: %5$s%6$s%n");
-        boolean oneShot = commandLine.script().isPresent() && server == null;
         // Standard output belongs to the commands. Whatever else prints, as Felix's log does, goes to standard error.
         System.setOut(err);
-        try (EmbeddedFelix felix = EmbeddedFelix.start(home, !oneShot || home.hasManagedFiles())) {
-            Session session = new Session(felix, out, err);
-            if (!commandLine.script().map(session::run).orElse(true)) {
-                return 1;
-            }
-            if (oneShot) {
-                return 0;
-            }
-            if (server != null) {
-                server.serve(felix, home, out);
-                return 0;
-            }
-            if (TerminalConsole.isAvailable()) {
-                TerminalConsole.run(session);
-                return 0;
-            }
-            return session.runLines(System.in) ? 0 : 1;
-        } catch (IOException | BundleException e) {
-            err.println("Backplane cannot run: " + e);
-            return 1;
+        try {
+            boolean succeeded = switch (commandLine.mode()) {
+                case LOCAL -> runLocally(home, commandLine.script());
+                case SERVER -> new Server(home, in, out, err).run(commandLine.script());
+                case CLIENT -> runInServer(home, commandLine.script());
+            };
+            return succeeded ? 0 : FAILED;
+        } catch (NoServerException e) {
+            err.println(e.getMessage());
+            return NO_SERVER;
+        } catch (IOException | BundleException | InvalidPathException e) {
+            boolean explained = e instanceof StateFolder.InUseException || e.getCause() != null;
+            err.println("Backplane cannot run: " + (explained ? e.getMessage() : e));
+            return FAILED;
         }
+    }
+
+    private boolean runLocally(Home home, Optional<String> script) throws IOException, BundleException {
+        System.getProperties().putIfAbsent("java.util.logging.SimpleFormatter.format", "%4$s: %5$s%6$s%n");
+        Map<String, String> properties = new HashMap<>(Session.FRAMEWORK_PROPERTIES);
+        properties.put(ONE_SHOT, Boolean.toString(script.isPresent()));
+        Optional<Path> state = home.state();
+        StateFolder.Owner owner = script.isPresent() ? StateFolder.Owner.COMMAND : StateFolder.Owner.SHELL;
+        try (StateFolder _ = state.isPresent() ? StateFolder.claim(state.get(), owner) : null;
+                EmbeddedFelix felix = new EmbeddedFelix(properties)) {
+            felix.closeAtExit();
+            home.startBundles(felix, script.isEmpty() || home.hasManagedFiles());
+            return use(new Session(felix, in, out, err, workingFolder()), script);
+        }
+    }
+
+    private boolean runInServer(Home home, Optional<String> script) throws IOException {
+        try (RemoteShell shell =
+                RemoteShell.connect(home.state().orElseGet(home::serverState), workingFolder(), in, out, err)) {
+            return use(shell, script);
+        }
+    }
+
+    private boolean use(Shell shell, Optional<String> script) throws IOException {
+        if (script.isPresent()) {
+            return shell.run(script.get());
+        }
+        if (!TerminalConsole.isAvailable()) {
+            return shell.runLines(in);
+        }
+        TerminalConsole.run(shell, Home.userState().resolve("history"));
+        return true;
+    }
+
+    static Path workingFolder() {
+        return Path.of("").toAbsolutePath();
     }
 }

@@ -1,4 +1,4 @@
-package org.backplane.launcher;
+package org.backplane.launcher.felix;
 
 import java.nio.file.Path;
 import java.time.Duration;
@@ -18,8 +18,10 @@ record DeployFolders(BundleContext context) {
     private static final String KEY = "felix.fileinstall.";
     private static final String DEPLOYERS = "org.backplane.deploy";
 
-    /** Returns the framework's properties for File Install, which only parses configurations here. It always watches one
-     * folder, so it is given one that stays empty. */
+    /**
+     * Returns the framework's properties for File Install, which only parses configurations here. It always watches one
+     * folder, so it is given one that stays empty.
+     */
     static Map<String, String> properties(Path storage) {
         return Map.of(
                 KEY + "dir",

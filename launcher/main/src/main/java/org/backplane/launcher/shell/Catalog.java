@@ -1,4 +1,4 @@
-package org.backplane.launcher;
+package org.backplane.launcher.shell;
 
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
@@ -83,7 +83,7 @@ final class Catalog {
             }
         });
         own.add(List.of("help [COMMAND]", "Show this list, or a command's usage"));
-        own.add(List.of("exit", "Stop Backplane"));
+        own.add(List.of("exit", "Leave the shell"));
         return Result.table(own) + "\n\n"
                 + others.values().stream().map(StringJoiner::toString).collect(joining("\n"));
     }

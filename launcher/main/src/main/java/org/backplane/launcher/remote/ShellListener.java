@@ -1,0 +1,70 @@
+package org.backplane.launcher.remote;
+
+import java.io.IOException;
+import java.lang.System.Logger.Level;
+import java.net.StandardProtocolFamily;
+import java.nio.channels.ServerSocketChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.concurrent.locks.LockSupport;
+import org.backplane.launcher.felix.EmbeddedFelix;
+import org.backplane.runtime.Log;
+
+/** Accepts a server's clients, and gives each a session of its own. It is thread-safe. */
+public final class ShellListener implements AutoCloseable {
+    private static final Duration AFTER_A_FAILURE = Duration.ofMillis(200);
+
+    private final EmbeddedFelix felix;
+    private final SocketFile socket;
+    private final ServerSocketChannel channel;
+    private boolean bound;
+
+    public ShellListener(EmbeddedFelix felix, Path stateFolder) throws IOException {
+        this.felix = felix;
+        socket = new SocketFile(stateFolder);
+        channel = ServerSocketChannel.open(StandardProtocolFamily.UNIX);
+    }
+
+    /** Begins to accept clients. A server whose state folder cannot hold a socket serves without them. */
+    public synchronized void open() {
+        if (!channel.isOpen()) {
+            return;
+        }
+        try {
+            socket.bind(channel);
+            bound = true;
+            Thread.ofPlatform().name("Backplane listener").daemon().start(this::acceptAll);
+        } catch (IOException | UnsupportedOperationException e) {
+            warn("backplane client cannot reach this server: there can be no socket " + socket.path() + ": " + e
+                    + "\n  fix: set backplane.state to a local folder that can be written");
+        }
+    }
+
+    private void acceptAll() {
+        while (channel.isOpen()) {
+            try {
+                Thread.ofPlatform().name("Backplane client").start(new ClientConnection(felix, channel.accept()));
+            } catch (IOException | OutOfMemoryError _) {
+                // Closed, or out of descriptors or threads for now. The client reports that it got no answer.
+                LockSupport.parkNanos(AFTER_A_FAILURE.toNanos());
+            }
+        }
+    }
+
+    /** Accepts no more clients. Those that are connected stay until the process ends. */
+    @Override
+    public synchronized void close() {
+        try (channel) {
+            if (bound) {
+                Files.deleteIfExists(socket.path());
+            }
+        } catch (IOException e) {
+            warn(socket.path() + " is left behind: " + e);
+        }
+    }
+
+    private static void warn(String message) {
+        System.getLogger(Log.NAME).log(Level.WARNING, message);
+    }
+}

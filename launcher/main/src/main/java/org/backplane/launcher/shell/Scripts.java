@@ -1,0 +1,58 @@
+package org.backplane.launcher.shell;
+
+import java.util.ArrayList;
+import java.util.List;
+import org.apache.felix.gogo.runtime.EOFError;
+import org.apache.felix.gogo.runtime.Parser;
+import org.apache.felix.gogo.runtime.SyntaxError;
+import org.apache.felix.gogo.runtime.Token;
+
+/** Finds where the commands in a text end, with Gogo's own parser. */
+final class Scripts {
+    /** The function that runs a closure and prints its result. Gogo would leave the file of {@code lb > FILE} empty. */
+    static final String PRINT = "launcher:print";
+
+    private Scripts() {}
+
+    /** Returns false while a quote, a bracket or a closure is open, so that the next line continues the command. */
+    static boolean isComplete(String script) {
+        try {
+            split(script);
+            return true;
+        } catch (SyntaxError e) {
+            return !(e instanceof EOFError);
+        }
+    }
+
+    /** Gogo returns only the last result of a script, so each command is given to it alone. */
+    static List<String> split(String script) {
+        String text = script.replace("\uFEFF", "").replace("\r\n", "\n");
+        List<String> commands = new ArrayList<>();
+        StringBuilder command = new StringBuilder();
+        int copied = 0;
+        for (Token token : new Parser(text).program().tokens()) {
+            Token last = token instanceof Parser.Pipeline pipeline
+                    ? pipeline.tokens().getLast()
+                    : token;
+            if (token instanceof Parser.Operator && (Token.eq(";", token) || Token.eq("\n", token))) {
+                commands.add(command.append(text, copied, token.start()).toString());
+                command.setLength(0);
+                copied = token.start() + token.length();
+            } else if (last instanceof Parser.Statement statement && endsInARedirection(statement)) {
+                command.append(text, copied, statement.start()).append(PRINT + " { " + statement + " }");
+                copied = statement.start() + statement.length();
+            }
+        }
+        commands.add(command.append(text, copied, text.length()).toString());
+        commands.removeIf(String::isBlank);
+        return commands;
+    }
+
+    private static boolean endsInARedirection(Parser.Statement statement) {
+        return !statement.tokens().isEmpty()
+                && statement.redirections().stream()
+                        .anyMatch(each -> each.toString().matches("[1&]?>>?"))
+                && statement.redirections().getFirst().start()
+                        > statement.tokens().getLast().start();
+    }
+}

@@ -49,6 +49,21 @@
       </dependency>
       <dependency>
         <groupId>org.backplane</groupId>
+        <artifactId>backplane-monitor</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.backplane</groupId>
+        <artifactId>backplane-embedded</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.backplane</groupId>
+        <artifactId>backplane-felix</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.backplane</groupId>
         <artifactId>backplane-metatype</artifactId>
         <version>${project.version}</version>
       </dependency>

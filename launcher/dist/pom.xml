@@ -20,6 +20,23 @@
     </dependency>
     <dependency>
       <groupId>org.backplane</groupId>
+      <artifactId>backplane-karaf-agent</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.backplane</groupId>
+      <artifactId>backplane-embedded</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <!-- For the Javadoc of BackplaneExtension. -->
+      <groupId>org.junit.jupiter</groupId>
+      <artifactId>junit-jupiter-api</artifactId>
+      <version>${junit.version}</version>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.backplane</groupId>
       <artifactId>backplane-bom</artifactId>
       <version>${project.version}</version>
       <type>pom</type>
@@ -57,7 +74,8 @@
                 ${project.basedir}/../../bundles/nvidia/api/src/main/java;
                 ${project.basedir}/../../bundles/ascend/api/src/main/java;
                 ${project.basedir}/../../bundles/transfer/api/src/main/java;
-                ${project.basedir}/../../bundles/module/api/src/main/java
+                ${project.basedir}/../../bundles/module/api/src/main/java;
+                ${project.basedir}/../embedded/src/main/java
               </sourcepath>
               <subpackages>org.backplane</subpackages>
               <!-- The first is promised to nobody, and the second is not exported. -->

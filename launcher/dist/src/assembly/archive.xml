@@ -16,6 +16,7 @@
       <includes>
         <include>lib/**</include>
         <include>bundles/**</include>
+        <include>karaf/**</include>
       </includes>
       <fileMode>0644</fileMode>
     </fileSet>

@@ -22,6 +22,9 @@ import java.util.Properties;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.Callable;
+import javax.management.remote.JMXConnector;
+import javax.management.remote.JMXConnectorFactory;
+import javax.management.remote.JMXServiceURL;
 import org.apache.sshd.client.SshClient;
 import org.apache.sshd.client.channel.ChannelExec;
 import org.apache.sshd.client.channel.ChannelShell;
@@ -49,38 +52,73 @@ final class Karaf implements AutoCloseable {
     private final String password = UUID.randomUUID().toString();
     private final int port =
             freePort(FIRST_PORT + (int) (ProcessHandle.current().pid() * 3 % PORTS));
-    private final Process process;
+    private final int jmxPort = freePort(port + 1);
     private final SshClient client = SshClient.setUpDefaultClient();
+    private final Launch launch;
+    private Process process;
+    private Dialogue console;
 
-    Karaf(Path folder, Path jdk) throws Exception {
-        home = Built.unpack(Built.file("itests/target/containers/apache-karaf.tar.gz"), folder.resolve("karaf"));
+    /** Unpacks it. Its scripts get the environment of the launch. */
+    Karaf(Path folder, Launch launch) throws Exception {
+        home = Built.unpack(Built.file("itests/target/containers/apache-karaf.tar.gz"), folder);
         set("users.properties", "admin", password + ",admin,manager,viewer,ssh", "viewer", password + ",viewer,ssh");
         set("org.apache.karaf.shell.cfg", "sshHost", HOST, "sshPort", port);
-        int registry = freePort(port + 1);
-        set("org.apache.karaf.management.cfg", "rmiRegistryPort", registry, "rmiServerPort", freePort(registry + 1));
+        set("org.apache.karaf.management.cfg", "rmiRegistryPort", jmxPort, "rmiServerPort", freePort(jmxPort + 1));
         set("org.ops4j.pax.url.mvn.cfg", "org.ops4j.pax.url.mvn.repositories", "");
         set("custom.properties", "karaf.shutdown.port", -1);
         set("custom.properties", "backplane.swap.grace", "90s", "backplane.probe.timeout", "90s");
-
-        ProcessBuilder builder = new Launch(folder).builder(List.of(home + "/bin/karaf", "server"));
-        builder.environment().remove("JAVA_OPTS"); // It would replace the options that Karaf needs on this JDK.
-        builder.environment()
-                .putAll(Map.of(
-                        "JAVA_HOME",
-                        jdk.toString(),
-                        "LC_ALL",
-                        "C.UTF-8",
-                        "KARAF_EXEC",
-                        "exec",
-                        "EXTRA_JAVA_OPTS",
-                        "--enable-native-access=ALL-UNNAMED -XX:TieredStopAtLevel=1 -Duser.home=" + folder));
-        process = builder.redirectErrorStream(true)
-                .redirectOutput(folder.resolve("karaf.out").toFile())
-                .start();
+        this.launch = launch;
         client.setServerKeyVerifier(AcceptAllServerKeyVerifier.INSTANCE);
         client.setHostConfigEntryResolver(HostConfigEntryResolver.EMPTY);
         client.setKeyIdentityProvider(KeyIdentityProvider.EMPTY_KEYS_PROVIDER);
         client.start();
+    }
+
+    /** Runs {@code bin/karaf}, and waits for the end of its boot features. */
+    void start(String... jvmOptions) throws Exception {
+        ProcessBuilder builder = script("karaf");
+        builder.environment().merge("EXTRA_JAVA_OPTS", " " + String.join(" ", jvmOptions), String::concat);
+        process = builder.start();
+        console = new Dialogue(process.getOutputStream(), process.getInputStream());
+        await("the end of its boot features", () -> log().contains("| Done."));
+    }
+
+    private ProcessBuilder script(String name, String... arguments) {
+        List<String> command = new ArrayList<>(List.of(home + "/bin/" + name));
+        command.addAll(List.of(arguments));
+        ProcessBuilder builder = launch.builder(command).redirectErrorStream(true);
+        Map<String, String> environment = builder.environment();
+        environment.remove("JAVA_OPTS"); // It would replace Karaf's own options.
+        environment.put("LC_ALL", "C.UTF-8");
+        environment.put("KARAF_EXEC", "exec");
+        environment.put("EXTRA_JAVA_OPTS", "-XX:TieredStopAtLevel=1 -Duser.home=" + environment.get("HOME"));
+        return builder;
+    }
+
+    /** Returns the local console. */
+    Dialogue console() {
+        return console;
+    }
+
+    /** Runs commands with Karaf's own {@code bin/client}. */
+    Outcome runWithItsClient(String user, String commands) throws Exception {
+        Process child = script("client", "-h", HOST, "-a", Integer.toString(port), "-u", user, "-p", password, "-b")
+                .start();
+        try {
+            try (OutputStream in = child.getOutputStream()) {
+                in.write(commands.getBytes(UTF_8));
+            }
+            String text = new String(child.getInputStream().readAllBytes(), UTF_8);
+            return new Outcome(child.waitFor(), text);
+        } finally {
+            child.destroyForcibly();
+        }
+    }
+
+    JMXConnector jmx(String user) throws IOException {
+        return JMXConnectorFactory.connect(
+                new JMXServiceURL("service:jmx:rmi:///jndi/rmi://" + HOST + ":" + jmxPort + "/karaf-root"),
+                Map.of(JMXConnector.CREDENTIALS, new String[] {user, password}));
     }
 
     private static int freePort(int from) throws IOException {
@@ -179,7 +217,9 @@ final class Karaf implements AutoCloseable {
     @Override
     public void close() throws InterruptedException {
         client.stop();
-        process.descendants().forEach(ProcessHandle::destroyForcibly);
-        process.destroyForcibly().waitFor();
+        if (process != null) {
+            process.descendants().forEach(ProcessHandle::destroyForcibly);
+            process.destroyForcibly().waitFor();
+        }
     }
 }

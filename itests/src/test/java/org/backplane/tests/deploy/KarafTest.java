@@ -1,9 +1,20 @@
 package org.backplane.tests.deploy;
 
-import static java.util.Objects.requireNonNullElse;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.fasterxml.jackson.databind.ObjectMapper;
+import java.io.IOException;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Objects;
+import java.util.stream.Stream;
+import javax.management.Attribute;
+import javax.management.MBeanServerConnection;
+import javax.management.ObjectName;
+import javax.management.remote.JMXConnector;
+import org.backplane.testkit.Background;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -17,34 +28,28 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 
-/** The KAR in stock Karaf, over SSH. */
+/** Karaf on this JDK, after {@code karaf-setup}. */
 @Timeout(value = 10, unit = TimeUnit.MINUTES)
 class KarafTest {
+    private static final int ROUNDS = 20;
+
     @TempDir
     static Path folder;
 
     private static Karaf karaf;
+    private static String setUp;
 
     @BeforeAll
     @Timeout(value = 10, unit = TimeUnit.MINUTES)
-    static void installTheKar() throws Exception {
-        karaf = new Karaf(folder, jdk23());
-        karaf.await("the end of its boot features", () -> karaf.log().contains("| Done."));
-        karaf.await("kar:list", () -> karaf.run("admin", "kar:list").status() == 0);
-        karaf.admin("kar:install "
-                + Built.file("features/target/backplane-features-%s.kar").toUri());
+    static void setUpAndStart() throws Exception {
+        Path distribution = Built.unpack(Built.file("launcher/dist/target/backplane-%s.tar.gz"), folder.resolve("own"));
+        // Its scripts must find the JDK that karaf-setup had.
+        karaf = new Karaf(folder.resolve("my karaf"), new Launch(folder).with("JAVA_HOME", ""));
+        setUp = distribution + "/bin/karaf-setup";
+        Built.run(new Launch(folder).builder(List.of(setUp, karaf.home().toString())));
+        karaf.start();
+        karaf.await("Backplane", () -> karaf.run("admin", "module:list").status() == 0);
         karaf.admin("feature:install backplane-examples");
-    }
-
-    private static Path jdk23() {
-        String named = System.getenv("BACKPLANE_TEST_JDK23");
-        if (named != null) {
-            return Path.of(named);
-        }
-        String cache = requireNonNullElse(System.getenv("XDG_CACHE_HOME"), System.getProperty("user.home") + "/.cache");
-        Path jdk = Path.of(cache, "backplane-test/jdk23/lib/jvm");
-        assumeTrue(Files.isDirectory(jdk), "Karaf runs on nothing newer than JDK 23: set BACKPLANE_TEST_JDK23 to one");
-        return jdk;
     }
 
     @AfterAll
@@ -104,6 +109,128 @@ class KarafTest {
             assertThat(refused.text()).contains("needs the role admin");
         }
         assertThat(karaf.run("admin", "backend:swap zlib /x.so").text()).contains("/x.so does not exist");
+    }
+
+    @Test
+    void anAdminSwapsWhileAViewerLooksAndIsRefusedOnEveryPooledThread() throws Exception {
+        Path system = Path.of(new ObjectMapper()
+                .readTree(karaf.admin("backend:info --json zlib"))
+                .get("path")
+                .asText());
+        Path copy = Files.copy(system, Files.createDirectory(folder.resolve("zlib")).resolve("libz.so.1"));
+        Dialogue admin = karaf.terminal("admin");
+        Dialogue viewer = karaf.terminal("viewer");
+        List<Background<?>> users = List.of(
+                Background.run(() -> {
+                    for (int round = 0; round < ROUNDS; round++) {
+                        Path next = round % 2 == 0 ? copy : system;
+                        assertThat(answer(admin, "backend:swap --json zlib " + next + " | cat | cat"))
+                                .contains("\"path\":\"" + next);
+                        // The pool's threads run this as the viewer, and the next round as the admin again.
+                        assertThat(answer(admin, "sudo --user viewer backend:disable zlib"))
+                                .contains("needs the role admin");
+                    }
+                }),
+                Background.run(() -> {
+                    for (int round = 0; round < ROUNDS; round++) {
+                        assertThat(answer(viewer, "backend:health | cat; whoami")).contains("healthy", "viewer");
+                        assertThat(answer(viewer, "each [zlib] { backend:disable $it | cat }"))
+                                .contains("needs the role admin");
+                        assertThat(answer(viewer, "backend:stats; backend:stats --reset"))
+                                .contains("statistics are", "needs the role admin");
+                        assertThat(answer(viewer, "bundle:stop org.backplane.resolver"))
+                                .contains("Command not found");
+                    }
+                }),
+                Background.run(() -> {
+                    for (int round = 0; round < ROUNDS / 4; round++) {
+                        assertThat(karaf.run("viewer", "backend:disable zlib").text()).contains("needs the role admin");
+                        assertThat(karaf.admin("backend:enable zlib")).contains("AVAILABLE");
+                    }
+                }));
+
+        for (Background<?> user : users) {
+            user.result();
+        }
+        assertThat(karaf.admin("checksum:crc32 a")).contains("e8b7be43 (zlib)");
+    }
+
+    /** Returns what a shell prints for a line, which it echoes too. */
+    private static String answer(Dialogue shell, String line) throws Exception {
+        return shell.type(line + "\recho the$none end\r").await("the end");
+    }
+
+    @Test
+    void aThreadThatNoUserWasHandedToIsRefusedThoughAnAdminGaveItTheTask() throws Exception {
+        String future = "(($.context bundle) loadClass java.util.concurrent.CompletableFuture)";
+
+        Karaf.Outcome outcome = karaf.run("admin", "(" + future + " supplyAsync { backend:disable zlib }) get");
+
+        assertThat(outcome.text()).contains("backend:disable needs the role admin");
+        assertThat(outcome.status()).isEqualTo(1);
+    }
+
+    @Test
+    void theLocalConsoleAndKarafsOwnClientKnowTheirUsers() throws Exception {
+        karaf.console().type("backend:doctor --no-run --json zlib\n").await("{\"usable\":true");
+
+        Karaf.Outcome viewer = karaf.runWithItsClient("viewer", "backend:health --json\nbackend:stats --on\n");
+
+        assertThat(viewer.text()).contains("{\"healthy\":true", "needs the role admin");
+        assertThat(viewer.status()).isEqualTo(1);
+    }
+
+    @Test
+    void overJmxAViewerReadsAndOnlyAnAdminChanges() throws Exception {
+        ObjectName statistics = new ObjectName("org.backplane:type=Statistics");
+        try (JMXConnector admin = karaf.jmx("admin");
+                JMXConnector viewer = karaf.jmx("viewer")) {
+            MBeanServerConnection looking = viewer.getMBeanServerConnection();
+            for (int round = 0; round < ROUNDS; round++) {
+                boolean on = round % 2 == 0;
+                admin.getMBeanServerConnection().setAttribute(statistics, new Attribute("Enabled", on));
+
+                assertThatThrownBy(() -> looking.setAttribute(statistics, new Attribute("Enabled", !on)))
+                        .isInstanceOf(SecurityException.class);
+                assertThat(looking.getAttribute(statistics, "Enabled")).isEqualTo(on);
+            }
+            assertThatThrownBy(() -> looking.invoke(statistics, "reset", null, null))
+                    .isInstanceOf(SecurityException.class);
+            assertThat(looking.getAttribute(new ObjectName("org.backplane:type=Health"), "Healthy"))
+                    .isEqualTo(true);
+        }
+    }
+
+    @Test
+    void theSetUpOnlyAddsCanRunTwiceAndIsUndoneWithoutATrace() throws Exception {
+        Path stock = Built.unpack(Built.file("itests/target/containers/apache-karaf.tar.gz"), folder.resolve("stock"));
+        Launch launch = new Launch(folder);
+        Map<Path, Integer> before = contents(stock);
+
+        Built.run(launch.builder(List.of(setUp, stock.toString())));
+        Map<Path, Integer> once = contents(stock);
+        Built.run(launch.builder(List.of(setUp, stock.toString())));
+
+        assertThat(contents(stock)).isEqualTo(once);
+        assertThat(before.keySet())
+                .filteredOn(file -> !before.get(file).equals(once.get(file)))
+                .containsExactly(stock.resolve("bin/setenv"));
+        Built.run(launch.builder(List.of(setUp, "--undo", stock.toString())));
+        assertThat(contents(stock)).isEqualTo(before);
+        assertThatThrownBy(() -> Built.run(launch.builder(List.of(setUp, folder.toString()))))
+                .hasMessageContaining("is not a Karaf");
+    }
+
+    /** Returns a hash of each file's bytes and mode. */
+    private static Map<Path, Integer> contents(Path tree) throws IOException {
+        Map<Path, Integer> hashes = new HashMap<>();
+        try (Stream<Path> files = Files.walk(tree)) {
+            for (Path file : files.toList()) {
+                int bytes = Files.isDirectory(file) ? 0 : Arrays.hashCode(Files.readAllBytes(file));
+                hashes.put(file, Objects.hash(bytes, Files.getAttribute(file, "unix:mode")));
+            }
+        }
+        return hashes;
     }
 
     @Test

@@ -122,7 +122,7 @@ class PagesTest {
         for (Page.Block block : page.blocks()) {
             assertThat(block.language())
                     .as("the language of this block in %s, which is text for what is no code:%n%s", page, block.text())
-                    .isIn("java", "c", "console", "sh", "properties", "ini", "text", "");
+                    .isIn("java", "c", "console", "sh", "properties", "ini", "yaml", "text", "");
             if (block.text().matches("(?s).*(\\./backplane (?!\\[)|scripts/).*")) {
                 assertThat(block.language())
                         .as("in %s:%n%s", page, block.text())

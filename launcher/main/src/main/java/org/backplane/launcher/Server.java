@@ -100,8 +100,6 @@ final class Server {
     }
 
     private static void setDefault(String key, String value) {
-        if (Home.SETTINGS.get(key).isEmpty()) {
-            System.setProperty(key, value);
-        }
+        System.setProperty(key, Home.SETTINGS.get(key).orElse(value));
     }
 }

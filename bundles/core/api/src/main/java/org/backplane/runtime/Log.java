@@ -21,8 +21,11 @@ public final class Log {
         get().log(System.Logger.Level.WARNING, message);
     }
 
+    /** Until the resolver has read its settings, only the system property can ask for more than warnings. */
     public static void info(String message) {
-        get().log(System.Logger.Level.INFO, message);
+        if (CONTAINER.get() != null || "info".equalsIgnoreCase(System.getProperty("backplane.log.level"))) {
+            get().log(System.Logger.Level.INFO, message);
+        }
     }
 
     public static void attach(System.Logger container) {

@@ -55,6 +55,9 @@ public final class Main {
         Home home = new Home(Path.of(System.getProperty("backplane.home", ".")).toAbsolutePath());
         // Standard output belongs to the commands. Whatever else prints, as Felix's log does, goes to standard error.
         System.setOut(err);
+        if (commandLine.mode() != CommandLine.Mode.CLIENT) {
+            SignalChaining.silenceDeprecationNotice();
+        }
         try {
             boolean succeeded = switch (commandLine.mode()) {
                 case LOCAL -> runLocally(home, commandLine.script());

@@ -28,6 +28,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 /** The command line, with every bundle wired as in production. */
 class LauncherTest {
     private static final String NO_NVRTC = "-Dbackplane.nvrtc.library=/nowhere/libnvrtc.so.13";
+    private static final String NO_NVRTC_WARNING = "WARNING: nvrtc cannot load: .* does not exist\n  fix: .*\n";
 
     @TempDir
     Path folder;
@@ -53,7 +54,7 @@ class LauncherTest {
     void theDemoShowsReasonsAStubAndUpdatesWithNoFailure() throws Exception {
         Launch.Outcome demo = launch.run(NO_NVRTC, "demo");
 
-        assertThat(demo.err()).isEmpty();
+        assertThat(demo.err()).matches(NO_NVRTC_WARNING);
         assertThat(demo.status()).isZero();
         assertThat(demo.out())
                 .containsPattern("nvrtc +UNAVAILABLE")
@@ -65,11 +66,13 @@ class LauncherTest {
 
     @Test
     void jsonHasTheDocumentedFieldsOneValueToALine() throws Exception {
-        List<JsonNode> lines = launch.run(
-                        NO_NVRTC,
-                        "-c",
-                        "backend:list --json; backend:info --json zlib\r\nbackend:disable zlib --json; checksum:crc32 --json 007;"
-                                + " backend:enable --json ZLIB; backend:prefer --json java-checksum; backend:reload --json; help --json")
+        Launch.Outcome outcome = launch.run(
+                NO_NVRTC,
+                "-c",
+                "backend:list --json; backend:info --json zlib\r\nbackend:disable zlib --json; checksum:crc32 --json 007;"
+                        + " backend:enable --json ZLIB; backend:prefer --json java-checksum; backend:reload --json; help --json");
+        List<JsonNode> lines = new Launch.Outcome(
+                        outcome.status(), outcome.out(), outcome.err().replaceAll(NO_NVRTC_WARNING, ""))
                 .json();
 
         assertThat(lines).hasSize(8);
@@ -101,7 +104,7 @@ class LauncherTest {
                 "backend:swap zlib | PATH is missing",
                 "headers org.backplane.resolvr | there is no bundle 'org.backplane.resolvr'; did you mean",
                 "lb > /dev/full | the output could not be written",
-                "start file:/nowhere.jar | cannot start: /nowhere.jar (No such file",
+                "start file:/nowhere.jar | /nowhere.jar does not exist",
                 "backend:swap zlib '/no where/é.so' | zlib keeps its library: /no where/é.so does not exist"
             })
     void theFirstFailureEndsTheRunWithItsMessageAlone(String command, String message) throws Exception {

@@ -107,12 +107,12 @@ class ProcessTest {
     @Test
     void theJvmsOwnWarningsStayOutOfTheCommandsOutput() throws Exception {
         // The first warns through the JVM's log, and the second prints through its older stream.
-        launch.with("JAVA_OPTS", "-XX:+UseSerialGC -XX:NewSize=64m -XX:MaxNewSize=32m -XX:+PrintCommandLineFlags");
+        launch.with("JAVA_OPTS", "-Xlog:gc+os+jni:file=jvm.log -XX:+PrintCommandLineFlags");
 
         Launch.Outcome outcome = launch.run("-c", "echo alone");
 
         assertThat(outcome.out()).isEqualTo("alone\n");
-        assertThat(outcome.err()).contains("[warning][gc,ergo]", "-XX:+UseSerialGC");
+        assertThat(outcome.err()).contains("No tag set matches", "-XX:MaxHeapSize=");
     }
 
     @Test

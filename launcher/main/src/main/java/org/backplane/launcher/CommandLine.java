@@ -8,7 +8,7 @@ import java.util.Map;
 import java.util.Optional;
 import org.backplane.spi.UserText;
 
-/** The launcher's arguments. */
+/** The launcher's arguments. They are read by hand, since picocli would delay every start: see docs/performance.md. */
 record CommandLine(Map<String, String> properties, Optional<String> script, Mode mode, boolean help) {
     /** Where commands run. */
     enum Mode {

@@ -19,7 +19,9 @@ import org.backplane.command.Result;
 import org.backplane.command.Usage;
 import org.backplane.spi.UserText;
 
-/** One run of a command, in any shell: from the words that were typed to the text to print. */
+/** One run of a command, in any shell: from the words that were typed to the text to print.
+ *
+ * <p>It reads the options itself, since picocli would delay every first command: see docs/performance.md. */
 public final class Invocation implements Arguments {
     private static final String JSON = "--json";
     private static final String HELP = "--help";

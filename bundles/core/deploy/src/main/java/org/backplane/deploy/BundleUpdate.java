@@ -177,19 +177,18 @@ final class BundleUpdate {
             runtime.getComponentDescriptionDTOs(affected.toArray(Bundle[]::new)).stream()
                     .flatMap(description -> runtime.getComponentConfigurationDTOs(description).stream())
                     .filter(component -> component.state == ComponentConfigurationDTO.FAILED_ACTIVATION)
-                    .forEach(component -> failed.put(
-                            component.description.name,
-                            deepestCause(String.valueOf(component.failure))));
+                    .forEach(component ->
+                            failed.put(component.description.name, deepestCause(String.valueOf(component.failure))));
         }
         return failed;
     }
 
     /** Declarative Services gives a failure only as the text of its stack trace. */
-private static String deepestCause(String trace) {
-return trace.replaceFirst("(?s).*\nCaused by: ", "").lines().findFirst().orElse("");
-}
+    private static String deepestCause(String trace) {
+        return trace.replaceFirst("(?s).*\nCaused by: ", "").lines().findFirst().orElse("");
+    }
 
-private <T> List<T> services(Class<T> type) {
+    private <T> List<T> services(Class<T> type) {
         ServiceTracker<T, T> tracker = new ServiceTracker<>(system, type.getName(), null);
         tracker.open(true);
         try {

@@ -72,10 +72,10 @@ final class ConfigurationText {
     }
 
     /**
- * A detector has too little to go on here. Of 20 one-line settings in ISO 8859-1, juniversalchardet 2.5 read three as
- * another script, and it knows no UTF-16 without a byte order mark. A misread path is another file.
- */
-private static String decode(Path file, byte[] bytes) {
+     * A detector has too little to go on here. Of 20 one-line settings in ISO 8859-1, juniversalchardet 2.5 read three as
+     * another script, and it knows no UTF-16 without a byte order mark. A misread path is another file.
+     */
+    private static String decode(Path file, byte[] bytes) {
         Charset charset = charsetOf(bytes);
         if (!charset.equals(UTF_8)) {
             return new String(bytes, charset);

@@ -41,7 +41,7 @@ public final class FileInstallFolders implements ArtifactInstaller {
 
     @Override
     public boolean canHandle(File file) {
-        return LibraryFile.moduleName(file.toPath()).isPresent();
+        return KernelDeployer.moduleName(file.toPath()).isPresent();
     }
 
     @Override

@@ -1,9 +1,7 @@
 package org.backplane.module.deploy;
 
-import java.nio.file.Files;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -11,6 +9,8 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.Future;
 import java.util.function.Consumer;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.backplane.api.BackendRetiredException;
 import org.backplane.api.BackendService;
 import org.backplane.api.BackendUnavailableException;
@@ -39,9 +39,9 @@ import org.osgi.service.component.annotations.ReferencePolicy;
 @Component(immediate = true, service = KernelDeployer.class)
 public final class KernelDeployer implements Installer {
     /** Matches {@code add.so}, {@code libadd.so} and {@code libadd.so.1}, whose module is {@code add}. */
-private static final Pattern LIBRARY = Pattern.compile("(?!\\.)(?:lib(?=[^.]))?(.+?)\\.(?i:so)(?:\\.\\d+)*");
+    private static final Pattern LIBRARY = Pattern.compile("(?!\\.)(?:lib(?=[^.]))?(.+?)\\.(?i:so)(?:\\.\\d+)*");
 
-/** What another file or a backend may cure. */
+    /** What another file or a backend may cure. */
     private static final Set<Finding.Code> LACKS =
             Set.of(Finding.Code.BACKEND_MISSING, Finding.Code.MISSING_DEPENDENCY, Finding.Code.UNDEFINED_SYMBOL);
 
@@ -103,8 +103,12 @@ private static final Pattern LIBRARY = Pattern.compile("(?!\\.)(?:lib(?=[^.]))?(
 
     @Override
     public Optional<String> targetOf(Path file) {
+        return moduleName(file);
+    }
+
+    static Optional<String> moduleName(Path file) {
         Matcher name = LIBRARY.matcher(String.valueOf(file.getFileName()));
-return name.matches() ? Optional.of(name.group(1)) : Optional.empty();
+        return name.matches() ? Optional.of(name.group(1)) : Optional.empty();
     }
 
     @Override
@@ -124,14 +128,18 @@ return name.matches() ? Optional.of(name.group(1)) : Optional.empty();
                 && source.equals(Optional.of(snapshot.file().toString()))) {
             return false;
         }
-        
+
         try {
             modules.load(name, snapshot.copy());
         } catch (BackendUnavailableException e) {
             Finding.Code code = e.findings().getFirst().code();
-if (code == Finding.Code.TRUNCATED || Files.size(snapshot.copy()) == 0) {
-throw new Refusal(Finding.Code.TRUNCATED, snapshot.file() + " is not a whole library: waiting for it to change", "copy it in again, if its copy has failed", Refusal.Retry.ON_RESTART);
-}
+            if (code == Finding.Code.TRUNCATED || Files.size(snapshot.copy()) == 0) {
+                throw new Refusal(
+                        Finding.Code.TRUNCATED,
+                        snapshot.file() + " is not a whole library: waiting for it to change",
+                        "copy it in again, if its copy has failed",
+                        Refusal.Retry.ON_RESTART);
+            }
             throw Refusal.of(
                     snapshot.file(),
                     e.findings(),

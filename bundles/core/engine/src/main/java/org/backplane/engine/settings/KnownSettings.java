@@ -59,8 +59,6 @@ public final class KnownSettings {
                 "Backends and modules that must serve for the process to be healthy, such as zlib,module:ranker",
                 null);
         add("backplane.stats", "Whether calls are counted and timed", "false");
-        add("backplane.require", "The backends and each module:NAME that must serve for good health", null);
-        add("backplane.stats", "Whether calls are counted and timed", "false");
         addDuration(Settings.TIMEOUT, "How long a library may take in its probe, and again in the JVM");
         addDuration(Settings.GRACE, "How long calls wait for a stopped bundle's successor");
         addDuration(Settings.DRAIN, "How long a stop waits for running calls");

@@ -15,6 +15,11 @@
   <dependencies>
     <dependency>
       <groupId>org.backplane</groupId>
+      <artifactId>backplane-nvidia-api</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.backplane</groupId>
       <artifactId>backplane-collective-api</artifactId>
       <version>${project.version}</version>
     </dependency>

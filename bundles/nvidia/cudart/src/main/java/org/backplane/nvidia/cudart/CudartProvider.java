@@ -1,6 +1,8 @@
 package org.backplane.nvidia.cudart;
 
 import org.backplane.nvidia.runtime.CudaRuntime;
+import org.backplane.nvidia.spi.CudaToolkit;
+import org.backplane.nvidia.spi.CudaWheel;
 import org.backplane.spi.BackendContext;
 import org.backplane.spi.BackendProvider;
 import org.backplane.spi.CallThreads;
@@ -11,16 +13,13 @@ import org.osgi.service.component.annotations.Component;
 /** Declares the {@code cudart} backend. */
 @Component
 public final class CudartProvider implements BackendProvider {
-    static final String INSTALL = "install the CUDA runtime (pip install nvidia-cuda-runtime)";
+    static final String INSTALL = "install the CUDA runtime (" + CudaWheel.RUNTIME.pipInstall() + ")";
 
     @Override
     public Declaration declare() {
         // It stays mapped: once it has met a driver, that holds pointers into it.
         return Declaration.of("cudart", CudaRuntime.class)
-                .withLibrary(Library.named("libcudart.so.13", "libcudart.so.12")
-                        .withVariables("CUDA_HOME", "CUDA_PATH")
-                        .withWheelFolders("nvidia/cu13/lib", "nvidia/cuda_nvrtc/lib", "nvidia/cuda_runtime/lib")
-                        .withInstallFolders("/usr/local/cuda", "/usr/local/cuda-*", "/opt/cuda")
+                .withLibrary(CudaToolkit.inToolkitsAndWheels(Library.named("libcudart.so.13", "libcudart.so.12"))
                         .withRelatives("libnvrtc.so.13", "libnvrtc.so.12")
                         .withInstallHint(INSTALL));
     }

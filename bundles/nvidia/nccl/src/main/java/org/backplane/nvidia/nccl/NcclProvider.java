@@ -5,6 +5,8 @@ import org.backplane.api.Finding;
 import org.backplane.api.LibraryVersion;
 import org.backplane.collective.Collectives;
 import org.backplane.collective.spi.CheckedCollectives;
+import org.backplane.nvidia.spi.CudaToolkit;
+import org.backplane.nvidia.spi.CudaWheel;
 import org.backplane.spi.BackendContext;
 import org.backplane.spi.BackendProvider;
 import org.backplane.spi.Declaration;
@@ -14,7 +16,7 @@ import org.osgi.service.component.annotations.Component;
 /** Declares the {@code nccl} backend. */
 @Component
 public final class NcclProvider implements BackendProvider {
-    private static final String INSTALL = "install NCCL (pip install --upgrade nvidia-nccl-cu13)";
+    private static final String INSTALL = "install NCCL (" + CudaWheel.NCCL.pipInstall() + ")";
 
     /**
      * Older releases keep a non-blocking call's state in the calling thread's own storage. They corrupt it if that
@@ -26,10 +28,8 @@ public final class NcclProvider implements BackendProvider {
     public Declaration declare() {
         return Declaration.of(NcclCollectives.NAME, Collectives.class)
                 .withNeeds(NcclCollectives.ACCELERATOR)
-                .withLibrary(Library.named("libnccl.so.2")
-                        .withVariables("NCCL_HOME", "NCCL_ROOT", "CUDA_HOME", "CUDA_PATH")
+                .withLibrary(CudaToolkit.inToolkits(Library.named("libnccl.so.2"), "NCCL_HOME", "NCCL_ROOT")
                         .withWheelFolders("nvidia/nccl/lib")
-                        .withInstallFolders("/usr/local/cuda", "/usr/local/cuda-*", "/opt/cuda")
                         .withInstallHint(INSTALL));
     }
 
@@ -40,7 +40,7 @@ public final class NcclProvider implements BackendProvider {
             throw new BackendUnavailableException(
                     Finding.Code.VERSION_MISMATCH,
                     "this NCCL is " + nccl.version() + ", and the backend needs " + OLDEST + " or newer",
-                    INSTALL);
+                    "upgrade NCCL (" + CudaWheel.NCCL.pipUpgrade() + ")");
         }
         CheckedCollectives.provide(context, new NcclCollectives(nccl));
         // Anything more would make a unique id, for which NCCL listens on the network.

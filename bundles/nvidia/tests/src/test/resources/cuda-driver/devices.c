@@ -9,16 +9,10 @@
 #define TOTAL_MEMORY (1UL << 30)
 #define DEEPEST 16
 
-struct allocation {
-    struct object is;
-    char *start;
-    size_t bytes;
-};
-
 pthread_mutex_t big_lock = PTHREAD_MUTEX_INITIALIZER;
 pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
 
-static struct CUctx_st contexts[DEVICES] = {{.device = 0}, {.device = 1}};
+struct CUctx_st contexts[DEVICES] = {{.device = 0}, {.device = 1}};
 static __thread CUcontext stack[DEEPEST];
 static __thread int depth;
 static struct object *newest;
@@ -67,7 +61,7 @@ bool is_live(const void *handle, enum kind kind) {
     return false;
 }
 
-static struct allocation *allocation_at(const char *address) {
+struct allocation *allocation_at(const char *address) {
     for (struct object *each = newest; each; each = each->older) {
         struct allocation *memory = (struct allocation *)each;
         if (each->kind <= PINNED && address >= memory->start && address < memory->start + memory->bytes) return memory;
@@ -80,6 +74,17 @@ bool is_pageable(const void *address) { return !allocation_at(address); }
 bool is_allocated(const void *address, size_t bytes) {
     struct allocation *memory = allocation_at(address);
     return memory && !memory->is.dead && bytes <= (size_t)(memory->start + memory->bytes - (const char *)address);
+}
+
+bool is_pending(const void *address) { return !is_pageable(address) && allocation_at(address)->pending; }
+
+/* Whether a kernel of this context may touch the memory now. */
+bool is_reachable(const void *address, size_t bytes, CUcontext from) {
+    if (!is_allocated(address, bytes) || is_pending(address)) return false;
+    struct allocation *memory = allocation_at(address);
+    CUcontext owner = memory->is.context;
+    return memory->is.kind == PINNED || owner == from ||
+           (memory->pooled ? owner->pool_admits[from->device] : from->reaches[owner->device]);
 }
 
 /* Makes the next call of a function, by its exact symbol, return this status. */
@@ -133,6 +138,8 @@ static const struct {
     KNOWN(CUDA_ERROR_INVALID_PTX, "the PTX does not compile"),
     KNOWN(CUDA_ERROR_INVALID_HANDLE, "no such handle"),
     KNOWN(CUDA_ERROR_ILLEGAL_ADDRESS, "a bad address"),
+    KNOWN(CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE, "too many blocks in cooperative launch"),
+    KNOWN(CUDA_ERROR_INVALID_CLUSTER_SIZE, "no such cluster size"),
     KNOWN(CUDA_ERROR_SYSTEM_DRIVER_MISMATCH, "another kernel module"),
 };
 
@@ -177,7 +184,8 @@ CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice
     switch (attribute) {
     case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR: *value = device == 0 ? 9 : 20; break;
     case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR: *value = 0; break;
-    case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT: *value = 4; break;
+    case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT: *value = PROCESSORS; break;
+    case CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED: *value = 1; break;
     case CU_DEVICE_ATTRIBUTE_WARP_SIZE: *value = 32; break;
     default: return CUDA_ERROR_INVALID_VALUE;
     }
@@ -200,7 +208,8 @@ CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device) {
 CUresult cuDevicePrimaryCtxRelease(CUdevice device) {
     ENTER_DEVICE(device);
     REQUIRE(contexts[device].retains > 0, violation("a release too many"));
-    contexts[device].retains--;
+    if (--contexts[device].retains == 0)
+        for (int peer = 0; peer < DEVICES; peer++) contexts[device].reaches[peer] = contexts[peer].reaches[device] = false;
     return CUDA_SUCCESS;
 }
 
@@ -238,7 +247,7 @@ CUresult cuMemGetInfo(size_t *free, size_t *total) {
     return CUDA_SUCCESS;
 }
 
-static CUresult allocate(enum kind kind, void **address, size_t bytes) {
+CUresult allocate(enum kind kind, void **address, size_t bytes) {
     REQUIRE(bytes > 0, CUDA_ERROR_INVALID_VALUE);
     REQUIRE(bytes <= TOTAL_MEMORY - current()->allocated, CUDA_ERROR_OUT_OF_MEMORY);
     struct allocation *memory = make(kind, sizeof *memory);
@@ -249,7 +258,7 @@ static CUresult allocate(enum kind kind, void **address, size_t bytes) {
 }
 
 /* Unlike the real driver's, it does not wait for queued work. That is not promised, so nothing may rely on it. */
-static CUresult release(enum kind kind, void *address) {
+CUresult release(enum kind kind, void *address) {
     struct allocation *memory = allocation_at(address);
     REQUIRE(memory && memory->start == address, CUDA_ERROR_INVALID_VALUE);
     REQUIRE(is_live(memory, kind), violation("memory was freed twice, or as the wrong kind"));

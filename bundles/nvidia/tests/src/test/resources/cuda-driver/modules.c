@@ -1,14 +1,23 @@
-/* Modules, their kernels' parameters as the PTX or cubin states them, and launches. */
+/* Modules, their variables, their kernels' parameters as the PTX or cubin states them, and launches. */
 #include "standin.h"
 #include <elf.h>
 
 #define DEFAULT_SHARED (48 << 10)
 #define MOST_SHARED (227 << 10)
+#define MOST_VARIABLES 8
+#define THREADS_PER_PROCESSOR 2048
+#define BLOCKS_PER_PROCESSOR 32
 
 struct CUmod_st {
     struct object is;
     bool is_cubin;
     char *image;
+    int variables;
+    struct variable {
+        char name[64];
+        void *memory;
+        size_t bytes;
+    } variable[MOST_VARIABLES];
 };
 
 static int loads;
@@ -47,7 +56,59 @@ CUresult cuModuleUnload(CUmodule module) {
     ENTER_CONTEXT();
     USE(module, MODULE);
     module->is.dead = true;
+    for (int i = 0; i < module->variables; i++) release(MEMORY, module->variable[i].memory);
     free(module->image);
+    return CUDA_SUCCESS;
+}
+
+/* Returns the size of a variable in a cubin's symbol table, or 0. */
+static size_t size_in_cubin(const char *image, const char *name) {
+    const Elf64_Ehdr *header = (const void *)image;
+    const Elf64_Shdr *sections = (const void *)(image + header->e_shoff);
+    for (int i = 0; i < header->e_shnum; i++) {
+        const Elf64_Sym *symbols = (const void *)(image + sections[i].sh_offset);
+        for (size_t n = 0; sections[i].sh_type == SHT_SYMTAB && n < sections[i].sh_size / sizeof *symbols; n++)
+            if (ELF64_ST_TYPE(symbols[n].st_info) == STT_OBJECT &&
+                strcmp(image + sections[sections[i].sh_link].sh_offset + symbols[n].st_name, name) == 0)
+                return symbols[n].st_size;
+    }
+    return 0;
+}
+
+static size_t size_in_ptx(const char *text, const char *name) {
+    for (const char *line = text; line; line = strchr(line + 1, '\n')) {
+        char space[8], found[64];
+        size_t bits, length = 1;
+        int fields = sscanf(line, " .%7[a-z] .align %*d .%*[bsuf]%zu %63[^[; ][%zu]", space, &bits, found, &length);
+        if (fields >= 3 && (!strcmp(space, "global") || !strcmp(space, "const")) && !strcmp(found, name))
+            return bits / 8 * length;
+    }
+    return 0;
+}
+
+/* A variable gets its memory at its first use, as zeros: initializers are not read. */
+static struct variable *variable_of(CUmodule module, const char *name) {
+    for (int i = 0; i < module->variables; i++)
+        if (strcmp(module->variable[i].name, name) == 0) return &module->variable[i];
+    size_t bytes = (module->is_cubin ? size_in_cubin : size_in_ptx)(module->image, name);
+    if (bytes == 0 || module->variables == MOST_VARIABLES || !current()) return NULL;
+    struct variable *made = &module->variable[module->variables++];
+    snprintf(made->name, sizeof made->name, "%s", name);
+    if (allocate(MEMORY, &made->memory, made->bytes = bytes) != CUDA_SUCCESS) abort();
+    memset(made->memory, 0, bytes);
+    return made;
+}
+
+/* For a kernel's twin. The test must have asked for the variable before. */
+void *global_of(CUmodule module, const char *name) { return variable_of(module, name)->memory; }
+
+CUresult cuModuleGetGlobal(CUdeviceptr *address, size_t *bytes, CUmodule module, const char *name) {
+    ENTER_CONTEXT();
+    USE(module, MODULE);
+    struct variable *found = variable_of(module, name);
+    REQUIRE(found, CUDA_ERROR_NOT_FOUND);
+    *address = (CUdeviceptr)found->memory;
+    *bytes = found->bytes;
     return CUDA_SUCCESS;
 }
 
@@ -121,6 +182,10 @@ CUresult cuFuncGetAttribute(int *value, CUfunction_attribute attribute, CUfuncti
 
 CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attribute attribute, int value) {
     ENTER_FUNCTION(function);
+    if (attribute == CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED) {
+        function->allows_large_clusters = value;
+        return CUDA_SUCCESS;
+    }
     REQUIRE(attribute == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES && value <= MOST_SHARED, CUDA_ERROR_INVALID_VALUE);
     function->shared_limit = value;
     return CUDA_SUCCESS;
@@ -133,44 +198,70 @@ CUresult cuFuncSetCacheConfig(CUfunction function, CUfunc_cache config) {
     return CUDA_SUCCESS;
 }
 
-CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,
-                        unsigned block_y, unsigned block_z, unsigned shared, CUstream stream, void **arguments,
-                        void **extra) {
+static int blocks_per_processor(CUfunction function, size_t threads, size_t shared) {
+    if (threads > 1024 || shared > (size_t)function->shared_limit) return 0;
+    size_t by_threads = THREADS_PER_PROCESSOR / threads, by_memory = shared ? MOST_SHARED / shared : by_threads;
+    size_t least = by_threads < by_memory ? by_threads : by_memory;
+    return least < BLOCKS_PER_PROCESSOR ? least : BLOCKS_PER_PROCESSOR;
+}
+
+CUresult cuOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, CUfunction function, int threads, size_t shared) {
     ENTER_FUNCTION(function);
-    size_t block = (size_t)block_x * block_y * block_z;
-    struct work launch = {.what = LAUNCH, .function = function, .threads = block * grid_x * grid_y * grid_z};
-    REQUIRE(launch.threads > 0 && block <= 1024 && shared <= (unsigned)function->shared_limit, CUDA_ERROR_INVALID_VALUE);
+    REQUIRE(threads > 0, CUDA_ERROR_INVALID_VALUE);
+    *blocks = blocks_per_processor(function, threads, shared);
+    return CUDA_SUCCESS;
+}
+
+static CUresult read_attributes(const CUlaunchConfig *config, struct work *launch) {
+    for (unsigned i = 0; i < config->numAttrs; i++) {
+        const CUlaunchAttributeValue *value = &config->attrs[i].value;
+        switch (config->attrs[i].id) {
+        case CU_LAUNCH_ATTRIBUTE_COOPERATIVE: launch->cooperative = value->cooperative; break;
+        case CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION:
+            launch->cluster = value->clusterDim.x * value->clusterDim.y * value->clusterDim.z;
+            REQUIRE(launch->cluster > 0 && launch->cluster <= (launch->function->allows_large_clusters ? 16 : 8) &&
+                        config->gridDimX % value->clusterDim.x == 0 && config->gridDimY % value->clusterDim.y == 0 &&
+                        config->gridDimZ % value->clusterDim.z == 0,
+                    CUDA_ERROR_INVALID_CLUSTER_SIZE);
+            break;
+        default: return CUDA_ERROR_INVALID_VALUE;
+        }
+    }
+    return CUDA_SUCCESS;
+}
+
+static CUresult launch_kernel(const CUlaunchConfig *config, CUfunction function, void **arguments, void **extra) {
+    size_t block = (size_t)config->blockDimX * config->blockDimY * config->blockDimZ, shared = config->sharedMemBytes;
+    size_t blocks = (size_t)config->gridDimX * config->gridDimY * config->gridDimZ;
+    struct work launch = {.what = LAUNCH, .function = function, .threads = block * blocks, .blocks = blocks, .cluster = 1};
+    REQUIRE(launch.threads > 0 && block <= 1024 && shared <= (size_t)function->shared_limit, CUDA_ERROR_INVALID_VALUE);
     REQUIRE(!extra && (arguments || function->parameters == 0), CUDA_ERROR_INVALID_VALUE);
-    int length = snprintf(last_launch, sizeof last_launch, "%s %s on %d <<<%u,%u,%u; %u,%u,%u; %u>>> cache %d:",
-                          function->module->is_cubin ? "cubin" : "ptx", function->name, current()->device, grid_x,
-                          grid_y, grid_z, block_x, block_y, block_z, shared, function->cache_config);
+    CUresult status = read_attributes(config, &launch);
+    REQUIRE(status == CUDA_SUCCESS, status);
+    REQUIRE(!launch.cooperative || blocks <= (size_t)PROCESSORS * blocks_per_processor(function, block, shared),
+            CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE);
+    int length = snprintf(last_launch, sizeof last_launch, "%s %s on %d <<<%u,%u,%u; %u,%u,%u; %zu>>> cache %d:",
+                          function->module->is_cubin ? "cubin" : "ptx", function->name, current()->device,
+                          config->gridDimX, config->gridDimY, config->gridDimZ, config->blockDimX, config->blockDimY,
+                          config->blockDimZ, shared, function->cache_config);
     for (int i = 0; i < function->parameters; i++) {
         REQUIRE(function->sizes[i] <= ARGUMENT_BYTES, CUDA_ERROR_NOT_SUPPORTED);
         memcpy(launch.arguments[i], arguments[i], function->sizes[i]);
         for (size_t at = 0; at < function->sizes[i] && length + 4 < (int)sizeof last_launch; at++)
             length += sprintf(last_launch + length, at ? "%02x" : " %02x", (unsigned char)launch.arguments[i][at]);
     }
-    return enqueue(stream, launch);
+    return enqueue(config->hStream, launch);
 }
 
-/* The twin of saxpy(float a, const float *x, float *y, int n), with one thread for each element. */
-static void saxpy(struct work *launch) {
-    float a, *x, *y;
-    int n;
-    memcpy(&a, launch->arguments[0], sizeof a);
-    memcpy(&x, launch->arguments[1], sizeof x);
-    memcpy(&y, launch->arguments[2], sizeof y);
-    memcpy(&n, launch->arguments[3], sizeof n);
-    if (!is_allocated(x, n * sizeof *x) || !is_allocated(y, n * sizeof *y)) {
-        violation("a kernel used memory that is not allocated");
-        return;
-    }
-    for (size_t i = 0; i < (size_t)n && i < launch->threads; i++) y[i] += a * x[i];
+CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,
+                        unsigned block_y, unsigned block_z, unsigned shared, CUstream stream, void **arguments,
+                        void **extra) {
+    ENTER_FUNCTION(function);
+    CUlaunchConfig config = {grid_x, grid_y, grid_z, block_x, block_y, block_z, shared, stream};
+    return launch_kernel(&config, function, arguments, extra);
 }
 
-void run_kernel(struct work *launch) {
-    if (!is_live(launch->function->module, MODULE))
-        violation("a module was unloaded under its launch");
-    else if (strstr(launch->function->name, "saxpy"))
-        saxpy(launch);
+CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction function, void **arguments, void **extra) {
+    ENTER_FUNCTION(function);
+    return launch_kernel(config, function, arguments, extra);
 }

@@ -20,7 +20,11 @@ static bool is_usable(const void *address, size_t bytes) { return is_pageable(ad
 /* Runs on a stream's thread, with the lock held. */
 void perform(struct work *work) {
     struct timespec now;
+    if ((work->what == COPY && is_pending(work->from)) || (work->what <= FILL && is_pending(work->to)))
+        violation("memory was used before its stream had allocated it");
     switch (work->what) {
+    case ALLOCATE: allocation_at(work->to)->pending = false; break;
+    case FREE: release(MEMORY, work->to); break;
     case COPY:
         if (is_usable(work->to, work->bytes) && is_usable(work->from, work->bytes))
             memcpy(work->to, work->from, work->bytes);

@@ -162,6 +162,21 @@ public abstract class AcceleratorSuite {
     }
 
     @Test
+    protected void aStreamsOwnAllocationIsABufferLikeAnyOther() {
+        Buffer buffer;
+        try (Stream stream = device().newStream()) {
+            buffer = stream.allocate(100);
+            stream.fill(buffer, (byte) 3);
+            stream.allocate(0).close();
+            assertThatThrownBy(() -> stream.allocate(-1)).isInstanceOf(IllegalArgumentException.class);
+        }
+        try (buffer;
+                Stream later = device().newStream()) {
+            assertThat(read(later, buffer)).hasSize(100).containsOnly(3);
+        }
+    }
+
+    @Test
     protected void memoryIsNotFreedUnderQueuedWork() throws Exception {
         byte[] data = random(4096);
         try (Stream stream = device().newStream();

@@ -8,13 +8,25 @@ import org.osgi.annotation.versioning.ProviderType;
  * A queue of work on one device, which runs in order and beside the work of other streams. It is thread-safe.
  *
  * <p>Arguments are checked before anything is queued. A buffer or event of another backend, or device memory of another
- * device, is an {@link IllegalArgumentException}, and a range outside a buffer an {@link IndexOutOfBoundsException}.
+ * device that has not been made a peer, is an {@link IllegalArgumentException}, and a range outside a buffer an {@link IndexOutOfBoundsException}.
  * Queued work cannot be cancelled, so a method that waits for it keeps an interrupt for later.
  */
 @LiveObject
 @ProviderType
 public interface Stream extends AutoCloseable {
     Device device();
+
+    /**
+     * Allocates device memory in this stream's order, with undefined contents. Closing the buffer queues its free here,
+     * so neither waits for this stream's work. Another stream that uses the buffer waits for the allocation first. A
+     * device with no such allocator does as {@link Device#allocate}.
+     *
+     * @throws IllegalArgumentException if the size is negative
+     * @throws IllegalStateException if the stream is being captured
+     */
+    default Buffer allocate(long bytes) {
+        return device().allocate(bytes);
+    }
 
     /**
      * Copies a heap or native segment to the start of a buffer, and waits for that, so that the segment is the caller's

@@ -1,6 +1,6 @@
 /** Devices, buffers, streams and events, the same for every vendor. */
 @Export
-@Version("1.0.0")
+@Version("1.1.0")
 @NullMarked
 package org.backplane.device;
 

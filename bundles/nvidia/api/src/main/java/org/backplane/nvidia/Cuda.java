@@ -7,6 +7,7 @@ import org.backplane.api.Contract;
 import org.backplane.api.LibraryVersion;
 import org.backplane.api.NativeCallException;
 import org.backplane.device.Accelerator;
+import org.backplane.device.Buffer;
 import org.backplane.device.Device;
 import org.backplane.device.Stream;
 import org.osgi.annotation.versioning.ProviderType;
@@ -52,6 +53,31 @@ public interface Cuda {
      * @throws NativeCallException with the driver's log, if it refuses the code
      */
     CudaModule load(Device device, byte[] code);
+
+    /** Returns whether {@link #enablePeerAccess} is possible for these two devices. */
+    default boolean canAccessPeer(Device device, Device peer) {
+        return false;
+    }
+
+    /**
+     * Lets the kernels, copies and graphs of a device use the buffers of a peer, in that one direction. It lasts until the
+     * backend is reloaded or updated, and a second call changes nothing.
+     *
+     * @throws IllegalArgumentException unless the device {@link #canAccessPeer}
+     */
+    default void enablePeerAccess(Device device, Device peer) {
+        throw new UnsupportedOperationException("this backend has no peer access: update its bundle");
+    }
+
+    /**
+     * Queues a copy of a whole buffer to the start of another, each on any device. The driver copies directly if peer
+     * access is enabled, and otherwise through the host.
+     *
+     * @throws IndexOutOfBoundsException if the target is the smaller one
+     */
+    default void copyPeer(Stream stream, Buffer from, Buffer to) {
+        throw new UnsupportedOperationException("this backend has no peer copies: update its bundle");
+    }
 
     /** Returns an empty graph. */
     Graph newGraph(Device device);

@@ -2,6 +2,7 @@ package org.backplane.nvidia;
 
 import java.util.List;
 import org.backplane.api.LiveObject;
+import org.backplane.device.Buffer;
 import org.backplane.device.Device;
 import org.backplane.device.Stream;
 import org.osgi.annotation.versioning.ProviderType;
@@ -26,6 +27,21 @@ public interface CudaModule extends AutoCloseable {
 
     /** See {@link CudaFunction#parameterSizes}. */
     List<Integer> parameterSizes(String function);
+
+    /** See {@link CudaFunction#residentBlocks}. */
+    default int residentBlocks(String function, int threads, int sharedMemory) {
+        throw new UnsupportedOperationException("this backend cannot tell a kernel's occupancy: update its bundle");
+    }
+
+    /**
+     * Returns the memory of a {@code __device__} or {@code __constant__} variable, by its name in the code. Close it like
+     * any other buffer; that frees nothing, and the module stays loaded until then.
+     *
+     * @throws IllegalArgumentException if the module has no such variable
+     */
+    default Buffer global(String name) {
+        throw new UnsupportedOperationException("this backend cannot reach a module's variables: update its bundle");
+    }
 
     /** See {@link CudaFunction#unsafeHandle}. */
     long unsafeFunctionHandle(String function);

@@ -1,6 +1,6 @@
 /** The contracts of the NVIDIA backends. */
 @Export
-@Version("1.0.0")
+@Version("1.1.0")
 @NullMarked
 package org.backplane.nvidia;
 

@@ -9,14 +9,14 @@ public final class Addresses {
     private Addresses() {}
 
     /**
-     * Returns the address of a buffer, and has it held.
+     * Returns the address of a buffer, and adds a hold on the buffer to {@code holds}.
      *
      * @throws IllegalArgumentException if the device cannot reach it
      * @throws IndexOutOfBoundsException if it has fewer bytes
      */
     public static long of(Buffer buffer, long bytes, Device device, Holds holds) {
         try (Hold<DeviceBuffer> hold = Hold.on(buffer, DeviceBuffer.class)) {
-            hold.get().requireReachableFrom(device);
+            hold.get().prepareFor(device);
             long address = hold.get().address(0, bytes);
             holds.add(hold);
             return address;
@@ -35,6 +35,13 @@ public final class Addresses {
             hold.get().afterRelease(unused);
         }
         return buffer;
+    }
+
+    /** Keeps the live object that owns an adopted buffer's memory until the buffer is closed and nothing uses it. */
+    public static void keepWhileUsed(Buffer adopted, Hold<?> memoryOwner) {
+        try (Hold<DeviceBuffer> hold = Hold.on(adopted, DeviceBuffer.class)) {
+            hold.get().afterRelease(memoryOwner.again()::close);
+        }
     }
 
     /** Throws {@link IllegalArgumentException} if two ranges of this size overlap. */

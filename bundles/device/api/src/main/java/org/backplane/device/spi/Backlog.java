@@ -8,7 +8,10 @@ import java.util.concurrent.locks.ReentrantReadWriteLock;
 import org.backplane.api.BackplaneException;
 import org.jspecify.annotations.Nullable;
 
-/** The waits for one stream, which are numbered, and are safe also once the stream is destroyed. It is thread-safe. */
+/**
+ * Counts a stream's synchronizations, so that a buffer can tell whether its last use has finished. It outlives its
+ * stream, after which every wait returns at once. It is thread-safe.
+ */
 final class Backlog {
     private final long stream;
     private final ReadWriteLock lock = new ReentrantReadWriteLock();
@@ -16,10 +19,10 @@ final class Backlog {
     private final AtomicLong begun = new AtomicLong();
     private final AtomicLong finished = new AtomicLong();
     private final AtomicReference<@Nullable BackplaneException> unreported = new AtomicReference<>();
-    private volatile @Nullable Site site;
+    private volatile @Nullable DeviceAccess access;
 
-    Backlog(Site site, long stream) {
-        this.site = site;
+    Backlog(DeviceAccess access, long stream) {
+        this.access = access;
         this.stream = stream;
     }
 
@@ -51,7 +54,7 @@ final class Backlog {
         lock.readLock().lock();
         try {
             long number = begun.incrementAndGet();
-            Site open = site;
+            DeviceAccess open = access;
             if (open != null) {
                 open.runBlocking(() -> open.driver().synchronizeStream(stream));
             }
@@ -62,7 +65,7 @@ final class Backlog {
         }
     }
 
-    /** An abort ends every wait as it begins, while the device may still be using the work's memory. */
+    /** Waits for a running abort: that wakes a waiting thread early, while the device may still use the work's memory. */
     @SuppressWarnings("LockNotBeforeTry")
     private void awaitAbort() {
         if (aborting.isLocked()) {
@@ -71,7 +74,7 @@ final class Backlog {
         }
     }
 
-    /** Waits for a resource's sake. A vendor may report a failure only once, so that is kept for {@link #report}. */
+    /** Waits without throwing. A vendor may report a failure only once, so it is kept for {@link #report}. */
     void awaitQuietly() {
         try {
             await();
@@ -93,7 +96,7 @@ final class Backlog {
         aborting.lock();
         try {
             long number = begun.incrementAndGet();
-            Site open = site;
+            DeviceAccess open = access;
             if (open != null && !isIdle(open)) {
                 if (!open.blocking(() -> open.driver().abortStream(stream))) {
                     return false;
@@ -111,7 +114,7 @@ final class Backlog {
         }
     }
 
-    private boolean isIdle(Site open) {
+    private boolean isIdle(DeviceAccess open) {
         try {
             return open.driver().isStreamIdle(stream);
         } catch (BackplaneException e) {
@@ -125,13 +128,27 @@ final class Backlog {
         awaitQuietly();
         lock.writeLock().lock();
         try {
-            site = null;
+            access = null;
         } finally {
             lock.writeLock().unlock();
         }
     }
 
+    /** Runs a call on the stream, which is not destroyed meanwhile. Returns false, and runs nothing, if it has ended. */
+    boolean runIfOpen(Runnable call) {
+        lock.readLock().lock();
+        try {
+            if (hasEnded()) {
+                return false;
+            }
+            call.run();
+            return true;
+        } finally {
+            lock.readLock().unlock();
+        }
+    }
+
     boolean hasEnded() {
-        return site == null;
+        return access == null;
     }
 }

@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 public final class CheckedAccelerator implements Accelerator {
 
     private final Owner owner;
-    private final List<Site> sites;
+    private final List<DeviceAccess> accesses;
 
     /**
      * Makes the accelerator of a generation, during {@code open}. The backend must declare {@link Accelerator}.
@@ -33,16 +33,16 @@ public final class CheckedAccelerator implements Accelerator {
         Accelerator self = context.self(Accelerator.class);
         CallThreads threads = context.threads(CallThreads.UNLIMITED, 0);
         this.owner = context;
-        this.sites = IntStream.range(0, drivers.size())
-                .mapToObj(index -> new Site(new Device(self, backend, index), drivers.get(index), threads))
+        this.accesses = IntStream.range(0, drivers.size())
+                .mapToObj(index -> new DeviceAccess(new Device(self, backend, index), drivers.get(index), threads))
                 .toList();
     }
 
-    private Site site(int device) {
-        if (device < 0 || device >= sites.size()) {
+    private DeviceAccess access(int device) {
+        if (device < 0 || device >= accesses.size()) {
             throw new IllegalArgumentException("there is no device " + device + ": choose one of " + devices());
         }
-        return sites.get(device);
+        return accesses.get(device);
     }
 
     /**
@@ -59,65 +59,64 @@ public final class CheckedAccelerator implements Accelerator {
 
     @Override
     public List<Device> devices() {
-        return sites.stream().map(Site::device).toList();
+        return accesses.stream().map(DeviceAccess::device).toList();
     }
 
     @Override
     public Device device(int index) {
-        return site(index).device();
+        return access(index).device();
     }
 
     @Override
     public DeviceProperties properties(int device) {
-        Site site = site(device);
-        return site.blocking(site.driver()::properties);
+        DeviceAccess access = access(device);
+        return access.blocking(access.driver()::properties);
     }
 
     @Override
     public long freeMemory(int device) {
-        Site site = site(device);
-        return site.blocking(site.driver()::freeMemory);
+        DeviceAccess access = access(device);
+        return access.blocking(access.driver()::freeMemory);
     }
 
     @Override
     public Buffer allocate(int device, long bytes) {
-        Site site = site(device);
-        return owner.own(Buffer.class, slices -> DeviceBuffer.allocate(site, slices, Memory.DEVICE, size(bytes)));
+        DeviceAccess access = access(device);
+        return owner.own(
+                Buffer.class,
+                slices -> DeviceBuffer.allocate(access, slices, Memory.DEVICE, DeviceBuffer.checkSize(bytes)));
     }
 
     @Override
     public PinnedBuffer allocatePinned(int device, long bytes) {
-        Site site = site(device);
-        return owner.own(PinnedBuffer.class, slices -> DeviceBuffer.allocate(site, slices, Memory.HOST, size(bytes)));
+        DeviceAccess access = access(device);
+        return owner.own(
+                PinnedBuffer.class,
+                slices -> DeviceBuffer.allocate(access, slices, Memory.HOST, DeviceBuffer.checkSize(bytes)));
     }
 
     @Override
     public Buffer unsafeAdoptBuffer(int device, long address, long bytes) {
-        Site site = site(device);
+        DeviceAccess access = access(device);
         if (address == 0 && bytes != 0) {
             throw new IllegalArgumentException("the address is NULL: pass that of the other library's memory");
         }
-        return owner.own(Buffer.class, slices -> DeviceBuffer.adopt(site, slices, address, size(bytes)));
-    }
-
-    private static long size(long bytes) {
-        if (bytes < 0) {
-            throw new IllegalArgumentException("a buffer cannot have " + bytes + " bytes: pass 0 or more");
-        }
-        return bytes;
+        return owner.own(
+                Buffer.class, slices -> DeviceBuffer.adopt(access, slices, address, DeviceBuffer.checkSize(bytes)));
     }
 
     @Override
     public Stream newStream(int device) {
-        Site site = site(device);
+        DeviceAccess access = access(device);
         return owner.own(
-                Stream.class, _ -> new DeviceStream(site, site.blocking(site.driver()::createStream), true, null));
+                Stream.class,
+                _ -> new DeviceStream(access, owner, access.blocking(access.driver()::createStream), true, null));
     }
 
     @Override
     public Stream unsafeAdoptStream(int device, long handle) {
-        Site site = site(device);
-        return owner.own(Stream.class, _ -> new DeviceStream(site, handle, false, null));
+        DeviceAccess access = access(device);
+        return owner.own(Stream.class, _ -> new DeviceStream(access, owner, handle, false, null));
     }
 
     /**
@@ -127,10 +126,11 @@ public final class CheckedAccelerator implements Accelerator {
      * @param uses gets a hold on everything that the recorded work uses
      */
     public void unsafeRecord(int device, long handle, Holds uses, Consumer<Stream> work) {
-        Site site = site(device);
+        DeviceAccess access = access(device);
         CompletableFuture<Boolean> released = new CompletableFuture<>();
         Stream stream = owner.own(
-                Stream.class, _ -> new DeviceStream(site, handle, false, new DeviceStream.Recording(uses, released)));
+                Stream.class,
+                _ -> new DeviceStream(access, owner, handle, false, new DeviceStream.Recording(uses, released)));
         try (stream) {
             work.accept(stream);
         } finally {
@@ -140,12 +140,12 @@ public final class CheckedAccelerator implements Accelerator {
 
     @Override
     public Event newEvent(int device) {
-        Site site = site(device);
-        return owner.own(Event.class, _ -> new DeviceEvent(site));
+        DeviceAccess access = access(device);
+        return owner.own(Event.class, _ -> new DeviceEvent(access));
     }
 
     @Override
     public <T extends @Nullable Object> T call(int device, Supplier<T> work) {
-        return site(device).whileCurrent(work);
+        return access(device).whileCurrent(work);
     }
 }

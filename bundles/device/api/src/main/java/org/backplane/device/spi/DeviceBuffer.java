@@ -18,47 +18,69 @@ final class DeviceBuffer implements PinnedBuffer, StreamResource {
     /** How long a pinned buffer waits for an operation that the JDK is running on its segment, such as a read. */
     private static final Duration SEGMENT_PATIENCE = Duration.ofSeconds(10);
 
-    private final Site site;
+    private final DeviceAccess access;
     private final Owner slices;
     private final Memory memory;
     private final long address;
     private final long bytes;
     private final PendingWork pendingWork;
     private final Runnable release;
+    private final @Nullable StreamOrderedAllocation ordered;
     private @Nullable Arena view;
     private volatile Runnable afterRelease = () -> {};
 
     private DeviceBuffer(
-            Site site,
+            DeviceAccess access,
             Owner slices,
             Memory memory,
             long address,
             long bytes,
             PendingWork pendingWork,
+            @Nullable StreamOrderedAllocation ordered,
             Runnable release) {
-        this.site = site;
+        this.access = access;
         this.slices = slices;
         this.memory = memory;
         this.address = address;
         this.bytes = bytes;
         this.pendingWork = pendingWork;
+        this.ordered = ordered;
         this.release = release;
     }
 
-    static DeviceBuffer allocate(Site site, Owner slices, Memory memory, long bytes) {
-        long address = bytes == 0 ? 0 : site.blocking(() -> site.driver().allocate(memory, bytes));
+    static DeviceBuffer allocate(DeviceAccess access, Owner slices, Memory memory, long bytes) {
+        long address = bytes == 0 ? 0 : access.blocking(() -> access.driver().allocate(memory, bytes));
         PendingWork work = new PendingWork();
-        return new DeviceBuffer(site, slices, memory, address, bytes, work, () -> {
+        return new DeviceBuffer(access, slices, memory, address, bytes, work, null, () -> {
             work.await();
             if (bytes > 0) {
-                site.runBlocking(() -> site.driver().free(memory, address));
+                access.runBlocking(() -> access.driver().free(memory, address));
             }
         });
     }
 
-    static DeviceBuffer adopt(Site site, Owner slices, long address, long bytes) {
+    static DeviceBuffer allocateOn(DeviceStream stream, Owner slices, long bytes) {
+        DeviceAccess access = stream.access();
+        if (bytes == 0 || !access.driver().allocatesOnStreams()) {
+            return allocate(access, slices, Memory.DEVICE, bytes);
+        }
+        StreamOrderedAllocation ordered = access.blocking(
+                () -> new StreamOrderedAllocation(access, stream.unsafeHandle(), stream.backlog(), bytes));
         PendingWork work = new PendingWork();
-        return new DeviceBuffer(site, slices, Memory.DEVICE, address, bytes, work, work::await);
+        return new DeviceBuffer(
+                access, slices, Memory.DEVICE, ordered.address(), bytes, work, ordered, () -> ordered.free(work));
+    }
+
+    static long checkSize(long bytes) {
+        if (bytes < 0) {
+            throw new IllegalArgumentException("a buffer cannot have " + bytes + " bytes: pass 0 or more");
+        }
+        return bytes;
+    }
+
+    static DeviceBuffer adopt(DeviceAccess access, Owner slices, long address, long bytes) {
+        PendingWork work = new PendingWork();
+        return new DeviceBuffer(access, slices, Memory.DEVICE, address, bytes, work, null, work::await);
     }
 
     Memory memory() {
@@ -69,10 +91,32 @@ final class DeviceBuffer implements PinnedBuffer, StreamResource {
         afterRelease = action;
     }
 
-    void requireReachableFrom(Device user) {
-        Site.requireBackend(device(), user, "buffer");
-        if (memory == Memory.DEVICE) {
-            Site.requireDevice(device(), user, "buffer");
+    /** Checks that a stream's device can reach the memory, and makes the stream wait until that is allocated. */
+    void prepareFor(DeviceStream user) {
+        requireReachableFrom(user.device());
+        orderAllocationBefore(user);
+    }
+
+    /** As {@link #prepareFor(DeviceStream)}, for work that may run on any stream of a device. */
+    void prepareFor(Device user) {
+        requireReachableFrom(user);
+        if (ordered != null) {
+            ordered.await();
+        }
+    }
+
+    void orderAllocationBefore(DeviceStream user) {
+        if (ordered != null) {
+            ordered.orderBefore(user);
+        }
+    }
+
+    private void requireReachableFrom(Device user) {
+        if (!device().equals(user)) {
+            DeviceAccess.requireBackend(device(), user, "buffer");
+            if (memory == Memory.DEVICE && !access.driver().isReachableFrom(user.index())) {
+                DeviceAccess.requireDevice(device(), user, "buffer");
+            }
         }
     }
 
@@ -93,7 +137,7 @@ final class DeviceBuffer implements PinnedBuffer, StreamResource {
 
     @Override
     public Device device() {
-        return site.device();
+        return access.device();
     }
 
     @Override
@@ -110,7 +154,8 @@ final class DeviceBuffer implements PinnedBuffer, StreamResource {
     public Buffer slice(long offset, long size) {
         long start = address(offset, size);
         return slices.own(
-                Buffer.class, _ -> new DeviceBuffer(site, slices, memory, start, size, pendingWork, () -> {}));
+                Buffer.class,
+                _ -> new DeviceBuffer(access, slices, memory, start, size, pendingWork, ordered, () -> {}));
     }
 
     @Override

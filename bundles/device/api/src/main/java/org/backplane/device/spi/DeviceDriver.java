@@ -39,6 +39,26 @@ public interface DeviceDriver {
     /** No queued work uses the memory any more. May block. */
     void free(Memory memory, long address);
 
+    /** Returns whether the device has {@link #allocateOnStream} and {@link #freeOnStream}. */
+    default boolean allocatesOnStreams() {
+        return false;
+    }
+
+    /** Queues an allocation of device memory, and returns its address. {@link #free} can free it too. May block. */
+    default long allocateOnStream(long stream, long bytes) {
+        throw new UnsupportedOperationException("this device does not allocate in a stream's order");
+    }
+
+    /** Queues the free of memory from {@link #allocateOnStream}. May block. */
+    default void freeOnStream(long stream, long address) {
+        throw new UnsupportedOperationException("this device does not free in a stream's order");
+    }
+
+    /** Returns whether work on another device of the backend, given by its index, may use this device's memory. */
+    default boolean isReachableFrom(int peer) {
+        return false;
+    }
+
     /** May block. */
     long createStream();
 

@@ -7,13 +7,13 @@ import org.backplane.spi.Hold;
 
 /** The checked event. */
 final class DeviceEvent implements Event {
-    private final Site site;
+    private final DeviceAccess access;
     private final long handle;
     private volatile boolean recorded;
 
-    DeviceEvent(Site site) {
-        this.site = site;
-        this.handle = site.blocking(site.driver()::createEvent);
+    DeviceEvent(DeviceAccess access) {
+        this.access = access;
+        this.handle = access.blocking(access.driver()::createEvent);
     }
 
     long handle() {
@@ -25,24 +25,24 @@ final class DeviceEvent implements Event {
     }
 
     void recordOn(long stream) {
-        site.driver().recordEvent(stream, handle);
+        access.driver().recordEvent(stream, handle);
         recorded = true;
     }
 
     @Override
     public Device device() {
-        return site.device();
+        return access.device();
     }
 
     @Override
     public boolean isComplete() {
-        return !recorded || site.driver().isEventComplete(handle);
+        return !recorded || access.driver().isEventComplete(handle);
     }
 
     @Override
     public void synchronize() {
         if (recorded) {
-            site.runBlocking(() -> site.driver().synchronizeEvent(handle));
+            access.runBlocking(() -> access.driver().synchronizeEvent(handle));
         }
     }
 
@@ -50,19 +50,19 @@ final class DeviceEvent implements Event {
     public Duration since(Event start) {
         try (Hold<DeviceEvent> hold = Hold.on(start, DeviceEvent.class)) {
             DeviceEvent first = hold.get();
-            Site.requireDevice(first.device(), device(), "event");
+            DeviceAccess.requireDevice(first.device(), device(), "event");
             if (!first.recorded || !recorded) {
                 throw new IllegalStateException(
                         "an event that was never recorded has no time: record both on a stream");
             }
             first.synchronize();
             synchronize();
-            return site.driver().elapsed(first.handle, handle);
+            return access.driver().elapsed(first.handle, handle);
         }
     }
 
     @Override
     public void close() {
-        site.runBlocking(() -> site.driver().destroyEvent(handle));
+        access.runBlocking(() -> access.driver().destroyEvent(handle));
     }
 }

@@ -10,6 +10,7 @@ import org.backplane.device.Event;
 import org.backplane.device.Stream;
 import org.backplane.device.spi.DeviceDriver.Memory;
 import org.backplane.spi.Hold;
+import org.backplane.spi.Owner;
 import org.jspecify.annotations.Nullable;
 
 /** The checked stream. */
@@ -30,23 +31,29 @@ final class DeviceStream implements Stream {
     /** How many threads can queue work here at once with no allocation. */
     private static final int SPARES = 8;
 
-    private final Site site;
+    private final DeviceAccess access;
+    private final Owner generation;
     private final long handle;
     private final boolean owned;
     private final @Nullable Recording recording;
     private final Backlog backlog;
     private final AtomicReferenceArray<@Nullable Submission> spares = new AtomicReferenceArray<>(SPARES);
 
-    DeviceStream(Site site, long handle, boolean owned, @Nullable Recording recording) {
-        this.site = site;
+    DeviceStream(DeviceAccess access, Owner generation, long handle, boolean owned, @Nullable Recording recording) {
+        this.access = access;
+        this.generation = generation;
         this.handle = handle;
         this.owned = owned;
         this.recording = recording;
-        this.backlog = new Backlog(site, handle);
+        this.backlog = new Backlog(access, handle);
     }
 
-    Site site() {
-        return site;
+    DeviceAccess access() {
+        return access;
+    }
+
+    Backlog backlog() {
+        return backlog;
     }
 
     boolean isRecording() {
@@ -63,7 +70,7 @@ final class DeviceStream implements Stream {
         return new Submission(this);
     }
 
-    /** Two threads may choose one place, which only drops a spare. */
+    /** Keeps a submission for reuse. If two threads choose the same slot, one submission is merely garbage. */
     void recycle(Submission submission) {
         for (int i = 0; i < SPARES; i++) {
             if (spares.get(i) == null) {
@@ -84,7 +91,14 @@ final class DeviceStream implements Stream {
 
     @Override
     public Device device() {
-        return site.device();
+        return access.device();
+    }
+
+    @Override
+    public Buffer allocate(long bytes) {
+        requireRunning("allocate");
+        return generation.own(
+                Buffer.class, slices -> DeviceBuffer.allocateOn(this, slices, DeviceBuffer.checkSize(bytes)));
     }
 
     // A copy of a segment is done on return. A Submission would note it after its wait, so that closing the buffer
@@ -96,7 +110,7 @@ final class DeviceStream implements Stream {
         try (Hold<DeviceBuffer> hold = Hold.on(to, DeviceBuffer.class);
                 Arena arena = Arena.ofConfined()) {
             DeviceBuffer target = hold.get();
-            target.requireReachableFrom(device());
+            target.prepareFor(this);
             long address = target.address(0, bytes);
             MemorySegment stage = stage(arena, bytes);
             for (long done = 0; done < bytes; done += CHUNK) {
@@ -113,7 +127,7 @@ final class DeviceStream implements Stream {
         try (Hold<DeviceBuffer> hold = Hold.on(from, DeviceBuffer.class);
                 Arena arena = Arena.ofConfined()) {
             DeviceBuffer source = hold.get();
-            source.requireReachableFrom(device());
+            source.prepareFor(this);
             long bytes = source.byteSize();
             if (bytes > to.byteSize()) {
                 throw new IndexOutOfBoundsException(
@@ -136,8 +150,8 @@ final class DeviceStream implements Stream {
 
     private void copyAndWait(Memory toMemory, long to, Memory fromMemory, long from, long bytes) {
         // In one step, so that no failure to start a thread can free the staging area under the copy.
-        site.runBlocking(() -> {
-            site.driver().copy(handle, toMemory, to, fromMemory, from, bytes);
+        access.runBlocking(() -> {
+            access.driver().copy(handle, toMemory, to, fromMemory, from, bytes);
             synchronize();
         });
     }
@@ -158,7 +172,7 @@ final class DeviceStream implements Stream {
                 Addresses.requireApart(sourceAddress, targetAddress, bytes);
             }
             if (bytes > 0) {
-                site.driver().copy(handle, target.memory(), targetAddress, source.memory(), sourceAddress, bytes);
+                access.driver().copy(handle, target.memory(), targetAddress, source.memory(), sourceAddress, bytes);
             }
         }
     }
@@ -168,7 +182,7 @@ final class DeviceStream implements Stream {
         try (Submission work = begin()) {
             DeviceBuffer target = work.use(buffer);
             if (target.byteSize() > 0) {
-                site.driver().fill(handle, target.memory(), target.unsafeAddress(), value, target.byteSize());
+                access.driver().fill(handle, target.memory(), target.unsafeAddress(), value, target.byteSize());
             }
         }
     }
@@ -177,7 +191,7 @@ final class DeviceStream implements Stream {
     public void record(Event event) {
         requireRunning("record an event");
         try (Hold<DeviceEvent> hold = Hold.on(event, DeviceEvent.class)) {
-            Site.requireDevice(hold.get().device(), device(), "event");
+            DeviceAccess.requireDevice(hold.get().device(), device(), "event");
             hold.get().recordOn(handle);
         }
     }
@@ -186,11 +200,11 @@ final class DeviceStream implements Stream {
     public void waitFor(Event event) {
         requireRunning("wait for an event");
         try (Hold<DeviceEvent> hold = Hold.on(event, DeviceEvent.class)) {
-            Site.requireBackend(hold.get().device(), device(), "event");
-            if (!site.driver().waitsForOtherDevices() && !hold.get().device().equals(device())) {
+            DeviceAccess.requireBackend(hold.get().device(), device(), "event");
+            if (!access.driver().waitsForOtherDevices() && !hold.get().device().equals(device())) {
                 hold.get().synchronize();
             } else if (hold.get().wasRecorded()) {
-                site.driver().waitForEvent(handle, hold.get().handle());
+                access.driver().waitForEvent(handle, hold.get().handle());
             }
         }
     }
@@ -206,7 +220,7 @@ final class DeviceStream implements Stream {
     public boolean isIdle() {
         requireRunning("be idle");
         backlog.report();
-        return site.driver().isStreamIdle(handle);
+        return access.driver().isStreamIdle(handle);
     }
 
     @Override
@@ -235,7 +249,7 @@ final class DeviceStream implements Stream {
         }
         backlog.end();
         if (owned) {
-            site.runBlocking(() -> site.driver().destroyStream(handle));
+            access.runBlocking(() -> access.driver().destroyStream(handle));
         }
         backlog.report();
     }

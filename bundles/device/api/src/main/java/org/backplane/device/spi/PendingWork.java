@@ -4,6 +4,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The streams that may still be using one resource. It is thread-safe.
@@ -44,8 +45,14 @@ public final class PendingWork {
 
     /** Waits until that work has ended, well or badly. A failure is left for the stream to report. */
     public void await() {
+        awaitExcept(null);
+    }
+
+    /** As {@link #await}, for a release that is itself queued behind the work of one stream. */
+    void awaitExcept(@Nullable Backlog queued) {
         for (Use use : uses.get()) {
-            if (!use.stream().hasFinished(use.coveredBy().get())) {
+            if (!use.stream().equals(queued)
+                    && !use.stream().hasFinished(use.coveredBy().get())) {
                 use.stream().awaitQuietly();
             }
         }

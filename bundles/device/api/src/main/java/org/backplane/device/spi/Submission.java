@@ -46,7 +46,7 @@ public final class Submission implements AutoCloseable {
      * @throws IllegalStateException if it is closed
      */
     public static Submission on(Stream stream, String backend) {
-        Hold<DeviceStream> hold = Hold.on(stream, DeviceStream.class);
+        Hold<DeviceStream> hold = Hold.unsafeOn(stream, DeviceStream.class);
         Device device = hold.get().device();
         if (!device.backend().equals(backend)) {
             hold.close();
@@ -65,7 +65,7 @@ public final class Submission implements AutoCloseable {
         if (!submission.device().equals(device)) {
             Device other = submission.device();
             submission.close();
-            Site.requireDevice(other, device, "stream");
+            DeviceAccess.requireDevice(other, device, "stream");
         }
         return submission;
     }
@@ -95,15 +95,23 @@ public final class Submission implements AutoCloseable {
         return use(buffer).address(0, bytes);
     }
 
+    /** As {@link #address}, for a copy that the vendor makes between devices. The buffer may be any device's. */
+    public long peerAddress(Buffer buffer, long bytes) {
+        DeviceBuffer used = use(buffer, DeviceBuffer.class);
+        DeviceAccess.requireBackend(used.device(), device(), "buffer");
+        used.orderAllocationBefore(stream);
+        return used.address(0, bytes);
+    }
+
     DeviceBuffer use(Buffer buffer) {
         DeviceBuffer used = use(buffer, DeviceBuffer.class);
-        used.requireReachableFrom(device());
+        used.prepareFor(stream);
         return used;
     }
 
     /** Returns the implementation of a live object that the work uses. It throws as {@link Hold#on} does. */
     public <T extends StreamResource> T use(AutoCloseable liveObject, Class<T> implementation) {
-        Hold<T> hold = Hold.on(liveObject, implementation);
+        Hold<T> hold = Hold.unsafeOn(liveObject, implementation);
         resources.add(hold);
         return hold.get();
     }
@@ -113,7 +121,7 @@ public final class Submission implements AutoCloseable {
      * that is being updated, while the update waits for this submission.
      */
     public <T extends @Nullable Object> T call(Supplier<T> work) {
-        return stream.site().whileCurrent(work);
+        return stream.access().whileCurrent(work);
     }
 
     /** Returns native memory for the call's arguments, with undefined contents. Each call may return the same. */

@@ -5,7 +5,7 @@
  * <p><b>Provisional:</b> any release may change it, and gives it a new major version if that breaks a backend.
  */
 @Export(attribute = {"status=provisional", "mandatory:=status"})
-@Version("1.0.0")
+@Version("1.1.0")
 @NullMarked
 package org.backplane.device.spi;
 

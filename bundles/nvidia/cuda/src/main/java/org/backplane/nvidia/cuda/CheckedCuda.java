@@ -5,10 +5,14 @@ import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.LongConsumer;
 import org.backplane.api.LibraryVersion;
+import org.backplane.device.Buffer;
 import org.backplane.device.Device;
 import org.backplane.device.Stream;
+import org.backplane.device.spi.Addresses;
 import org.backplane.device.spi.CheckedAccelerator;
+import org.backplane.device.spi.DeviceDriver;
 import org.backplane.device.spi.Holds;
+import org.backplane.device.spi.Submission;
 import org.backplane.nvidia.Cuda;
 import org.backplane.nvidia.CudaModule;
 import org.backplane.nvidia.Graph;
@@ -61,7 +65,7 @@ final class CheckedCuda implements Cuda {
 
     @Override
     public int attribute(Device device, int attribute) {
-        return card(device).attribute(attribute);
+        return card(device).context().attribute(attribute);
     }
 
     @Override
@@ -78,7 +82,54 @@ final class CheckedCuda implements Cuda {
     public CudaModule load(Device device, byte[] code) {
         PrimaryContext context = card(device).context();
         Image image = Image.of(code);
-        return owner.own(CudaModule.class, self -> new LoadedModule(context, device, image, self));
+        return owner.own(CudaModule.class, self -> new LoadedModule(context, accelerator, device, image, self));
+    }
+
+    @Override
+    public boolean canAccessPeer(Device device, Device peer) {
+        return card(device).canAccess(card(peer));
+    }
+
+    @Override
+    public void enablePeerAccess(Device device, Device peer) {
+        if (!canAccessPeer(device, peer)) {
+            throw new IllegalArgumentException(
+                    "%s cannot access %s as a peer: ask canAccessPeer first, and move the data with copyPeer"
+                            .formatted(device, peer));
+        }
+        card(peer).admit(card(device), device.index());
+    }
+
+    @Override
+    public void copyPeer(Stream stream, Buffer from, Buffer to) {
+        try (Submission work = Submission.on(stream, BACKEND)) {
+            long bytes = from.byteSize();
+            long source = work.peerAddress(from, bytes);
+            long target = work.peerAddress(to, bytes);
+            Addresses.requireApart(source, target, bytes);
+            if (bytes == 0) {
+                return;
+            }
+            CudaDevice card = card(work.device());
+            // The peer function takes device memory alone, and cannot be captured. The plain one tells devices by
+            // address.
+            if (from.isPinned() || to.isPinned() || work.isRecorded()) {
+                card.copy(work.stream(), kindOf(to), target, kindOf(from), source, bytes);
+                return;
+            }
+            long sourceContext = card(from.device()).context().handle();
+            long targetContext = card(to.device()).context().handle();
+            MemoryBinding cuda = card.context().driver().memory();
+            card.context()
+                    .call(
+                            "cuMemcpyPeerAsync",
+                            () -> cuda.cuMemcpyPeerAsync(
+                                    target, targetContext, source, sourceContext, bytes, work.stream()));
+        }
+    }
+
+    private static DeviceDriver.Memory kindOf(Buffer buffer) {
+        return buffer.isPinned() ? DeviceDriver.Memory.HOST : DeviceDriver.Memory.DEVICE;
     }
 
     @Override

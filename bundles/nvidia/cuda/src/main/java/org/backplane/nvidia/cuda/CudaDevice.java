@@ -2,6 +2,8 @@ package org.backplane.nvidia.cuda;
 
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.IntSupplier;
 import java.util.function.Supplier;
 import org.backplane.device.DeviceProperties;
@@ -15,13 +17,21 @@ final class CudaDevice implements DeviceDriver {
 
     private final PrimaryContext context;
     private final DeviceBinding cuda;
+    private final MemoryBinding memoryCalls;
     private final int architecture;
+    private final boolean hasPool;
+
+    /** The indices of the devices that may use this one's memory. */
+    private final Set<Integer> peers = ConcurrentHashMap.newKeySet();
 
     CudaDevice(PrimaryContext context) {
         this.context = context;
         this.cuda = context.driver().devices();
-        this.architecture = 10 * attribute(DeviceBinding.CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)
-                + attribute(DeviceBinding.CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+        this.memoryCalls = context.driver().memory();
+        this.hasPool = memoryCalls.hasMemoryPools()
+                && context.attribute(MemoryBinding.CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED) != 0;
+        this.architecture = 10 * context.attribute(DeviceBinding.CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)
+                + context.attribute(DeviceBinding.CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
     }
 
     PrimaryContext context() {
@@ -32,10 +42,35 @@ final class CudaDevice implements DeviceDriver {
         return architecture;
     }
 
-    int attribute(int attribute) {
-        int[] value = new int[1];
-        context.check("cuDeviceGetAttribute", cuda.cuDeviceGetAttribute(value, attribute, context.device()));
-        return value[0];
+    boolean canAccess(CudaDevice peer) {
+        int[] possible = new int[1];
+        context.check(
+                "cuDeviceCanAccessPeer",
+                memoryCalls.cuDeviceCanAccessPeer(possible, context.device(), peer.context.device()));
+        return possible[0] != 0;
+    }
+
+    /** Lets another device use this one's memory. */
+    void admit(CudaDevice user, int index) {
+        long own = context.handle();
+        int status = user.context.blocking(() -> memoryCalls.cuCtxEnablePeerAccess(own, 0));
+        if (status != MemoryBinding.CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED) {
+            context.check("cuCtxEnablePeerAccess", status);
+        }
+        // Access between contexts does not cover what a pool has allocated.
+        if (hasPool) {
+            MemoryBinding.CUmemAccessDesc access = new MemoryBinding.CUmemAccessDesc(
+                    new MemoryBinding.CUmemLocation(MemoryBinding.CU_MEM_LOCATION_TYPE_DEVICE, user.context.device()),
+                    MemoryBinding.CU_MEM_ACCESS_FLAGS_PROT_READWRITE);
+            long pool = pool();
+            context.callBlocking("cuMemPoolSetAccess", () -> memoryCalls.cuMemPoolSetAccess(pool, access, 1));
+        }
+        peers.add(index);
+    }
+
+    @Override
+    public boolean isReachableFrom(int peer) {
+        return peers.contains(peer);
     }
 
     @Override
@@ -47,7 +82,7 @@ final class CudaDevice implements DeviceDriver {
         return new DeviceProperties(
                 Ffm.readChars(MemorySegment.ofArray(name)),
                 "sm_" + architecture,
-                attribute(DeviceBinding.CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
+                context.attribute(DeviceBinding.CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT),
                 memory[0]);
     }
 
@@ -78,6 +113,30 @@ final class CudaDevice implements DeviceDriver {
             case DEVICE -> context.call("cuMemFree", () -> cuda.cuMemFree(address));
             case HOST -> context.call("cuMemFreeHost", () -> cuda.cuMemFreeHost(address));
         }
+    }
+
+    @Override
+    public boolean allocatesOnStreams() {
+        return hasPool;
+    }
+
+    /** Returns the default pool. Another library may make its own the current one, which our peers could not reach. */
+    private long pool() {
+        return context.create(
+                "cuDeviceGetDefaultMemPool", pool -> memoryCalls.cuDeviceGetDefaultMemPool(pool, context.device()));
+    }
+
+    @Override
+    public long allocateOnStream(long stream, long bytes) {
+        long pool = pool();
+        return context.create(
+                "cuMemAllocFromPoolAsync",
+                address -> memoryCalls.cuMemAllocFromPoolAsync(address, bytes, pool, stream));
+    }
+
+    @Override
+    public void freeOnStream(long stream, long address) {
+        context.call("cuMemFreeAsync", () -> memoryCalls.cuMemFreeAsync(address, stream));
     }
 
     /** The stream does not wait for the default stream, so other libraries' work there stays apart from it. */

@@ -44,6 +44,7 @@ public final class CudaProvider implements BackendProvider {
         Driver driver = new Driver(
                 statuses,
                 context.bind(DeviceBinding.class),
+                context.bind(MemoryBinding.class),
                 context.bind(ModuleBinding.class),
                 context.bind(GraphBinding.class),
                 context.threads(CallThreads.UNLIMITED, STACK_BYTES));

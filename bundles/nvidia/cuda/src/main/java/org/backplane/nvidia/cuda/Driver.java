@@ -4,4 +4,9 @@ import org.backplane.spi.CallThreads;
 
 /** One generation's bindings to the driver, and its threads for calls that block. */
 record Driver(
-        Statuses statuses, DeviceBinding devices, ModuleBinding modules, GraphBinding graphs, CallThreads threads) {}
+        Statuses statuses,
+        DeviceBinding devices,
+        MemoryBinding memory,
+        ModuleBinding modules,
+        GraphBinding graphs,
+        CallThreads threads) {}

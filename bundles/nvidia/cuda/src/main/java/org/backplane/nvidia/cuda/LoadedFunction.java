@@ -16,10 +16,14 @@ import org.backplane.device.spi.Submission;
 import org.backplane.nvidia.CacheConfig;
 import org.backplane.nvidia.Dim3;
 import org.backplane.nvidia.KernelLaunch;
+import org.backplane.nvidia.TensorMap;
 
 /** One kernel of a loaded module: its parameters, and the launch itself. It is thread-safe. */
 final class LoadedFunction {
     private static final int ALIGNMENT = 16;
+
+    /** The most blocks that a cluster may have on every device. A kernel must ask for more. */
+    private static final int PORTABLE_CLUSTER = 8;
 
     private final PrimaryContext context;
     private final ModuleBinding cuda;
@@ -30,8 +34,11 @@ final class LoadedFunction {
     /** A launch's scratch memory has a pointer to each argument, and then the arguments at these offsets. */
     private final int[] offsets;
 
-    private final int scratchBytes;
+    /** Where the arguments end. Tensor maps are encoded there, and then the launch's configuration is written there. */
+    private final int workOffset;
+
     private volatile int sharedMemoryLimit;
+    private volatile boolean allowsLargeClusters;
 
     /** The context must be current. */
     LoadedFunction(PrimaryContext context, String name, long handle, List<Integer> parameterSizes) {
@@ -46,7 +53,7 @@ final class LoadedFunction {
             offsets[i] = Math.ceilDiv(end, ALIGNMENT) * ALIGNMENT;
             end = offsets[i] + sizes[i];
         }
-        this.scratchBytes = end;
+        this.workOffset = Math.ceilDiv(end, ALIGNMENT) * ALIGNMENT;
         int[] limit = new int[1];
         context.check(
                 "cuFuncGetAttribute",
@@ -67,6 +74,10 @@ final class LoadedFunction {
         if (launch.sharedMemory() > sharedMemoryLimit) {
             context.blocking(() -> raiseSharedMemoryLimit(launch.sharedMemory()));
         }
+        if (launch.cluster().isPresent() || launch.cooperative()) {
+            launchWithAttributes(work, launch, arguments);
+            return;
+        }
         Dim3 grid = launch.grid();
         Dim3 block = launch.block();
         int status;
@@ -82,14 +93,68 @@ final class LoadedFunction {
                     block.z(),
                     launch.sharedMemory(),
                     work.stream(),
-                    arguments,
-                    MemorySegment.NULL);
+                    arguments.address(),
+                    0);
         } finally {
             context.pop();
         }
         if (status != StartBinding.CUDA_SUCCESS) {
-            throw refused("cuLaunchKernel", status, "grid %s and block %s".formatted(shape(grid), shape(block)));
+            throw refused("cuLaunchKernel", status, describe(launch));
         }
+    }
+
+    private void launchWithAttributes(Submission work, KernelLaunch launch, MemorySegment arguments) {
+        Dim3 cluster = launch.cluster().orElse(null);
+        if (cluster != null
+                && (long) cluster.x() * cluster.y() * cluster.z() > PORTABLE_CLUSTER
+                && !allowsLargeClusters) {
+            context.blocking(() -> allowLargeClusters(launch));
+        }
+        long config = LaunchConfig.write(arguments, workOffset, launch, work.stream());
+        int status;
+        context.push();
+        try {
+            status = cuda.cuLaunchKernelEx(config, handle, arguments.address(), 0);
+        } finally {
+            context.pop();
+        }
+        if (status != StartBinding.CUDA_SUCCESS) {
+            String fix = status == ModuleBinding.CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE
+                    ? ": launch no more blocks than residentBlocks returns"
+                    : "";
+            throw refused("cuLaunchKernelEx", status, describe(launch) + fix);
+        }
+    }
+
+    private boolean allowLargeClusters(KernelLaunch launch) {
+        int status =
+                cuda.cuFuncSetAttribute(handle, ModuleBinding.CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 1);
+        if (status != StartBinding.CUDA_SUCCESS) {
+            throw refused("cuFuncSetAttribute", status, describe(launch));
+        }
+        allowsLargeClusters = true;
+        return true;
+    }
+
+    int residentBlocksPerProcessor(int threads, int sharedMemory) {
+        if (threads < 1 || sharedMemory < 0) {
+            throw new IllegalArgumentException(
+                    "a block has 1 thread or more and 0 bytes of shared memory or more, and not %d and %d"
+                            .formatted(threads, sharedMemory));
+        }
+        int[] blocks = new int[1];
+        context.callBlocking("cuOccupancyMaxActiveBlocksPerMultiprocessor", () -> {
+            raiseSharedMemoryLimit(sharedMemory); // Above the kernel's limit the driver answers 0.
+            return cuda.cuOccupancyMaxActiveBlocksPerMultiprocessor(blocks, handle, threads, sharedMemory);
+        });
+        return blocks[0];
+    }
+
+    private static String describe(KernelLaunch launch) {
+        return "grid " + shape(launch.grid()) + " and block " + shape(launch.block())
+                + launch.cluster()
+                        .map(size -> ", in clusters of " + shape(size))
+                        .orElse("");
     }
 
     private static String shape(Dim3 size) {
@@ -107,7 +172,7 @@ final class LoadedFunction {
             throw new IllegalArgumentException("%s takes %d arguments and got %d: pass values of %s bytes"
                     .formatted(name, sizes.length, arguments.size(), parameterSizes()));
         }
-        MemorySegment scratch = work.scratch(scratchBytes);
+        MemorySegment scratch = work.scratch(workOffset + Math.max(TensorMaps.WORK_BYTES, LaunchConfig.BYTES));
         for (int i = 0; i < sizes.length; i++) {
             scratch.setAtIndex(JAVA_LONG, i, scratch.address() + offsets[i]);
             switch (arguments.get(i)) {
@@ -119,6 +184,9 @@ final class LoadedFunction {
                 case Short value -> scratch.set(ValueLayout.JAVA_SHORT, place(i, Short.BYTES, "short"), value);
                 case Byte value -> scratch.set(JAVA_BYTE, place(i, Byte.BYTES, "byte"), value);
                 case Boolean value -> scratch.set(ValueLayout.JAVA_BOOLEAN, place(i, 1, "boolean"), value);
+                case TensorMap map ->
+                    TensorMaps.encode(
+                            context, work, map, scratch, workOffset, place(i, TensorMaps.MAP_BYTES, "TensorMap"));
                 case MemorySegment struct ->
                     MemorySegment.copy(struct, 0, scratch, place(i, struct.byteSize(), "struct"), struct.byteSize());
                 default -> throw new AssertionError("KernelLaunch admits no other type");

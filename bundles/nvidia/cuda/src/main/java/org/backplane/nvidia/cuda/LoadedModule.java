@@ -7,8 +7,11 @@ import java.util.List;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentMap;
 import org.backplane.api.NativeCallException;
+import org.backplane.device.Buffer;
 import org.backplane.device.Device;
 import org.backplane.device.Stream;
+import org.backplane.device.spi.Addresses;
+import org.backplane.device.spi.CheckedAccelerator;
 import org.backplane.device.spi.PendingWork;
 import org.backplane.device.spi.StreamResource;
 import org.backplane.device.spi.Submission;
@@ -17,6 +20,7 @@ import org.backplane.nvidia.CudaFunction;
 import org.backplane.nvidia.CudaModule;
 import org.backplane.nvidia.KernelLaunch;
 import org.backplane.runtime.Ffm;
+import org.backplane.spi.Hold;
 import org.backplane.spi.Owner;
 import org.jspecify.annotations.Nullable;
 
@@ -26,6 +30,7 @@ final class LoadedModule implements CudaModule, StreamResource {
 
     private final PrimaryContext context;
     private final ModuleBinding cuda;
+    private final CheckedAccelerator accelerator;
     private final Device device;
     private final long handle;
     private final Owner owner;
@@ -35,9 +40,10 @@ final class LoadedModule implements CudaModule, StreamResource {
     /** Kept only where the driver cannot tell a kernel's parameters. */
     private final @Nullable Image image;
 
-    LoadedModule(PrimaryContext context, Device device, Image image, Owner owner) {
+    LoadedModule(PrimaryContext context, CheckedAccelerator accelerator, Device device, Image image, Owner owner) {
         this.context = context;
         this.cuda = context.driver().modules();
+        this.accelerator = accelerator;
         this.device = device;
         this.owner = owner;
         this.image = cuda.hasParameterInfo() ? null : image;
@@ -126,6 +132,29 @@ final class LoadedModule implements CudaModule, StreamResource {
     @Override
     public List<Integer> parameterSizes(String function) {
         return find(function).parameterSizes();
+    }
+
+    @Override
+    public int residentBlocks(String function, int threads, int sharedMemory) {
+        return find(function).residentBlocksPerProcessor(threads, sharedMemory)
+                * context.attribute(DeviceBinding.CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
+    }
+
+    @Override
+    public Buffer global(String name) {
+        long[] address = new long[1];
+        long[] bytes = new long[1];
+        int status = context.blocking(() -> cuda.cuModuleGetGlobal(address, bytes, handle, name));
+        if (status == ModuleBinding.CUDA_ERROR_NOT_FOUND) {
+            throw new IllegalArgumentException("the module has no variable named '" + name
+                    + "': declare it __device__ or __constant__, and use its mangled name if it is in a namespace");
+        }
+        context.check("cuModuleGetGlobal", status);
+        try (Hold<LoadedModule> self = Hold.on(owner.self(CudaModule.class), LoadedModule.class)) {
+            Buffer buffer = accelerator.unsafeAdoptBuffer(device.index(), address[0], bytes[0]);
+            Addresses.keepWhileUsed(buffer, self);
+            return buffer;
+        }
     }
 
     @Override

@@ -35,6 +35,13 @@ final class PrimaryContext implements AutoCloseable {
         return device;
     }
 
+    /** Returns a {@code CUdevice_attribute}, which needs no context. */
+    int attribute(int attribute) {
+        int[] value = new int[1];
+        check("cuDeviceGetAttribute", binding.cuDeviceGetAttribute(value, attribute, device));
+        return value[0];
+    }
+
     long handle() {
         long known = handle;
         return known != 0 ? known : driver.threads().callIfVirtual(this::retain);

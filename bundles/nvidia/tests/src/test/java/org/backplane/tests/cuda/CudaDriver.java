@@ -1,5 +1,6 @@
 package org.backplane.tests.cuda;
 
+import org.backplane.tensor.TensorView;
 import static java.lang.foreign.ValueLayout.ADDRESS;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
@@ -69,7 +70,7 @@ public final class CudaDriver {
         Needs.cCompiler();
         Path sources = Checkout.resources("nvidia").resolve("cuda-driver");
         List<String> all = new ArrayList<>(List.of("-O0", "-I" + headers(), "-I" + sources, "-I" + Checkout.sharedC()));
-        List.of("streams.c", "modules.c", "graphs.c")
+        List.of("streams.c", "memory.c", "modules.c", "kernels.c", "graphs.c")
                 .forEach(file -> all.add(sources.resolve(file).toString()));
         all.addAll(List.of(flags));
         return CCompiler.compile("cuda-driver/devices.c", folder.resolve("libcuda.so.1"), all.toArray(String[]::new));
@@ -96,7 +97,7 @@ public final class CudaDriver {
     /** Starts that framework on the settings alone. */
     public static Container framework(Path folder, Map<String, String> settings, Class<?>... sharedPackages)
             throws Exception {
-        List<Class<?>> shared = new ArrayList<>(List.of(Accelerator.class, Submission.class, Cuda.class));
+        List<Class<?>> shared = new ArrayList<>(List.of(Accelerator.class, Submission.class, TensorView.class, Cuda.class));
         shared.addAll(List.of(sharedPackages));
         Container container = new Container(folder, settings, shared.toArray(Class<?>[]::new));
         for (String artifact : BUNDLES) {

@@ -5,8 +5,8 @@ import org.backplane.device.Device;
 import org.backplane.spi.CallThreads;
 import org.jspecify.annotations.Nullable;
 
-/** A device, and one generation's means of reaching it. */
-record Site(Device device, DeviceDriver driver, CallThreads threads) {
+/** A device, with the driver and the platform threads through which one generation of its backend calls it. */
+record DeviceAccess(Device device, DeviceDriver driver, CallThreads threads) {
     <T extends @Nullable Object> T blocking(Supplier<T> work) {
         return threads.callIfVirtual(work);
     }

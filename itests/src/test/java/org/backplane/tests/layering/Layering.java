@@ -31,7 +31,10 @@ final class Layering {
 private static final Pattern OWN_PACKAGE = Pattern.compile("(org/backplane(?:/[a-z][a-z0-9]*)+)/[A-Z]");
 private static final int MOST_CLASSES = 36;
 
-private static final Pattern GENERATED = Pattern.compile("_(Forwarder|Handle|Binding)(\\$|$)");
+    /** The standard headers that NVRTC gives to device code, which are no stand-in's source. */
+    private static final String DEVICE_HEADERS = "nvidia/nvrtc/include/";
+
+    private static final Pattern GENERATED = Pattern.compile("_(Forwarder|Handle|Binding)(\\$|$)");
     /** All of {@code runtime} but what backends need for raw memory and the log. */
     private static final Pattern CALL_PATH = Pattern.compile("org/backplane/runtime/(?!Ffm|Log)\\w+");
     /** Each kernel module is a generation of its own, so this backend builds on the call path as the resolver does. */
@@ -114,7 +117,8 @@ faults.add(name + " is in a cycle of packages");
 
 private void checkFiles(Part part) {
         part.entries().forEach((entry, bytes) -> {
-            if (entry.matches(".*\\.(c|cc|h)") || Arrays.equals(Arrays.copyOf(bytes, 4), "\177ELF".getBytes(UTF_8))) {
+            boolean source = entry.matches(".*\\.(c|cc|h)") && !(part.name() + "/" + entry).startsWith(DEVICE_HEADERS);
+            if (source || Arrays.equals(Arrays.copyOf(bytes, 4), "\177ELF".getBytes(UTF_8))) {
                 faults.add(part.name() + " ships native code: " + entry);
             }
         });

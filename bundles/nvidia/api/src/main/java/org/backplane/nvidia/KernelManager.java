@@ -29,14 +29,15 @@ public interface KernelManager {
 
     /**
      * Compiles a kernel for the architecture of every device, or takes it from the disk cache. A device that NVRTC knows
-     * gets a cubin, and a newer one PTX. The CUDA headers are found and added to the include path.
+     * gets a cubin with all of its own instructions, such as {@code sm_90a}, and a newer one gets PTX.
      *
      * <p>Threads that ask for the same kernel share one compile. A label that has another kernel gets the new one once
      * that has compiled, and no launch fails meanwhile.
      *
      * @param kernelName as in C++, such as {@code scale<float>}
-     * @param program with no architecture of its own
+     * @param program if it has an architecture of its own, it is compiled for that, and for the devices that can run it
      * @return whether NVRTC ran, which it does not for a kernel that the label or the disk cache has
+     * @throws IllegalArgumentException if no device can run the program's own architecture
      * @throws CompileException with the compiler's log; the label is unchanged then
      * @throws BackendUnavailableException unless it {@link #isEnabled}
      */
@@ -55,6 +56,14 @@ public interface KernelManager {
 
     /** Queues a kernel on the stream's device. See {@link CudaFunction#launch}. */
     void launch(String label, Stream stream, KernelLaunch launch);
+
+    /**
+     * Returns a label's function on a device, for its occupancy and its module's variables. It works until the label gets
+     * another kernel or {@code cuda} is updated.
+     */
+    default CudaFunction function(String label, Device device) {
+        throw new UnsupportedOperationException("this backend does not give out its functions: update its bundle");
+    }
 
     /** Sets a label's preference on every device, also for kernels that replace it. */
     void setCacheConfig(String label, CacheConfig config);

@@ -26,6 +26,14 @@ public interface Nvrtc {
     List<Integer> architectures();
 
     /**
+     * Returns the folders in which a compile looks for headers after the program's own: CUDA's, unless the program names
+     * a folder with {@code cuda_runtime.h}, and then those of the standard C and C++ headers.
+     */
+    default List<Path> systemIncludePath(Program program) {
+        return List.of();
+    }
+
+    /**
      * Compiles a program. A compile cannot be cancelled, so an interrupt is kept until it has ended.
      *
      * @throws CompileException with the compiler's log, if it refuses the source, an option or a name expression

@@ -14,7 +14,8 @@ import java.util.stream.Stream;
  * CUDA C++ source, and how to compile it.
  *
  * @param fileName what the compiler's log calls the source
- * @param architecture {@code sm_90} for a cubin, {@code compute_90} for PTX; without one, PTX for the compiler's default
+ * @param architecture {@code sm_90} or {@code sm_90a} for a cubin, {@code compute_90} for PTX; without one, PTX for the
+ *     compiler's default
  * @param options as on the compiler's command line, one to an element
  * @param headers the text of each header, by the name in its {@code #include}
  * @param nameExpressions kernels and variables whose mangled names are wanted, such as {@code scale<float>}. Naming a

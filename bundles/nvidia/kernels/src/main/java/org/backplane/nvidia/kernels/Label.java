@@ -44,9 +44,10 @@ final class Label implements AutoCloseable {
             int architecture,
             Program program,
             String kernelName,
+            Function<Program, Optional<String>> digest,
             Function<Optional<String>, KernelManager.Build> compiler) {
         Entry before = entries.get(architecture);
-        Optional<String> sources = Sources.digest(program);
+        Optional<String> sources = digest.apply(program);
         Entry old;
         KernelManager.Build build;
         changing.lock();
@@ -69,7 +70,7 @@ final class Label implements AutoCloseable {
                 kernel.loadBeside(old.kernel());
             }
             // A header may have been edited during the compile.
-            boolean unchanged = Sources.digest(program).equals(sources);
+            boolean unchanged = digest.apply(program).equals(sources);
             entries.put(architecture, new Entry(kernel, program, unchanged ? sources : Optional.empty()));
         } finally {
             changing.unlock();

@@ -9,6 +9,7 @@ import java.util.concurrent.ConcurrentMap;
 import org.backplane.device.Device;
 import org.backplane.device.Stream;
 import org.backplane.nvidia.Cuda;
+import org.backplane.nvidia.CudaFunction;
 import org.backplane.nvidia.KernelLaunch;
 import org.backplane.spi.UserText;
 
@@ -57,16 +58,25 @@ final class Labels implements AutoCloseable {
         return found != null && found.kernel(architecture) != null;
     }
 
+    private static LazyKernel kernel(String name, Label label, Device device, Integer architecture) {
+        LazyKernel kernel = label.kernel(architecture);
+        if (kernel == null) {
+            throw new IllegalArgumentException("'%s' is not compiled for %s (sm_%d): compile it for that device"
+                    .formatted(name, device, architecture));
+        }
+        return kernel;
+    }
+
+    CudaFunction function(String name, Device device) {
+        return kernel(name, compiled(name), device, architecture(device)).function(device);
+    }
+
     void launch(String name, Stream stream, KernelLaunch launch) {
         Label label = compiled(name);
         Device device = stream.device();
         Integer architecture = architecture(device);
         while (true) {
-            LazyKernel kernel = label.kernel(architecture);
-            if (kernel == null) {
-                throw new IllegalArgumentException("'%s' is not compiled for %s (sm_%d): compile it for that device"
-                        .formatted(name, device, architecture));
-            }
+            LazyKernel kernel = kernel(name, label, device, architecture);
             try {
                 kernel.launch(device, stream, launch);
                 return;

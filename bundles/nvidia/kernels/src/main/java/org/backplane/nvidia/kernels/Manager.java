@@ -1,13 +1,16 @@
 package org.backplane.nvidia.kernels;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
 
 import java.util.HashSet;
+import java.util.List;
 import java.util.Set;
 import org.backplane.device.Device;
 import org.backplane.device.Stream;
 import org.backplane.nvidia.CacheConfig;
 import org.backplane.nvidia.Cuda;
+import org.backplane.nvidia.CudaFunction;
 import org.backplane.nvidia.Kernel;
 import org.backplane.nvidia.KernelLaunch;
 import org.backplane.nvidia.KernelManager;
@@ -41,9 +44,15 @@ final class Manager implements KernelManager {
     @Override
     public boolean compile(String label, String kernelName, Program program) {
         compiler.requireEnabled();
+        List<Device> able = cuda.devices().stream()
+                .filter(device -> runsOn(program, device))
+                .toList();
+        if (able.isEmpty()) {
+            throw cannotRun(program, cuda.devices());
+        }
         boolean ran = false;
         Set<Integer> done = new HashSet<>();
-        for (Device device : cuda.devices()) {
+        for (Device device : able) {
             if (done.add(labels.architecture(device))) {
                 ran |= compile(label, kernelName, program, device);
             }
@@ -54,9 +63,8 @@ final class Manager implements KernelManager {
     @Override
     public boolean compile(String label, String kernelName, Program program, Device device) {
         compiler.requireEnabled();
-        if (program.architecture().isPresent()) {
-            throw new IllegalArgumentException(
-                    "the device decides the architecture: remove withArchitecture from the program");
+        if (!runsOn(program, device)) {
+            throw cannotRun(program, List.of(device));
         }
         Program named = program.withNameExpressions(kernelName);
         int architecture = labels.architecture(device);
@@ -65,14 +73,32 @@ final class Manager implements KernelManager {
                         architecture,
                         named,
                         kernelName,
-                        sources -> compiler.build(
-                                named.withArchitecture(compiler.target(architecture, cuda.driverVersion())), sources));
+                        compiler::digest,
+                        sources ->
+                                compiler.build(compiler.targeted(named, architecture, cuda.driverVersion()), sources));
+    }
+
+    private boolean runsOn(Program program, Device device) {
+        int architecture = labels.architecture(device);
+        return program.architecture()
+                .map(name -> Target.parse(name).runsOn(architecture))
+                .orElse(true);
+    }
+
+    private IllegalArgumentException cannotRun(Program program, List<Device> devices) {
+        return new IllegalArgumentException(
+                "code for %s does not run on %s: remove withArchitecture from the program, so that the device decides"
+                        .formatted(
+                                program.architecture().orElseThrow(),
+                                devices.stream()
+                                        .map(device -> device + " (sm_" + labels.architecture(device) + ")")
+                                        .collect(joining(" or "))));
     }
 
     @Override
     public Build build(Program program) {
         compiler.requireEnabled();
-        return compiler.build(program, Sources.digest(program));
+        return compiler.build(program, compiler.digest(program));
     }
 
     @Override
@@ -83,6 +109,11 @@ final class Manager implements KernelManager {
     @Override
     public void launch(String label, Stream stream, KernelLaunch launch) {
         labels.launch(label, stream, launch);
+    }
+
+    @Override
+    public CudaFunction function(String label, Device device) {
+        return labels.function(label, device);
     }
 
     @Override

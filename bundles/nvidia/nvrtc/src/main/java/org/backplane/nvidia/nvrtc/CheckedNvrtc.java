@@ -3,6 +3,7 @@ package org.backplane.nvidia.nvrtc;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.lang.foreign.MemorySegment;
+import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
@@ -18,6 +19,7 @@ import org.backplane.nvidia.CompileException;
 import org.backplane.nvidia.CompiledProgram;
 import org.backplane.nvidia.Nvrtc;
 import org.backplane.nvidia.Program;
+import org.backplane.nvidia.spi.IncludeOptions;
 import org.backplane.spi.CallThreads;
 
 /** The contract over the binding: a native program lives for one call, and status codes become exceptions. */
@@ -28,10 +30,13 @@ final class CheckedNvrtc implements Nvrtc {
     private final NvrtcBinding nvrtc;
     private final LibraryVersion version;
     private final Install install;
+    private final SystemHeaders headers;
     private final CallThreads threads;
     private final List<Integer> architectures;
 
-    CheckedNvrtc(NvrtcBinding nvrtc, LibraryVersion version, Install install, CallThreads threads) {
+    CheckedNvrtc(
+            NvrtcBinding nvrtc, LibraryVersion version, Install install, SystemHeaders headers, CallThreads threads) {
+        this.headers = headers;
         this.install = install;
         this.nvrtc = nvrtc;
         this.version = version;
@@ -59,17 +64,32 @@ final class CheckedNvrtc implements Nvrtc {
     }
 
     @Override
+    public List<Path> systemIncludePath(Program program) {
+        return headers.includePath(program);
+    }
+
+    @Override
     public CompiledProgram compile(Program program) {
         checkNesting(program.fileName(), program.source());
         program.headers().forEach(CheckedNvrtc::checkNesting);
-        return threads.call(() -> {
-            MemorySegment[] handle = create(program);
-            try {
-                return compile(program, handle[0]);
-            } finally {
-                check("nvrtcDestroyProgram", nvrtc.nvrtcDestroyProgram(handle));
-            }
-        });
+        return threads.call(() -> compileWithRepairs(program));
+    }
+
+    private CompiledProgram compileWithRepairs(Program program) {
+        try {
+            return compileOnce(program);
+        } catch (CompileException e) {
+            return compileWithRepairs(headers.repaired(program, e.log()).orElseThrow(() -> e));
+        }
+    }
+
+    private CompiledProgram compileOnce(Program program) {
+        MemorySegment[] handle = create(program);
+        try {
+            return compile(program, handle[0]);
+        } finally {
+            check("nvrtcDestroyProgram", nvrtc.nvrtcDestroyProgram(handle));
+        }
     }
 
     private static void checkNesting(String name, String text) {
@@ -106,7 +126,7 @@ final class CheckedNvrtc implements Nvrtc {
         expressions.forEach(each -> check("nvrtcAddNameExpression", nvrtc.nvrtcAddNameExpression(handle, each)));
         String[] options = Stream.concat(
                         program.architecture().map(name -> "--gpu-architecture=" + name).stream(),
-                        program.options().stream())
+                        program.withOptions(IncludeOptions.adding(systemIncludePath(program))).options().stream())
                 .toArray(String[]::new);
         int status = nvrtc.nvrtcCompileProgram(handle, options.length, options);
         String log = new String(
@@ -116,7 +136,9 @@ final class CheckedNvrtc implements Nvrtc {
         if (status != NvrtcBinding.NVRTC_SUCCESS) {
             boolean badArchitecture =
                     status == NvrtcBinding.NVRTC_ERROR_INVALID_OPTION && log.contains("gpu-architecture");
-            String hint = badArchitecture ? " (NVRTC " + version + " compiles for " + architectures + ")" : "";
+            String hint = badArchitecture
+                    ? " (NVRTC " + version + " compiles for " + architectures + ")"
+                    : headers.advice(log);
             throw new CompileException(status, nvrtc.nvrtcGetErrorString(status) + hint, log);
         }
         Map<String, String> lowered = new HashMap<>();

@@ -2,6 +2,7 @@ package org.backplane.nvidia.nvrtc;
 
 import static java.util.Objects.requireNonNull;
 
+import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.StringJoiner;
@@ -10,6 +11,8 @@ import org.backplane.api.Finding;
 import org.backplane.api.LibraryVersion;
 import org.backplane.nvidia.Nvrtc;
 import org.backplane.nvidia.Program;
+import org.backplane.nvidia.spi.CudaToolkit;
+import org.backplane.nvidia.spi.CudaWheel;
 import org.backplane.spi.BackendContext;
 import org.backplane.spi.BackendProvider;
 import org.backplane.spi.CallThreads;
@@ -20,7 +23,7 @@ import org.osgi.service.component.annotations.Component;
 /** Declares the {@code nvrtc} backend. */
 @Component
 public final class NvrtcProvider implements BackendProvider {
-    private static final String INSTALL = "install NVRTC (pip install nvidia-cuda-nvrtc)";
+    private static final String INSTALL = "install NVRTC (" + CudaWheel.NVRTC.pipInstall() + ")";
     private static final int OLDEST_MAJOR = 12;
     /**
      * NVRTC recurses on its caller's stack, and an overflow ends the process with no message. On Java's default of
@@ -31,10 +34,7 @@ public final class NvrtcProvider implements BackendProvider {
     @Override
     public Declaration declare() {
         return Declaration.of("nvrtc", Nvrtc.class)
-                .withLibrary(Library.named("libnvrtc.so.13", "libnvrtc.so.12")
-                        .withVariables("CUDA_HOME", "CUDA_PATH")
-                        .withWheelFolders("nvidia/cu13/lib", "nvidia/cuda_nvrtc/lib", "nvidia/cuda_runtime/lib")
-                        .withInstallFolders("/usr/local/cuda", "/usr/local/cuda-*", "/opt/cuda")
+                .withLibrary(CudaToolkit.inToolkitsAndWheels(Library.named("libnvrtc.so.13", "libnvrtc.so.12"))
                         .withRelatives("libcudart.so.13", "libcudart.so.12")
                         .withLifetime(Library.Lifetime.UNLOADABLE)
                         // It joins its threads, deletes its keys as it is unloaded, and opens only its builtins and the
@@ -53,20 +53,32 @@ public final class NvrtcProvider implements BackendProvider {
     }
 
     @Override
-    public void open(BackendContext context) {
+    public void open(BackendContext context) throws IOException {
         NvrtcBinding binding = context.bind(NvrtcBinding.class);
         LibraryVersion version = versionOf(binding);
         context.version(version);
         // The first compile opens this by its bare name, and some wheels have no run path that would find it.
         Path builtins = context.openBeside("libnvrtc-builtins.so." + version).path();
         CallThreads threads = context.threads(Runtime.getRuntime().availableProcessors(), STACK_BYTES);
-        Nvrtc nvrtc = new CheckedNvrtc(binding, version, installOf(builtins, version), threads);
-        nvrtc.architectures().forEach(architecture -> context.feature("sm_" + architecture));
+        Nvrtc.Install install = installOf(builtins, version);
+        SystemHeaders headers = new SystemHeaders(install.folder(), version.major(), StandardHeaders.in(context));
+        Nvrtc nvrtc = new CheckedNvrtc(binding, version, install, headers, threads);
+        for (int architecture : nvrtc.architectures()) {
+            suffixes(architecture, version).forEach(suffix -> context.feature("sm_" + architecture + suffix));
+        }
         context.provide(Nvrtc.class, nvrtc);
         context.check(() -> nvrtc.compile(Program.of("__global__ void check() {}")));
     }
 
-    /** It reads the files as they are loaded, since an upgrade may replace them under a running JVM. */
+    /** NVRTC lists plain numbers alone. Hopper brought the suffix {@code a}, and Blackwell with CUDA 12.9 {@code f}. */
+    private static List<String> suffixes(int architecture, LibraryVersion version) {
+        if (architecture >= 100 && version.compareTo(LibraryVersion.of(12, 9)) >= 0) {
+            return List.of("", "a", "f");
+        }
+        return architecture >= 90 ? List.of("", "a") : List.of("");
+    }
+
+    /** Identifies the compiler by its files at load time, since an upgrade may replace them under a running JVM. */
     private static Nvrtc.Install installOf(Path builtins, LibraryVersion version) {
         StringJoiner identity = new StringJoiner(" ").add(version.text());
         for (Path each : List.of(builtins, builtins.resolveSibling("libnvrtc.so." + version.major()))) {

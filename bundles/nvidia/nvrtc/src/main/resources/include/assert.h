@@ -1,0 +1,3 @@
+/* NVRTC has assert built in. */
+#pragma once
+

@@ -1,0 +1,3 @@
+/* C++ has bool built in. */
+#pragma once
+

@@ -1,0 +1,7 @@
+/* Device code has printf alone. */
+#pragma once
+#include "stddef.h"
+
+namespace std {
+using ::printf;
+}

@@ -36,10 +36,19 @@ static bool advance(int64_t *index, const int64_t *sizes, int first, int rank) {
     return false;
 }
 
+/* Drops the 13 bits that TF32 lacks. */
+static float in_tf32(float value) {
+    uint32_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    bits &= ~0x1fffu;
+    memcpy(&value, &bits, sizeof bits);
+    return value;
+}
+
 static float product_at(struct job *job, const int64_t *at) {
     float sum = 0;
     for (int64_t k = 0; k < ALL(tensor_of(job->operation, 0), TENSOR_DIMENSIONS)[2]; k++)
-        sum += load(job, 0, (int64_t[]){at[0], at[1], k}) * load(job, 1, (int64_t[]){at[0], k, at[2]});
+        sum += in_tf32(load(job, 0, (int64_t[]){at[0], at[1], k})) * in_tf32(load(job, 1, (int64_t[]){at[0], k, at[2]}));
     return sum;
 }
 
@@ -72,8 +81,7 @@ static void compute(void *argument) {
     int64_t at[MOST] = {0};
     memset(job->workspace, 0x55, WORKSPACE);
     do {
-        float sum = job->operation->type == CUDNN_BACKEND_OPERATION_MATMUL_DESCRIPTOR ? product_at(job, at)
-                                                                                      : convolution_at(job, at, result->count);
+        float sum = is_product(job->operation) ? product_at(job, at) : convolution_at(job, at, result->count);
         store(job, at, narrows ? roundf(sum) : sum);
     } while (advance(at, result->values, 0, result->count));
 }

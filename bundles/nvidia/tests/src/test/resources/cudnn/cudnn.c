@@ -6,6 +6,7 @@
  */
 #include <cuda.h>
 #include <cudnn.h>
+#include <dlfcn.h>
 #include <math.h>
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -26,6 +27,7 @@
 #define WORKSPACE 1024
 #define MOST 8
 
+/* All compute a product in TF32, as the real ones do. The last has no numerical note, like the real one on cuBLASLt. */
 enum engine { NEVER_FINALIZES, NARROWS, ON_TENSOR_CORES, FOR_GRAPHS, NEVER_SUGGESTED, ENGINES };
 
 struct cudnnContext {
@@ -62,8 +64,9 @@ static _Thread_local const char *last_error = "";
 int standin_cudnn_live(void) { return live; }
 int standin_cudnn_violations(void) { return violations; }
 
+/* As in the real library, NOT_SUPPORTED leaves the last error's text as it was. */
 #define REQUIRE(condition, status) \
-    if (!(condition)) return last_error = "not " #condition, status
+    if (!(condition)) return last_error = status / 1000 == 3 ? last_error : "not " #condition, status
 
 #define TRUST(condition) \
     if (!(condition)) return atomic_fetch_add(&violations, 1), last_error = "not " #condition, CUDNN_STATUS_INTERNAL_ERROR
@@ -181,15 +184,28 @@ static descriptor tensor_of(descriptor operation, int index) {
     return alive((descriptor)slot(operation, names[operation->type == CUDNN_BACKEND_OPERATION_MATMUL_DESCRIPTOR][index])->values[0]);
 }
 
+static bool is_product(descriptor operation) { return operation->type == CUDNN_BACKEND_OPERATION_MATMUL_DESCRIPTOR; }
+
+static bool has_known_type(descriptor operation) {
+    int64_t type = ONE(tensor_of(operation, 0), TENSOR_DATA_TYPE);
+    return type == CUDNN_DATA_FLOAT || type == CUDNN_DATA_HALF;
+}
+
+static bool is_on_cublas(descriptor engine) {
+    return ONE(engine, ENGINE_GLOBAL_INDEX) == NEVER_SUGGESTED &&
+           is_product(CHILD(CHILD(engine, ENGINE_OPERATION_GRAPH), OPERATIONGRAPH_OPS));
+}
+
 cudnnStatus_t cudnnBackendFinalize(cudnnBackendDescriptor_t given) {
+    REQUIRE(VERSION < 92900 || dlopen("libcudnn_engines_tensor_ir.so.9", RTLD_LAZY), CUDNN_STATUS_SUBLIBRARY_LOADING_FAILED);
     descriptor owner = alive(given);
     REQUIRE(!owner->finalized, CUDNN_STATUS_BAD_PARAM);
     if (owner->type == CUDNN_BACKEND_EXECUTION_PLAN_DESCRIPTOR) {
         owner->handle = (cudnnHandle_t)ONE(owner, EXECUTION_PLAN_HANDLE);
         TRUST(is_current(owner->handle));
-        int64_t engine = ONE(engine_of(owner), ENGINE_GLOBAL_INDEX), type = ONE(tensor_of(operation_of(owner), 0), TENSOR_DATA_TYPE);
+        int64_t engine = ONE(engine_of(owner), ENGINE_GLOBAL_INDEX);
         REQUIRE(engine != NEVER_FINALIZES, CUDNN_STATUS_NOT_SUPPORTED);
-        REQUIRE(type == CUDNN_DATA_FLOAT || type == CUDNN_DATA_HALF, CUDNN_STATUS_NOT_SUPPORTED_DATA_TYPE);
+        REQUIRE(has_known_type(operation_of(owner)), CUDNN_STATUS_NOT_SUPPORTED_DATA_TYPE);
         *slot(owner, CUDNN_ATTR_EXECUTION_PLAN_WORKSPACE_SIZE) = (struct attribute){CUDNN_ATTR_EXECUTION_PLAN_WORKSPACE_SIZE, 1, {WORKSPACE}};
     }
     if (owner->type == CUDNN_BACKEND_ENGINEHEUR_DESCRIPTOR && ONE(owner, ENGINEHEUR_MODE) == CUDNN_HEUR_MODE_B) {
@@ -202,15 +218,21 @@ cudnnStatus_t cudnnBackendFinalize(cudnnBackendDescriptor_t given) {
     return CUDNN_STATUS_SUCCESS;
 }
 
-/* Like the real heuristics, it first counts more than it then gives. */
+/* Like the real heuristics, it first counts more than it then gives, and leaves its rejections as the last error. */
 static int64_t suggest(descriptor heuristics, int64_t capacity, descriptor *configurations) {
     bool fallback = ONE(heuristics, ENGINEHEUR_MODE) == CUDNN_HEUR_MODE_FALLBACK;
     int first = fallback ? FOR_GRAPHS : NEVER_FINALIZES, count = fallback ? 1 : 3;
+    if (!has_known_type(CHILD(CHILD(heuristics, ENGINEHEUR_OPERATION_GRAPH), OPERATIONGRAPH_OPS))) {
+        last_error = "{\"engineId\":2,\"smVersion\":900}\n"
+                     "Warning: CUDNN_STATUS_NOT_SUPPORTED_DATA_TYPE; Reason: !has_known_type\n"
+                     "Warning: CUDNN_STATUS_NOT_SUPPORTED; Reason: suggest()\n";
+        count = 0;
+    }
     if (capacity == 0) return count + 1;
     for (int i = 0; i < count && i < capacity; i++) {
         descriptor engine = calloc(1, sizeof *engine);
         ONE(engine, ENGINE_OPERATION_GRAPH) = (int64_t)CHILD(heuristics, ENGINEHEUR_OPERATION_GRAPH);
-        ONE(engine, ENGINE_GLOBAL_INDEX) = first + i;
+        *slot(engine, CUDNN_ATTR_ENGINE_GLOBAL_INDEX) = (struct attribute){CUDNN_ATTR_ENGINE_GLOBAL_INDEX, 1, {first + i}};
         ONE(configurations[i], ENGINECFG_ENGINE) = (int64_t)engine;
         engine->finalized = configurations[i]->finalized = true;
     }
@@ -234,8 +256,8 @@ cudnnStatus_t cudnnBackendGetAttribute(cudnnBackendDescriptor_t const given, cud
         found.values[0] = ONE(owner, ENGINE_GLOBAL_INDEX) == NARROWS ? CUDNN_NUMERICAL_NOTE_DOWN_CONVERT_INPUTS : CUDNN_NUMERICAL_NOTE_TENSOR_CORE;
         break;
     case CUDNN_ATTR_ENGINE_BEHAVIOR_NOTE:
-        found.count = ONE(owner, ENGINE_GLOBAL_INDEX) == FOR_GRAPHS;
-        found.values[0] = CUDNN_BEHAVIOR_NOTE_SUPPORTS_CUDA_GRAPH_NATIVE_API;
+        found.count = ONE(owner, ENGINE_GLOBAL_INDEX) == FOR_GRAPHS || (is_on_cublas(owner) && VERSION >= 91500);
+        found.values[0] = is_on_cublas(owner) ? CUDNN_BEHAVIOR_NOTE_CUBLASLT_DEPENDENCY : CUDNN_BEHAVIOR_NOTE_SUPPORTS_CUDA_GRAPH_NATIVE_API;
         break;
     default: found = *slot(owner, name);
     }

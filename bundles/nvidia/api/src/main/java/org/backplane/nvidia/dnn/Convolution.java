@@ -4,6 +4,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
+import org.backplane.tensor.TensorDescriptor;
 
 /**
  * A forward convolution in two or three dimensions, as neural networks define it: the filter is not flipped. A filter
@@ -40,6 +41,11 @@ public record Convolution(
         int spatial = Math.max(0, input.rank() - 2);
         List<Long> ones = Collections.nCopies(spatial, 1L);
         return new Convolution(input, filter, Collections.nCopies(spatial, 0L), ones, ones);
+    }
+
+    /** As {@link #of(TensorLayout, TensorLayout)}, for shared descriptions. */
+    public static Convolution of(TensorDescriptor input, TensorDescriptor filter) {
+        return of(TensorLayout.of(input), TensorLayout.of(filter));
     }
 
     /** Sets one value for each spatial dimension, or one for all. */

@@ -10,6 +10,7 @@ import org.backplane.api.UnsupportedFunctionException;
 import org.backplane.device.Buffer;
 import org.backplane.device.Device;
 import org.backplane.device.Stream;
+import org.backplane.tensor.TensorView;
 import org.osgi.annotation.versioning.ProviderType;
 
 /**
@@ -82,4 +83,34 @@ public interface Cudnn {
 
     /** Plans and runs a matrix product, as {@link #convolve} does a convolution. */
     void multiply(Stream stream, MatrixProduct product, Buffer left, Buffer right, Buffer result);
+
+    /**
+     * Convolves two tensors into a buffer, and returns that as a tensor.
+     *
+     * @throws IllegalArgumentException if they do not have the convolution's layouts, or the buffer is too small
+     */
+    default TensorView convolve(
+            Stream stream, Convolution convolution, TensorView input, TensorView filter, Buffer result) {
+        if (!convolution.input().equals(TensorLayout.of(input.descriptor()))
+                || !convolution.filter().equals(TensorLayout.of(filter.descriptor()))) {
+            throw new IllegalArgumentException(
+                    "the convolution was not made for %s and %s: make it from their descriptors"
+                            .formatted(input.descriptor(), filter.descriptor()));
+        }
+        TensorView view = convolution.result().view(result);
+        convolve(stream, convolution, input.buffer(), filter.buffer(), result);
+        return view;
+    }
+
+    /**
+     * Multiplies two tensors into a buffer, and returns that as a tensor.
+     *
+     * @throws IllegalArgumentException if their types or shapes do not fit, or the buffer is too small
+     */
+    default TensorView multiply(Stream stream, TensorView left, TensorView right, Buffer result) {
+        MatrixProduct product = MatrixProduct.of(left.descriptor(), right.descriptor());
+        TensorView view = product.result().view(result);
+        multiply(stream, product, left.buffer(), right.buffer(), result);
+        return view;
+    }
 }

@@ -1,5 +1,7 @@
 package org.backplane.nvidia.dnn;
 
+import org.backplane.tensor.TensorDescriptor;
+
 /**
  * The product of two matrices, or of each pair in two batches.
  *
@@ -18,6 +20,11 @@ public record MatrixProduct(TensorLayout left, TensorLayout right) implements Op
                     "%s cannot be multiplied by %s: give [m, k] and [k, n], or [batch, m, k] and [batch, k, n]"
                             .formatted(left.dimensions(), right.dimensions()));
         }
+    }
+
+    /** Returns the product of two tensors with shared descriptions. */
+    public static MatrixProduct of(TensorDescriptor left, TensorDescriptor right) {
+        return new MatrixProduct(TensorLayout.of(left), TensorLayout.of(right));
     }
 
     /** Returns a layout with no gaps, row after row. */

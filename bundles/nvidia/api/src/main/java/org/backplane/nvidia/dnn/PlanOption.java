@@ -6,6 +6,9 @@ public enum PlanOption {
     CUDA_GRAPH,
     /** Those that give the same bits on every run. */
     DETERMINISTIC,
-    /** Those without tensor cores, so that no {@code float} is rounded to TF32. */
+    /**
+     * Those that compute {@code FLOAT} in full precision: none that says it uses tensor cores or a narrower sum, and for
+     * {@code FLOAT} none that calls cuBLASLt, which cuDNN asks for TF32.
+     */
     NO_TENSOR_CORES
 }

@@ -8,6 +8,10 @@ import java.util.Collections;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
+import org.backplane.device.Buffer;
+import org.backplane.tensor.DeviceId;
+import org.backplane.tensor.TensorDescriptor;
+import org.backplane.tensor.TensorView;
 
 /**
  * How a tensor lies in a buffer.
@@ -37,6 +41,29 @@ public record TensorLayout(DataType type, List<Long> dimensions, List<Long> stri
     /** Returns a layout with no gaps, in which the last dimension varies fastest. */
     public static TensorLayout of(DataType type, long... dimensions) {
         return packed(type, Arrays.stream(dimensions).boxed().toList());
+    }
+
+    /**
+     * Returns the layout of a shared description, whatever its device.
+     *
+     * @throws IllegalArgumentException if cuDNN lacks its type, or it is a scalar, is empty or has a negative stride
+     */
+    public static TensorLayout of(TensorDescriptor tensor) {
+        return new TensorLayout(DataType.of(tensor.type()), tensor.shape(), tensor.strides());
+    }
+
+    /** Returns this layout as a shared description of a tensor on a device. */
+    public TensorDescriptor toDescriptor(DeviceId device) {
+        return new TensorDescriptor(type.toElementType(), dimensions, strides, device);
+    }
+
+    /**
+     * Returns a buffer read in this layout.
+     *
+     * @throws IllegalArgumentException if the buffer is too small
+     */
+    public TensorView view(Buffer buffer) {
+        return new TensorView(buffer, toDescriptor(DeviceId.of(buffer.device())));
     }
 
     static TensorLayout packed(DataType type, List<Long> dimensions) {

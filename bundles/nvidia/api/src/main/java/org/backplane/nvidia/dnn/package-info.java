@@ -1,6 +1,6 @@
 /** cuDNN: its backend descriptors with typed attributes, and short calls for a convolution and a matrix product. */
 @Export
-@Version("1.0.0")
+@Version("1.1.0")
 @NullMarked
 package org.backplane.nvidia.dnn;
 

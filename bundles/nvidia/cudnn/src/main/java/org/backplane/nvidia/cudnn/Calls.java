@@ -7,12 +7,13 @@ import org.backplane.api.Finding;
 import org.backplane.api.NativeCallException;
 import org.backplane.api.UnsupportedFunctionException;
 import org.backplane.nvidia.dnn.CudnnVersion;
+import org.backplane.nvidia.spi.CudaWheel;
 import org.backplane.spi.CallThreads;
 import org.jspecify.annotations.Nullable;
 
-/** One generation's means of calling cuDNN. It is thread-safe. */
+/** One generation's binding to cuDNN, with its threads and the check of its statuses. It is thread-safe. */
 final class Calls {
-    private static final int LONGEST_ERROR = 8192;
+    private static final int LONGEST_ERROR = 64 << 10;
 
     private final CudnnBinding binding;
     private final CudnnVersion version;
@@ -63,9 +64,7 @@ final class Calls {
         if (status == CudnnBinding.CUDNN_STATUS_SUCCESS) {
             return;
         }
-        byte[] bytes = new byte[LONGEST_ERROR];
-        binding.cudnnGetLastErrorString(bytes, bytes.length - 1);
-        String text = MemorySegment.ofArray(bytes).getString(0).strip();
+        String text = takeErrorText();
         StringBuilder message = new StringBuilder(binding.cudnnGetErrorString(status));
         if (!subject.toString().isEmpty()) {
             message.append(" for ").append(subject);
@@ -75,6 +74,13 @@ final class Calls {
             message.append(": ").append(text);
         }
         throw new NativeCallException(function, status, message.toString());
+    }
+
+    /** Returns and clears the text that cuDNN keeps for this OS thread. */
+    String takeErrorText() {
+        byte[] bytes = new byte[LONGEST_ERROR];
+        binding.cudnnGetLastErrorString(bytes, bytes.length - 1);
+        return MemorySegment.ofArray(bytes).getString(0).strip();
     }
 
     void requireCudaGraphs(String function) {
@@ -89,6 +95,7 @@ final class Calls {
                 new Finding(
                         Finding.Code.VERSION_MISMATCH,
                         "%s is unavailable: it needs cuDNN %s, and this is %s".formatted(what, needed, version),
-                        "use a newer cuDNN (pip install --upgrade nvidia-cudnn-cu13), and restart"));
+                        "use a newer cuDNN (pip install --upgrade %s), and restart"
+                                .formatted(CudaWheel.CUDNN.nameFor((int) (binding.cudnnGetCudartVersion() / 1000)))));
     }
 }

@@ -104,7 +104,10 @@ record CheckedCudnn(Calls calls, LibraryVersion cudaVersion, Owner generation) i
 
     @Override
     public Descriptor plan(CudnnHandle handle, Operation operation, PlanOption... options) {
-        try (Descriptor described = describe(operation)) {
+        boolean exact = List.of(options).contains(PlanOption.NO_TENSOR_CORES);
+        try (Drafts drafts = new Drafts(this)) {
+            Descriptor described =
+                    exact ? Operations.describeWithoutTf32(drafts, operation) : Operations.describe(drafts, operation);
             return plan(handle, List.of(described), options);
         }
     }
@@ -116,7 +119,8 @@ record CheckedCudnn(Calls calls, LibraryVersion cudaVersion, Owner generation) i
             calls.requireCudaGraphs("cudnnBackendPopulateCudaGraph");
         }
         try (Drafts drafts = new Drafts(this)) {
-            return drafts.keep(new Planner(drafts, handle, wanted).plan(operations, missingLibraries()));
+            return drafts.keep(new Planner(drafts, handle, EngineFilter.of(wanted, operations))
+                    .plan(operations, missingLibraries()));
         }
     }
 

@@ -52,6 +52,7 @@ final class CheckedDescriptor implements Descriptor, StreamResource {
     private final @Nullable CheckedDescriptor source;
     private volatile @Nullable Contents contents;
     private volatile long workspaceBytes;
+    private volatile String rejections = "";
 
     /** Noted before finishing, which may leave something on the device even if it fails. */
     private volatile @Nullable CheckedHandle finishedOn;
@@ -219,7 +220,7 @@ final class CheckedDescriptor implements Descriptor, StreamResource {
         lock.lock();
         try {
             // Reading the heuristics' results is what runs them.
-            int count = blocking(known, capacity::getAsInt);
+            int count = blocking(known, () -> notingRejections(capacity));
             if (count == 0) {
                 return List.of();
             }
@@ -231,6 +232,24 @@ final class CheckedDescriptor implements Descriptor, StreamResource {
         } finally {
             lock.unlock();
         }
+    }
+
+    /**
+     * The heuristics succeed, and leave their reasons for each engine that they reject as the thread's last error. Left
+     * there, that text would be taken for the next failure's.
+     */
+    private int notingRejections(IntSupplier read) {
+        int count = read.getAsInt();
+        if (type() == DescriptorType.ENGINEHEUR) {
+            String text = raw.calls().takeErrorText();
+            rejections = text.isEmpty() ? rejections : text;
+        }
+        return count;
+    }
+
+    /** Returns cuDNN's text on the engines that these heuristics left out of their results. */
+    String rejections() {
+        return rejections;
     }
 
     /** A copy of a tensor, or of what is made of them, would lack what was noted when that was set. */
@@ -251,8 +270,8 @@ final class CheckedDescriptor implements Descriptor, StreamResource {
             List<Long> addresses =
                     results.stream().map(result -> result.raw.address()).toList();
             List<Descriptor> filled = new ArrayList<>();
-            for (CheckedDescriptor result :
-                    results.subList(0, blocking(known, () -> raw.readInto(attribute, addresses)))) {
+            for (CheckedDescriptor result : results.subList(
+                    0, blocking(known, () -> notingRejections(() -> raw.readInto(attribute, addresses))))) {
                 result.contents = known;
                 filled.add(generation.own(Descriptor.class, _ -> result.share()));
             }

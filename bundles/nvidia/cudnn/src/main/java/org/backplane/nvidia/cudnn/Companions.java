@@ -15,6 +15,8 @@ import java.util.stream.Stream;
 import org.backplane.api.BackendUnavailableException;
 import org.backplane.api.Finding;
 import org.backplane.api.UnsupportedFunctionException;
+import org.backplane.nvidia.spi.CudaToolkit;
+import org.backplane.nvidia.spi.CudaWheel;
 import org.backplane.spi.BackendContext;
 import org.backplane.spi.UserText;
 
@@ -29,10 +31,6 @@ final class Companions {
     /** Plans work without these, from fewer engines. */
     private static final List<String> ENGINES = List.of("libcudnn_engines_precompiled.so.9", "libcudnn_heuristic.so.9");
 
-    /** From cuDNN's folder to where the other wheels install. */
-    private static final List<String> WHEEL_FOLDERS =
-            List.of("../../cublas/lib", "../../cuda_nvrtc/lib", "../../cu13/lib");
-
     private final Map<String, Finding> missing = new LinkedHashMap<>();
     private final List<String> forPlans;
 
@@ -41,11 +39,10 @@ final class Companions {
         for (String name : Stream.concat(Stream.of(OPS, CNN), ENGINES.stream()).toList()) {
             open(context, name, name);
         }
-        String suffix = cudaMajor == 12 ? "-cu12" : "";
         String cublas = "libcublasLt.so." + cudaMajor;
         String nvrtc = "libnvrtc.so." + cudaMajor;
-        openFromToolkit(context, folder, cublas, "nvidia-cublas" + suffix);
-        openFromToolkit(context, folder, nvrtc, "nvidia-cuda-nvrtc" + suffix)
+        openFromToolkit(context, folder, cublas, CudaWheel.CUBLAS, cudaMajor);
+        openFromToolkit(context, folder, nvrtc, CudaWheel.NVRTC, cudaMajor)
                 .ifPresent(file -> openBuiltins(context, file, cudaMajor));
         this.forPlans = List.of(cublas, nvrtc);
     }
@@ -80,24 +77,19 @@ final class Companions {
     }
 
     /** Looks where cuDNN itself would, and then in the toolkit. Returns the file, if it was opened by its path. */
-    private Optional<Path> openFromToolkit(BackendContext context, Path folder, String name, String wheel) {
+    private Optional<Path> openFromToolkit(
+            BackendContext context, Path folder, String name, CudaWheel wheel, int cudaMajor) {
         Optional<Path> chosen = context.setting("toolkit").map(UserText::path);
         Optional<Path> file = chosen.isPresent()
                 ? find(name, toolkitFolders(chosen.stream()))
                 : find(
                         name,
-                        Stream.concat(Stream.of(folder), WHEEL_FOLDERS.stream().map(folder::resolve)));
+                        Stream.concat(Stream.of(folder), toolkitFolders(CudaToolkit.near(folder, wheel).stream())));
         if (file.isEmpty() && chosen.isEmpty()) {
             if (linkerFinds(name)) {
                 return Optional.empty();
             }
-            // Never the working folder, which an empty or relative value would name.
-            Stream<Path> variables = Stream.of("CUDA_HOME", "CUDA_PATH")
-                    .flatMap(each -> Stream.ofNullable(System.getenv(each)))
-                    .map(String::strip)
-                    .filter(root -> root.startsWith("/"))
-                    .map(Path::of);
-            file = find(name, toolkitFolders(Stream.concat(variables, Stream.of(Path.of("/usr/local/cuda")))));
+            file = find(name, toolkitFolders(CudaToolkit.toolkits(System::getenv).stream()));
         }
         if (file.isPresent()) {
             open(context, name, file.get().toString());
@@ -110,7 +102,7 @@ final class Companions {
                             Finding.Code.MISSING_DEPENDENCY,
                             "the cuDNN in %s needs %s to plan, which is not %s".formatted(folder, name, where),
                             "install it (pip install %s), or set backplane.cudnn.toolkit to its folder"
-                                    .formatted(wheel)));
+                                    .formatted(wheel.nameFor(cudaMajor))));
         }
         return file;
     }

@@ -1,14 +1,18 @@
 package org.backplane.nvidia.cudnn;
 
+import java.util.Optional;
 import org.backplane.api.BackendUnavailableException;
 import org.backplane.api.Finding;
 import org.backplane.api.LibraryVersion;
+import org.backplane.api.NativeCallException;
 import org.backplane.nvidia.dnn.Cudnn;
 import org.backplane.nvidia.dnn.CudnnVersion;
 import org.backplane.nvidia.dnn.DataType;
 import org.backplane.nvidia.dnn.DescriptorType;
 import org.backplane.nvidia.dnn.MatrixProduct;
 import org.backplane.nvidia.dnn.TensorLayout;
+import org.backplane.nvidia.spi.CudaToolkit;
+import org.backplane.nvidia.spi.CudaWheel;
 import org.backplane.spi.BackendContext;
 import org.backplane.spi.BackendProvider;
 import org.backplane.spi.CallThreads;
@@ -19,7 +23,7 @@ import org.osgi.service.component.annotations.Component;
 /** Declares the {@code cudnn} backend. It does not need {@code cuda}: that comes with the caller's devices. */
 @Component
 public final class CudnnProvider implements BackendProvider {
-    static final String INSTALL = "install cuDNN 9 (pip install nvidia-cudnn-cu13)";
+    static final String INSTALL = "install cuDNN 9 (" + CudaWheel.CUDNN.pipInstall() + ")";
 
     private static final int MAJOR = 9;
     private static final int OLDEST_CUDA = 12;
@@ -32,10 +36,9 @@ public final class CudnnProvider implements BackendProvider {
         // Release 8 is looked for only so that it can be explained.
         return Declaration.of("cudnn", Cudnn.class)
                 .withSetting("toolkit", "The CUDA toolkit that has cuBLAS and NVRTC; searched for by default")
-                .withLibrary(Library.named("libcudnn.so.9", "libcudnn.so.8")
-                        .withVariables("CUDNN_PATH", "CUDNN_HOME", "CUDA_HOME", "CUDA_PATH")
+                .withLibrary(CudaToolkit.inToolkits(
+                                Library.named("libcudnn.so.9", "libcudnn.so.8"), "CUDNN_PATH", "CUDNN_HOME")
                         .withWheelFolders("nvidia/cudnn/lib")
-                        .withInstallFolders("/usr/local/cuda", "/usr/local/cuda-*", "/opt/cuda")
                         .withLifetime(Library.Lifetime.ONCE_PER_PROCESS)
                         .withInstallHint(INSTALL));
     }
@@ -53,6 +56,7 @@ public final class CudnnProvider implements BackendProvider {
         // No descriptor can be finished without it.
         context.openBeside("libcudnn_engines_runtime_compiled.so.9").keepMapped();
 
+        Optional<BackendUnavailableException> noTensorIr = openTensorIr(context);
         CudnnBinding binding = context.bind(CudnnBinding.class);
         long built = binding.cudnnGetCudartVersion();
         LibraryVersion cuda = LibraryVersion.of((int) (built / 1000), (int) (built % 1000 / 10));
@@ -76,8 +80,26 @@ public final class CudnnProvider implements BackendProvider {
         context.provide(Cudnn.class, cudnn);
         context.check(() -> {
             TensorLayout matrix = TensorLayout.of(DataType.FLOAT, 2, 2);
-            cudnn.describe(new MatrixProduct(matrix, matrix)).close();
+            try {
+                cudnn.describe(new MatrixProduct(matrix, matrix)).close();
+            } catch (NativeCallException e) {
+                boolean lacksPart = e.status() == CudnnBinding.CUDNN_STATUS_SUBLIBRARY_LOADING_FAILED;
+                throw lacksPart && noTensorIr.isPresent() ? noTensorIr.get() : e;
+            }
         });
+    }
+
+    /**
+     * Opens a part that cuDNN 9.19 does not have, and without which 9.29 finishes no descriptor. Returns why it is
+     * missing, for the check to throw if this release turns out to need it.
+     */
+    private static Optional<BackendUnavailableException> openTensorIr(BackendContext context) {
+        try {
+            context.openBeside("libcudnn_engines_tensor_ir.so.9").keepMapped();
+            return Optional.empty();
+        } catch (BackendUnavailableException e) {
+            return Optional.of(e);
+        }
     }
 
     private static BackendUnavailableException mismatch(String message) {

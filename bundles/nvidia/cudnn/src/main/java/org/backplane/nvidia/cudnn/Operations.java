@@ -1,6 +1,7 @@
 package org.backplane.nvidia.cudnn;
 
 import java.util.List;
+import java.util.Optional;
 import org.backplane.nvidia.dnn.Attribute;
 import org.backplane.nvidia.dnn.Attributes;
 import org.backplane.nvidia.dnn.Convolution;
@@ -11,6 +12,7 @@ import org.backplane.nvidia.dnn.MatrixProduct;
 import org.backplane.nvidia.dnn.Operation;
 import org.backplane.nvidia.dnn.TensorLayout;
 import org.backplane.nvidia.dnn.ValueType;
+import org.backplane.tensor.DeviceId;
 
 /** Turns an {@link Operation} into descriptors. */
 final class Operations {
@@ -18,12 +20,59 @@ final class Operations {
 
     static Descriptor describe(Drafts drafts, Operation operation) {
         return switch (operation) {
-            case Convolution convolution -> convolution(drafts, convolution);
+            case Convolution convolution -> convolution(drafts, convolution, convolution.result(), 1, 2);
             case MatrixProduct product -> product(drafts, product);
         };
     }
 
-    private static Descriptor convolution(Drafts drafts, Convolution convolution) {
+    /** Every engine for a product of {@code FLOAT} rounds to TF32. Some for convolutions do not, so it becomes one. */
+    static Descriptor describeWithoutTf32(Drafts drafts, Operation operation) {
+        return operation instanceof MatrixProduct product && product.left().type() == DataType.FLOAT
+                ? asConvolution(product)
+                        .map(pointwise -> convolution(drafts, pointwise, rowMajor(pointwise.result()), 2, 1))
+                        .orElseGet(() -> product(drafts, product))
+                : describe(drafts, operation);
+    }
+
+    /**
+     * Returns the 1 x 1 convolution that computes a product in the same memory, if its layouts allow one. The left side is
+     * the filter, and the right side an image with a channel for each row. Two batches become groups.
+     */
+    private static Optional<Convolution> asConvolution(MatrixProduct product) {
+        TensorLayout left = batched(product.left(), 1);
+        TensorLayout right = batched(product.right(), 1);
+        long lefts = left.dimensions().getFirst();
+        long rights = right.dimensions().getFirst();
+        long depth = right.dimensions().get(1);
+        long columns = right.dimensions().get(2);
+        boolean grouped = lefts > 1 && rights > 1;
+        if (!isRowMajor(left) || (grouped && !isRowMajor(right))) {
+            return Optional.empty();
+        }
+        TensorLayout filter =
+                TensorLayout.of(left.type(), lefts * left.dimensions().get(1), depth, 1, 1);
+        List<Long> strides = right.strides();
+        TensorLayout image = grouped
+                ? TensorLayout.of(right.type(), 1, rights * depth, columns, 1)
+                : new TensorLayout(
+                        right.type(),
+                        List.of(rights, depth, columns, 1L),
+                        List.of(strides.get(0), strides.get(1), strides.get(2), strides.get(2)));
+        return Optional.of(Convolution.of(image, filter));
+    }
+
+    private static TensorLayout rowMajor(TensorLayout tensor) {
+        return TensorLayout.of(
+                tensor.type(),
+                tensor.dimensions().stream().mapToLong(Long::longValue).toArray());
+    }
+
+    private static boolean isRowMajor(TensorLayout tensor) {
+        return tensor.toDescriptor(DeviceId.HOST).isContiguous();
+    }
+
+    private static Descriptor convolution(
+            Drafts drafts, Convolution convolution, TensorLayout result, long inputId, long filterId) {
         DataType computeType = computeType(convolution.input());
         Descriptor settings = drafts.make(DescriptorType.CONVOLUTION, it -> {
             it.set(Attributes.CONVOLUTION_COMP_TYPE, computeType);
@@ -35,9 +84,9 @@ final class Operations {
             it.setAll(Attributes.CONVOLUTION_FILTER_STRIDES, convolution.stride());
         });
         return drafts.make(DescriptorType.OPERATION_CONVOLUTION_FORWARD, it -> {
-            it.set(Attributes.OPERATION_CONVOLUTION_FORWARD_X, tensor(drafts, 1, convolution.input()));
-            it.set(Attributes.OPERATION_CONVOLUTION_FORWARD_W, tensor(drafts, 2, convolution.filter()));
-            it.set(Attributes.OPERATION_CONVOLUTION_FORWARD_Y, tensor(drafts, 3, convolution.result()));
+            it.set(Attributes.OPERATION_CONVOLUTION_FORWARD_X, tensor(drafts, inputId, convolution.input()));
+            it.set(Attributes.OPERATION_CONVOLUTION_FORWARD_W, tensor(drafts, filterId, convolution.filter()));
+            it.set(Attributes.OPERATION_CONVOLUTION_FORWARD_Y, tensor(drafts, 3, result));
             it.set(Attributes.OPERATION_CONVOLUTION_FORWARD_CONV_DESC, settings);
             setScale(it, Attributes.OPERATION_CONVOLUTION_FORWARD_ALPHA, computeType, 1);
             setScale(it, Attributes.OPERATION_CONVOLUTION_FORWARD_BETA, computeType, 0);
@@ -58,24 +107,31 @@ final class Operations {
     private static Descriptor product(Drafts drafts, MatrixProduct product) {
         Descriptor settings = drafts.make(
                 DescriptorType.MATMUL, it -> it.set(Attributes.MATMUL_COMP_TYPE, computeType(product.left())));
+        TensorLayout result = batched(product.result(), 1);
+        long batch = result.dimensions().getFirst();
         return drafts.make(DescriptorType.OPERATION_MATMUL, it -> {
-            it.set(Attributes.OPERATION_MATMUL_ADESC, tensor(drafts, 1, batched(product.left())));
-            it.set(Attributes.OPERATION_MATMUL_BDESC, tensor(drafts, 2, batched(product.right())));
-            it.set(Attributes.OPERATION_MATMUL_CDESC, tensor(drafts, 3, batched(product.result())));
+            it.set(Attributes.OPERATION_MATMUL_ADESC, tensor(drafts, 1, batched(product.left(), batch)));
+            it.set(Attributes.OPERATION_MATMUL_BDESC, tensor(drafts, 2, batched(product.right(), batch)));
+            it.set(Attributes.OPERATION_MATMUL_CDESC, tensor(drafts, 3, result));
             it.set(Attributes.OPERATION_MATMUL_DESC, settings);
         });
     }
 
-    /** The engines take three dimensions alone. */
-    private static TensorLayout batched(TensorLayout matrix) {
-        if (matrix.rank() == 3) {
+    /**
+     * Returns a matrix in three dimensions, which are all that the engines take. A single one is repeated through a batch
+     * by a stride of 0, since the engine on cuBLASLt, the only one for {@code DOUBLE}, refuses batches of two sizes.
+     */
+    private static TensorLayout batched(TensorLayout matrix, long batch) {
+        if (matrix.rank() == 3 && matrix.dimensions().getFirst() >= batch) {
             return matrix;
         }
-        List<Long> sizes = matrix.dimensions();
-        List<Long> strides = matrix.strides();
-        long whole = Math.max(sizes.get(0) * strides.get(0), sizes.get(1) * strides.get(1));
+        List<Long> sizes = matrix.dimensions().subList(matrix.rank() - 2, matrix.rank());
+        List<Long> strides = matrix.strides().subList(matrix.rank() - 2, matrix.rank());
+        long next = batch > 1 ? 0 : Math.max(sizes.get(0) * strides.get(0), sizes.get(1) * strides.get(1));
         return new TensorLayout(
-                matrix.type(), List.of(1L, sizes.get(0), sizes.get(1)), List.of(whole, strides.get(0), strides.get(1)));
+                matrix.type(),
+                List.of(batch, sizes.get(0), sizes.get(1)),
+                List.of(next, strides.get(0), strides.get(1)));
     }
 
     private static Descriptor tensor(Drafts drafts, long id, TensorLayout layout) {

@@ -1,9 +1,8 @@
 package org.backplane.nvidia.cudnn;
 
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
+import java.util.OptionalLong;
 import java.util.function.Supplier;
 import java.util.stream.LongStream;
 import org.backplane.api.Finding;
@@ -13,23 +12,22 @@ import org.backplane.nvidia.dnn.CudnnHandle;
 import org.backplane.nvidia.dnn.Descriptor;
 import org.backplane.nvidia.dnn.DescriptorType;
 import org.backplane.nvidia.dnn.PlanOption;
+import org.backplane.spi.Hold;
 
 /**
  * Finds an engine for one operation graph. A configuration that the heuristics suggest may still fail to become a plan,
  * and with options none of theirs may fit. So it tries the heuristics' choices, then the fallback list, then every engine.
  */
 final class Planner {
-    private static final int MOST_REASONS = 8;
-
     private final Drafts drafts;
     private final CudnnHandle handle;
-    private final Set<PlanOption> options;
-    private final Set<String> reasons = new LinkedHashSet<>();
+    private final EngineFilter filter;
+    private final Rejections rejections = new Rejections();
 
-    Planner(Drafts drafts, CudnnHandle handle, Set<PlanOption> options) {
+    Planner(Drafts drafts, CudnnHandle handle, EngineFilter filter) {
         this.drafts = drafts;
         this.handle = handle;
-        this.options = options;
+        this.filter = filter;
     }
 
     Descriptor plan(List<Descriptor> operations, List<Finding> missingLibraries) {
@@ -44,17 +42,17 @@ final class Planner {
     }
 
     private Optional<Descriptor> fromHeuristics(Descriptor graph, int mode) {
-        return attempt(() -> {
+        return attempt(OptionalLong.empty(), () -> {
             Descriptor heuristics = drafts.make(DescriptorType.ENGINEHEUR, it -> {
                 it.set(Attributes.ENGINEHEUR_OPERATION_GRAPH, graph);
                 it.set(Attributes.ENGINEHEUR_MODE, mode);
             });
-            for (Descriptor configuration : drafts.adopt(heuristics.getAll(Attributes.ENGINEHEUR_RESULTS))) {
-                Optional<Descriptor> plan = attempt(() -> {
-                    try (Descriptor engine = configuration.get(Attributes.ENGINECFG_ENGINE)) {
-                        return fits(engine) ? Optional.of(planWith(configuration)) : Optional.empty();
-                    }
-                });
+            List<Descriptor> configurations = drafts.adopt(heuristics.getAll(Attributes.ENGINEHEUR_RESULTS));
+            try (Hold<CheckedDescriptor> hold = Hold.on(heuristics, CheckedDescriptor.class)) {
+                rejections.addFromHeuristics(hold.get().rejections());
+            }
+            for (Descriptor configuration : configurations) {
+                Optional<Descriptor> plan = attempt(OptionalLong.empty(), () -> asSuggested(configuration));
                 if (plan.isPresent()) {
                     return plan;
                 }
@@ -63,9 +61,18 @@ final class Planner {
         });
     }
 
+    private Optional<Descriptor> asSuggested(Descriptor configuration) {
+        try (Descriptor engine = configuration.get(Attributes.ENGINECFG_ENGINE)) {
+            long index = engine.get(Attributes.ENGINE_GLOBAL_INDEX);
+            return attempt(
+                    OptionalLong.of(index),
+                    () -> fits(index, engine) ? Optional.of(planWith(configuration)) : Optional.empty());
+        }
+    }
+
     private Optional<Descriptor> fromAnyEngine(Descriptor graph) {
         return LongStream.range(0, graph.get(Attributes.OPERATIONGRAPH_ENGINE_GLOBAL_COUNT))
-                .mapToObj(index -> attempt(() -> withDefaultKnobs(graph, index)))
+                .mapToObj(index -> attempt(OptionalLong.of(index), () -> withDefaultKnobs(graph, index)))
                 .flatMap(Optional::stream)
                 .findFirst();
     }
@@ -75,7 +82,7 @@ final class Planner {
             it.set(Attributes.ENGINE_OPERATION_GRAPH, graph);
             it.set(Attributes.ENGINE_GLOBAL_INDEX, index);
         });
-        return fits(engine)
+        return fits(index, engine)
                 ? Optional.of(planWith(
                         drafts.make(DescriptorType.ENGINECFG, it -> it.set(Attributes.ENGINECFG_ENGINE, engine))))
                 : Optional.empty();
@@ -88,43 +95,32 @@ final class Planner {
         });
     }
 
-    private boolean fits(Descriptor engine) {
-        List<Integer> numerical = engine.getAll(Attributes.ENGINE_NUMERICAL_NOTE);
-        if (numerical.contains(CudnnBinding.CUDNN_NUMERICAL_NOTE_DOWN_CONVERT_INPUTS)) {
-            reasons.add("an engine would convert the operands to a narrower type");
-            return false;
-        }
-        for (PlanOption option : options) {
-            boolean met = switch (option) {
-                case CUDA_GRAPH ->
-                    engine.getAll(Attributes.ENGINE_BEHAVIOR_NOTE)
-                            .contains(CudnnBinding.CUDNN_BEHAVIOR_NOTE_SUPPORTS_CUDA_GRAPH_NATIVE_API);
-                case DETERMINISTIC -> !numerical.contains(CudnnBinding.CUDNN_NUMERICAL_NOTE_NONDETERMINISTIC);
-                case NO_TENSOR_CORES -> !numerical.contains(CudnnBinding.CUDNN_NUMERICAL_NOTE_TENSOR_CORE);
-            };
-            if (!met) {
-                reasons.add("an engine does not meet the option " + option);
-                return false;
-            }
-        }
-        return true;
+    private boolean fits(long index, Descriptor engine) {
+        Optional<String> objection = filter.objection(engine);
+        objection.ifPresent(reason -> rejections.add(index, reason));
+        return objection.isEmpty();
     }
 
-    private Optional<Descriptor> attempt(Supplier<Optional<Descriptor>> step) {
+    private Optional<Descriptor> attempt(OptionalLong engine, Supplier<Optional<Descriptor>> step) {
         try {
             return step.get();
         } catch (NativeCallException e) {
-            reasons.add(String.valueOf(e.getMessage()));
+            rejections.add(engine, e);
             return Optional.empty();
         }
     }
 
     private NativeCallException failure(List<Finding> missingLibraries) {
-        StringBuilder text = new StringBuilder("no engine can run these operations on " + handle.device()
-                + ": try another type or layout, such as HALF with channels last and sizes that are multiples of 8");
-        reasons.stream()
-                .limit(MOST_REASONS)
-                .forEach(reason -> text.append("\n  ").append(reason));
+        boolean needsExactProduct =
+                filter.hasProduct() && filter.hasFloats() && filter.options().contains(PlanOption.NO_TENSOR_CORES);
+        StringBuilder text = new StringBuilder("no engine can run these operations on " + handle.device() + ": ")
+                .append(
+                        needsExactProduct
+                                ? "cuDNN multiplies FLOAT in TF32, so plan a MatrixProduct whose left side, and in two batches"
+                                        + " also its right side, is row-major with no gaps, or use DOUBLE"
+                                : "try another type or layout, such as HALF with channels last and sizes that are multiples of 8");
+        rejections.lines().forEach(line -> text.append("\n  ").append(line));
+        text.append("\n  cuDNN prints the cause of each NOT_SUPPORTED if the JVM starts with CUDNN_LOGLEVEL_DBG=2");
         missingLibraries.forEach(finding -> text.append("\n  ").append(finding));
         return new NativeCallException(
                 "cudnnBackendFinalize", CudnnBinding.CUDNN_STATUS_NOT_SUPPORTED, text.toString());

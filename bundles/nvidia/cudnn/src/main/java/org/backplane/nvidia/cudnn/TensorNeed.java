@@ -5,10 +5,11 @@ import java.util.Map;
 import java.util.Optional;
 import org.backplane.nvidia.dnn.Attribute;
 import org.backplane.nvidia.dnn.Attributes;
+import org.backplane.nvidia.dnn.DataType;
 import org.backplane.nvidia.dnn.TensorLayout;
 
 /** What a tensor asks of its buffer. cuDNN takes bare addresses, so this is all that keeps its kernels in bounds. */
-record TensorNeed(long id, long bytes, long alignment, boolean onHost) {
+record TensorNeed(long id, DataType type, long bytes, long alignment, boolean onHost) {
     /** Reads the values that were set on a tensor, by attribute number. A virtual tensor needs no buffer. */
     static Optional<TensorNeed> of(Map<Integer, List<?>> set) {
         // This checks a virtual one too, since cuDNN divides by dimensions.
@@ -25,6 +26,7 @@ record TensorNeed(long id, long bytes, long alignment, boolean onHost) {
         }
         return Optional.of(new TensorNeed(
                 values(set, Attributes.TENSOR_UNIQUE_ID).getFirst(),
+                layout.type(),
                 layout.byteSize() * vector,
                 Math.max(1, values(set, Attributes.TENSOR_BYTE_ALIGNMENT).getFirst()),
                 values(set, Attributes.TENSOR_IS_BY_VALUE).contains(true)));

@@ -1,5 +1,6 @@
 package org.backplane.tests.cudnn;
 
+import org.backplane.tensor.TensorView;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -64,6 +65,25 @@ public final class CudnnLibraries {
         return library;
     }
 
+    /** Lays out the real parts behind {@code cudnn/described.c}, which makes them plan for a described card. */
+    static Path forDescribedCards(Path folder) throws Exception {
+        Path real = wheel().resolve("lib");
+        // Its real path says where the other parts are.
+        Files.copy(real.resolve("libcudnn_graph.so.9"), Files.createDirectories(folder).resolve("libcudnn_graph.so.9"));
+        for (String part : List.of("ops", "cnn", "heuristic", "engines_precompiled", "engines_runtime_compiled")) {
+            String name = "libcudnn_" + part + ".so.9";
+            Files.createSymbolicLink(folder.resolve(name), real.resolve(name));
+        }
+        for (String name : List.of("libnvrtc.so.13", "libnvrtc-builtins.so.13.0")) {
+            Files.createSymbolicLink(folder.resolve(name), Needs.wheel("nvidia-cuda-nvrtc").resolve("nvidia/cu13/lib/" + name));
+        }
+        CCompiler.compile("cudnn/cublaslt.c", folder.resolve("libcublasLt.so.13"));
+        List<String> flags = new ArrayList<>(List.of("-Wl,-rpath,$ORIGIN"));
+        headers(13).forEach(headers -> flags.add("-I" + headers));
+        List.of("graph", "ops", "cnn").forEach(part -> flags.add(folder + "/libcudnn_" + part + ".so.9"));
+        return CCompiler.compile("cudnn/described.c", folder.resolve("libcudnn.so.9"), flags.toArray(String[]::new));
+    }
+
     static Path companion(Path file) throws Exception {
         Needs.cCompiler();
         return CCompiler.compile("cudnn/companion.c", file);
@@ -71,7 +91,7 @@ public final class CudnnLibraries {
 
     /** Starts a framework with the {@code cudnn} backend, and no {@code cuda}. */
     static Container startAlone(Path folder, Map<String, String> settings) throws Exception {
-        Container container = new Container(folder, settings, Cudnn.class, Cuda.class, Device.class, Submission.class);
+        Container container = new Container(folder, settings, Cudnn.class, Cuda.class, Device.class, Submission.class, TensorView.class);
         for (String artifact : List.of("backplane-device-api", "backplane-nvidia-api", BUNDLE)) {
             container.built(artifact);
         }
@@ -80,7 +100,11 @@ public final class CudnnLibraries {
 
     /** Returns one of the stand-in's counters. */
     public static int count(String function) {
-        MemorySegment address = SymbolLookup.libraryLookup("libcudnn.so.9", Arena.global())
+        return count("libcudnn.so.9", function);
+    }
+
+    static int count(String library, String function) {
+        MemorySegment address = SymbolLookup.libraryLookup(library, Arena.global())
                 .find(function)
                 .orElseThrow();
         try {

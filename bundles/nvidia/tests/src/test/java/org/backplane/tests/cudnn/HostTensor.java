@@ -42,6 +42,14 @@ public final class HostTensor {
         return tensor;
     }
 
+    /** Fills one with floats from -1 to 1 that use all their bits. */
+    public static HostTensor randomFloats(TensorLayout layout, Random random) {
+        HostTensor tensor = new HostTensor(layout);
+        indices(layout.dimensions())
+                .forEach(index -> tensor.memory.setAtIndex(JAVA_FLOAT, tensor.offset(index), random.nextFloat(-1, 1)));
+        return tensor;
+    }
+
     public static HostTensor download(TensorLayout layout, Buffer buffer, Stream stream) {
         HostTensor tensor = new HostTensor(layout);
         stream.copy(buffer, tensor.memory);

@@ -1,5 +1,6 @@
 package org.backplane.tests.cudnn;
 
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.backplane.tests.cudnn.CudnnLibraries.assertRefused;
 
@@ -28,7 +29,7 @@ import org.backplane.tests.cuda.CudaDriver;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Versions before the one that the binding was written for, on the stand-in. */
+/** Versions other than the one that the binding was written for, on the stand-in. */
 class OlderCudnnTest {
     @TempDir
     Path folder;
@@ -46,6 +47,12 @@ class OlderCudnnTest {
             assertRefused(
                     () -> container.resolver().swap("cudnn", forEleven), Finding.Code.VERSION_MISMATCH, "CUDA 11.8");
 
+            Path newest = CudnnLibraries.standIn(folder.resolve("9.29"), "-DVERSION=92900");
+            assertRefused(
+                    () -> container.resolver().swap("cudnn", newest),
+                    Finding.Code.MISSING_DEPENDENCY,
+                    "libcudnn_engines_tensor_ir.so.9, which is not beside it");
+
             container.resolver().swap("cudnn", CudnnLibraries.standIn(folder.resolve("9.4"), "-DVERSION=90400"));
 
             assertThat(cudnn.supports(DescriptorType.KERNEL_CACHE)).isTrue();
@@ -58,6 +65,7 @@ class OlderCudnnTest {
             assertThat(cudnn.supportsCudaGraphs()).isFalse();
             assertGraphsAreRefused(cudnn, container.service(Cuda.class));
             assertHeuristicsOfModeBTakeTurns(cudnn);
+            assertTf32IsRefusedWithoutItsNote(cudnn, container.service(Cuda.class));
             assertRefused(() -> container.resolver().swap("cudnn", eight), Finding.Code.NEEDS_RESTART, "9.4");
         } finally {
             CudaDriver.stop(container);
@@ -96,6 +104,15 @@ class OlderCudnnTest {
                     () -> handle.populate(graph, plan, VariantPack.of()),
                     () -> handle.update(graph, plan, VariantPack.of()));
             calls.forEach(call -> assertRefused(call, Finding.Code.VERSION_MISMATCH, "CudaGraph", "needs cuDNN 9.5"));
+        }
+    }
+
+    private static void assertTf32IsRefusedWithoutItsNote(Cudnn cudnn, Cuda cuda) {
+        TensorLayout matrix = TensorLayout.of(DataType.FLOAT, 8, 8);
+        try (CudnnHandle handle = cudnn.newHandle(cuda.device(0));
+                Descriptor product = cudnn.describe(new MatrixProduct(matrix, matrix))) {
+            assertThatThrownBy(() -> cudnn.plan(handle, List.of(product), PlanOption.NO_TENSOR_CORES))
+                    .hasMessageContaining("cuDNN multiplies FLOAT in TF32");
         }
     }
 }

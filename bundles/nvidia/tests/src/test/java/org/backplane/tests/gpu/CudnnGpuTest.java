@@ -1,5 +1,8 @@
 package org.backplane.tests.gpu;
 
+import org.backplane.tensor.ElementType;
+import org.backplane.tensor.TensorDescriptor;
+import org.backplane.tensor.TensorView;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.within;
@@ -159,6 +162,60 @@ class CudnnGpuTest {
         assertComputed(data);
     }
 
+    static List<MatrixProduct> exactProducts() {
+        TensorLayout left = TensorLayout.of(FLOAT, 5, 7);
+        TensorLayout lefts = TensorLayout.of(FLOAT, 3, 5, 7);
+        TensorLayout rights = TensorLayout.of(FLOAT, 3, 7, 9);
+        return List.of(
+                new MatrixProduct(left, TensorLayout.of(FLOAT, 7, 9)),
+                new MatrixProduct(left, TensorLayout.of(FLOAT, 3, 9, 7).transposed()),
+                new MatrixProduct(lefts, TensorLayout.of(FLOAT, 9, 7).transposed()),
+                new MatrixProduct(left, rights),
+                new MatrixProduct(lefts, rights));
+    }
+
+    /** TF32 keeps 10 bits, so it is off by about 0.001 here. */
+    @ParameterizedTest
+    @MethodSource("exactProducts")
+    void withoutTensorCoresAProductKeepsEveryBitOfItsFloats(MatrixProduct product) {
+        HostTensor left = HostTensor.randomFloats(product.left(), random);
+        HostTensor right = HostTensor.randomFloats(product.right(), random);
+        Buffer result = keep(device.allocate(product.result().byteSize()));
+        Case data = new Case(
+                product.result(), keep(left.upload(stream)), keep(right.upload(stream)), result, HostTensor.compute(product, left, right));
+        CudnnHandle handle = keep(cudnn.newHandle(device));
+        Descriptor plan = keep(cudnn.plan(handle, product, PlanOption.NO_TENSOR_CORES));
+
+        handle.execute(stream, plan, pack(plan, data));
+
+        assertThat(HostTensor.download(data.layout(), result, stream).values())
+                .containsExactly(data.expected(), within(1e-5));
+    }
+
+    @Test
+    void takesAndGivesTheSharedTensorTypes() {
+        Case product = random(new MatrixProduct(TensorLayout.of(FLOAT, 8, 4), TensorLayout.of(FLOAT, 4, 16)));
+        TensorView left = TensorView.of(product.first(), ElementType.FLOAT32, 8, 4);
+        TensorView right = TensorView.of(product.second(), ElementType.FLOAT32, 4, 16);
+
+        assertThat(cudnn.multiply(stream, left, right, product.result()))
+                .isEqualTo(TensorView.of(product.result(), ElementType.FLOAT32, 8, 16));
+        assertComputed(product);
+
+        Convolution convolution = Convolution.of(
+                        TensorDescriptor.of(ElementType.FLOAT32, 1, 2, 6, 6), TensorDescriptor.of(ElementType.FLOAT32, 4, 2, 3, 3))
+                .withPadding(1);
+        Case image = random(convolution);
+        TensorView input = TensorView.of(image.first(), ElementType.FLOAT32, 1, 2, 6, 6);
+        TensorView filter = TensorView.of(image.second(), ElementType.FLOAT32, 4, 2, 3, 3);
+
+        assertThat(cudnn.convolve(stream, convolution, input, filter, image.result()).descriptor().shape())
+                .containsExactly(1L, 4L, 6L, 6L);
+        assertComputed(image);
+        assertThatThrownBy(() -> cudnn.convolve(stream, convolution, filter, input, image.result()))
+                .hasMessageContaining("was not made for float32[4, 2, 3, 3]");
+    }
+
     @Test
     void onePlanRunsOnSeveralStreamsAndInACapture() {
         Convolution convolution = convolutions().getFirst();
@@ -276,7 +333,11 @@ class CudnnGpuTest {
         assertThatThrownBy(() -> cudnn.plan(keep(cudnn.newHandle(device)), new MatrixProduct(doubles, doubles)))
                 .isInstanceOf(NativeCallException.class)
                 .hasMessageContainingAll(
-                        "no engine", "engine != NEVER_FINALIZES", "narrower type", "type == CUDNN_DATA_FLOAT");
+                        "no engine",
+                        "engines [2]: CUDNN_STATUS_NOT_SUPPORTED_DATA_TYPE; Reason: !has_known_type",
+                        "engines [1]: would convert the operands to a narrower type",
+                        "engines [0]: cudnnBackendFinalize failed with status 3000",
+"engines [2, 3, 4]: cudnnBackendFinalize failed with status 3003");
     }
 
     @Test

@@ -18,6 +18,13 @@
       <artifactId>backplane-nvidia-api</artifactId>
       <version>${project.version}</version>
     </dependency>
+    <dependency>
+      <!-- bnd.bnd copies it into the bundle. -->
+      <groupId>com.github.albfernandez</groupId>
+      <artifactId>juniversalchardet</artifactId>
+      <version>2.5.0</version>
+      <scope>provided</scope>
+    </dependency>
   </dependencies>
 
   <build>

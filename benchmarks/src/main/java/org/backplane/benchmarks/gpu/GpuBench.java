@@ -1,5 +1,6 @@
 package org.backplane.benchmarks.gpu;
 
+import java.util.Optional;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -35,7 +36,12 @@ public final class GpuBench {
             KernelManager kernels = container.service(KernelManager.class);
             System.out.println(diskCache(kernels));
             if (container.resolver().awaitBackend(Cuda.BACKEND).state() == BackendStatus.State.AVAILABLE) {
-                System.out.println(LaunchBench.run(container.service(Cuda.class), kernels, Path.of(arguments[1])));
+                Cuda cuda = container.service(Cuda.class);
+                Program program = Program.of(SAXPY);
+                kernels.compile("saxpy", "saxpy", program, cuda.device(0));
+                byte[] code = kernels.build(program.withArchitecture("compute_75")).program().code();
+                System.out.println(cuda.device(0).properties().name() + ", CUDA " + cuda.driverVersion());
+                System.out.println(LaunchBench.run(cuda, code, Optional.of(kernels), Path.of(arguments[1])));
             } else {
                 System.out.println("Launches are not measured: see backend:info cuda");
             }

@@ -1,5 +1,6 @@
 package org.backplane.benchmarks.gpu;
 
+import java.util.Optional;
 import java.lang.management.ManagementFactory;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -18,14 +19,14 @@ import org.backplane.nvidia.KernelManager;
 import org.backplane.nvidia.Program;
 
 /**
- * The caller's time for one launch, with the same stream, arguments and code for every contender.
+ * The caller's time for one launch and for one queued copy, with the same stream, arguments and code for every contender.
  *
  * <p>They take turns in batches that fit the driver's queue, and the stream is drained between batches. So the GPU's own
  * pace is not measured, and a busy moment of the host falls on all alike.
  */
 final class LaunchBench {
     private static final int BATCH = 200;
-    private static final int WARM_ROUNDS = 500;
+    private static final int WARM_ROUNDS = 2000;
     private static final int ROUNDS = 1001;
     private static final int SIZE = 32;
 
@@ -34,51 +35,54 @@ final class LaunchBench {
 
     private LaunchBench() {}
 
-    static String run(Cuda cuda, KernelManager kernels, Path loop) {
+    /** The kernel manager, if there is one, must have SAXPY under the label {@code saxpy}. */
+    static String run(Cuda cuda, byte[] saxpy, Optional<KernelManager> manager, Path loop) {
         Device device = cuda.device(0);
-        Program program = Program.of(GpuBench.SAXPY);
-        kernels.compile("saxpy", "saxpy", program, device);
-        byte[] code =
-                kernels.build(program.withArchitecture("compute_75")).program().code();
         try (Stream stream = device.newStream();
                 Buffer x = device.allocate(SIZE * 4L);
                 Buffer y = device.allocate(SIZE * 4L);
-                CudaModule module = cuda.load(device, code)) {
+                CudaModule module = cuda.load(device, saxpy)) {
             KernelLaunch launch = KernelLaunch.of(1, SIZE).withArguments(2f, x, y, SIZE);
             CudaFunction function = module.function("saxpy");
-            RawLaunch raw = new RawLaunch(
-                    function.unsafeHandle(), stream.unsafeHandle(), x.unsafeAddress(), y.unsafeAddress(), SIZE);
-            Runnable inC = raw.inC(loop, BATCH);
-            Runnable inJcuda = raw.inJcuda(BATCH);
+            RawCalls raw = new RawCalls(
+                    function.unsafeHandle(), stream.unsafeHandle(), x.unsafeAddress(), y.unsafeAddress(), SIZE, BATCH);
 
-            // The rivals get the context for a whole batch, as a program that keeps it current does.
-            Map<String, Runnable> batches = new LinkedHashMap<>();
-            batches.put("C loop", () -> whileCurrent(device, inC));
-            batches.put("JCuda", () -> whileCurrent(device, inJcuda));
-            batches.put("CudaFunction", () -> {
+            Map<String, Runnable> launches =
+                    rivals(device, raw.launchesInC(loop), raw.launchesInFfm(), raw.launchesInFfmOnAnyThread(), raw.launchesInJcuda());
+            launches.put("CudaFunction", () -> {
                 for (int i = 0; i < BATCH; i++) {
                     function.launch(stream, launch);
                 }
             });
-            batches.put("KernelManager", () -> {
+            manager.ifPresent(kernels -> launches.put("KernelManager", () -> {
                 for (int i = 0; i < BATCH; i++) {
                     kernels.launch("saxpy", stream, launch);
                 }
+            }));
+            Map<String, Runnable> copies =
+                    rivals(device, raw.copiesInC(loop), raw.copiesInFfm(), raw.copiesInFfmOnAnyThread(), raw.copiesInJcuda());
+            copies.put("Stream", () -> {
+                for (int i = 0; i < BATCH; i++) {
+                    stream.copy(x, y);
+                }
             });
-            measure(batches, stream, WARM_ROUNDS);
-            return device.properties().name() + ", CUDA " + cuda.driverVersion() + "\n"
-                    + measure(batches, stream, ROUNDS);
+            measure("", launches, stream, WARM_ROUNDS);
+            measure("", copies, stream, WARM_ROUNDS);
+            return measure("launch", launches, stream, ROUNDS) + "\n\n" + measure("copy", copies, stream, ROUNDS);
         }
     }
 
-    private static void whileCurrent(Device device, Runnable batch) {
-        device.call(() -> {
-            batch.run();
-            return true;
-        });
+    /** All but one get the context for a whole batch, as a program that keeps it current does. */
+    private static Map<String, Runnable> rivals(Device device, Runnable c, Runnable ffm, Runnable ffmOnAnyThread, Runnable jcuda) {
+        Map<String, Runnable> batches = new LinkedHashMap<>();
+        batches.put("C loop", () -> device.run(c));
+        batches.put("FFM", () -> device.run(ffm));
+        batches.put("FFM, any thread", ffmOnAnyThread);
+        batches.put("JCuda", () -> device.run(jcuda));
+        return batches;
     }
 
-    private static String measure(Map<String, Runnable> batches, Stream stream, int rounds) {
+    private static String measure(String title, Map<String, Runnable> batches, Stream stream, int rounds) {
         List<String> names = List.copyOf(batches.keySet());
         List<Runnable> work = List.copyOf(batches.values());
         double[][] nanos = new double[names.size()][rounds];
@@ -95,13 +99,15 @@ final class LaunchBench {
             }
         }
         List<List<String>> rows = new ArrayList<>();
-        rows.add(List.of("launch", "median ns", "10%-90%", "x C", "bytes"));
+        rows.add(List.of(title, "median ns", "10%-90%", "x C", "x FFM", "x any thread", "bytes"));
         for (int who = 0; who < names.size(); who++) {
             rows.add(List.of(
                     names.get(who),
                     "%.0f".formatted(GpuBench.median(nanos[who])),
                     "%.0f-%.0f".formatted(GpuBench.quantile(nanos[who], 0.1), GpuBench.quantile(nanos[who], 0.9)),
-                    "%.3f".formatted(GpuBench.median(nanos[who]) / GpuBench.median(nanos[0])),
+                    "%.2f".formatted(GpuBench.median(nanos[who]) / GpuBench.median(nanos[0])),
+                    "%.2f".formatted(GpuBench.median(nanos[who]) / GpuBench.median(nanos[1])),
+                    "%.2f".formatted(GpuBench.median(nanos[who]) / GpuBench.median(nanos[2])),
                     "%.2f".formatted(bytes[who])));
         }
         return Result.table(rows);

@@ -188,8 +188,8 @@ public abstract class AcceleratorSuite {
             try (var _ = stall(stream)) {
                 stream.copy(source.slice(0, 4096), target);
                 stream.keepUntilDone(foreignUse);
-                closing.add(Background.run(source::close).inside("Backlog"));
-                closing.add(Background.run(foreignUse::close).inside("Backlog"));
+                closing.add(Background.run(source::close).inside("StreamSynchronizer"));
+                closing.add(Background.run(foreignUse::close).inside("StreamSynchronizer"));
 
                 assertThatThrownBy(() -> stream.fill(source, (byte) 0)).hasMessageContaining("closed");
             }
@@ -250,7 +250,7 @@ public abstract class AcceleratorSuite {
             Background<?> closing;
             try (var _ = stall(stream)) {
                 stream.fill(buffer, (byte) 6);
-                closing = Background.run(stream::close).inside("Backlog");
+                closing = Background.run(stream::close).inside("StreamSynchronizer");
             }
             closing.result();
 

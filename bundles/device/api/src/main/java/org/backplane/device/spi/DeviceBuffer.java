@@ -65,7 +65,7 @@ final class DeviceBuffer implements PinnedBuffer, StreamResource {
             return allocate(access, slices, Memory.DEVICE, bytes);
         }
         StreamOrderedAllocation ordered = access.blocking(
-                () -> new StreamOrderedAllocation(access, stream.unsafeHandle(), stream.backlog(), bytes));
+                () -> new StreamOrderedAllocation(access, stream.unsafeHandle(), stream.synchronizer(), bytes));
         PendingWork work = new PendingWork();
         return new DeviceBuffer(
                 access, slices, Memory.DEVICE, ordered.address(), bytes, work, ordered, () -> ordered.free(work));

@@ -5,7 +5,7 @@ import org.backplane.device.Device;
 import org.backplane.device.Event;
 import org.backplane.spi.Hold;
 
-/** The checked event. */
+/** The {@link Event} of every backend. It knows whether it was recorded, since vendors differ on one that was not. */
 final class DeviceEvent implements Event {
     private final DeviceAccess access;
     private final long handle;

@@ -13,7 +13,7 @@ import org.backplane.spi.Hold;
 import org.backplane.spi.Owner;
 import org.jspecify.annotations.Nullable;
 
-/** The checked stream. */
+/** The {@link Stream} of every backend: it checks arguments, and notes which resources its queued work uses. */
 final class DeviceStream implements Stream {
     /**
      * The graph that a stream's work goes into instead of being run.
@@ -36,7 +36,7 @@ final class DeviceStream implements Stream {
     private final long handle;
     private final boolean owned;
     private final @Nullable Recording recording;
-    private final Backlog backlog;
+    private final StreamSynchronizer synchronizer;
     private final AtomicReferenceArray<@Nullable Submission> spares = new AtomicReferenceArray<>(SPARES);
 
     DeviceStream(DeviceAccess access, Owner generation, long handle, boolean owned, @Nullable Recording recording) {
@@ -45,15 +45,15 @@ final class DeviceStream implements Stream {
         this.handle = handle;
         this.owned = owned;
         this.recording = recording;
-        this.backlog = new Backlog(access, handle);
+        this.synchronizer = new StreamSynchronizer(access, handle);
     }
 
     DeviceAccess access() {
         return access;
     }
 
-    Backlog backlog() {
-        return backlog;
+    StreamSynchronizer synchronizer() {
+        return synchronizer;
     }
 
     boolean isRecording() {
@@ -83,7 +83,7 @@ final class DeviceStream implements Stream {
     /** Notes that the work which has just been queued uses a resource. */
     void used(Hold<? extends StreamResource> resource) {
         if (recording == null) {
-            resource.get().pendingWork().add(backlog);
+            resource.get().pendingWork().add(synchronizer);
         } else {
             recording.uses().add(resource);
         }
@@ -219,14 +219,14 @@ final class DeviceStream implements Stream {
     @Override
     public boolean isIdle() {
         requireRunning("be idle");
-        backlog.report();
+        synchronizer.report();
         return access.driver().isStreamIdle(handle);
     }
 
     @Override
     public void synchronize() {
         requireRunning("be synchronized");
-        backlog.synchronize();
+        synchronizer.synchronize();
     }
 
     private void requireRunning(String action) {
@@ -247,10 +247,10 @@ final class DeviceStream implements Stream {
             recording.released().complete(true);
             return;
         }
-        backlog.end();
+        synchronizer.end();
         if (owned) {
             access.runBlocking(() -> access.driver().destroyStream(handle));
         }
-        backlog.report();
+        synchronizer.report();
     }
 }

@@ -14,14 +14,14 @@ import org.jspecify.annotations.Nullable;
  */
 public final class PendingWork {
     /** A stream, and the number of the first wait for it that covers the resource's latest use. */
-    private record Use(Backlog stream, AtomicLong coveredBy) {}
+    private record Use(StreamSynchronizer stream, AtomicLong coveredBy) {}
 
     private final AtomicReference<Use[]> uses = new AtomicReference<>(new Use[0]);
 
     public PendingWork() {}
 
     /** Notes work that has just been queued. */
-    void add(Backlog stream) {
+    void add(StreamSynchronizer stream) {
         long wait = stream.nextWait();
         for (Use use : uses.get()) {
             if (use.stream().equals(stream)) {
@@ -49,7 +49,7 @@ public final class PendingWork {
     }
 
     /** As {@link #await}, for a release that is itself queued behind the work of one stream. */
-    void awaitExcept(@Nullable Backlog queued) {
+    void awaitExcept(@Nullable StreamSynchronizer queued) {
         for (Use use : uses.get()) {
             if (!use.stream().equals(queued)
                     && !use.stream().hasFinished(use.coveredBy().get())) {

@@ -7,7 +7,7 @@ package org.backplane.device.spi;
 final class StreamOrderedAllocation {
     private final DeviceAccess access;
     private final long homeHandle;
-    private final Backlog home;
+    private final StreamSynchronizer home;
     private final long address;
     private final long allocatedEvent;
 
@@ -15,7 +15,7 @@ final class StreamOrderedAllocation {
     private final long coveredBy;
 
     /** Queues the allocation. It may block, so it needs a platform thread. */
-    StreamOrderedAllocation(DeviceAccess access, long homeHandle, Backlog home, long bytes) {
+    StreamOrderedAllocation(DeviceAccess access, long homeHandle, StreamSynchronizer home, long bytes) {
         DeviceDriver driver = access.driver();
         this.access = access;
         this.homeHandle = homeHandle;
@@ -44,7 +44,7 @@ final class StreamOrderedAllocation {
     void orderBefore(DeviceStream user) {
         if (user.isRecording()) {
             await();
-        } else if (!user.backlog().equals(home) && !home.hasFinished(coveredBy)) {
+        } else if (!user.synchronizer().equals(home) && !home.hasFinished(coveredBy)) {
             user.access().driver().waitForEvent(user.unsafeHandle(), allocatedEvent);
         }
     }

@@ -81,7 +81,7 @@ final class CheckedCuda implements Cuda {
     @Override
     public CudaModule load(Device device, byte[] code) {
         PrimaryContext context = card(device).context();
-        Image image = Image.of(code);
+        ModuleImage image = ModuleImage.of(code);
         return owner.own(CudaModule.class, self -> new LoadedModule(context, accelerator, device, image, self));
     }
 
@@ -139,7 +139,7 @@ final class CheckedCuda implements Cuda {
         return owner.own(
                 Graph.class,
                 children -> CheckedGraph.root(
-                        new GraphFamily(owner, context, device, new Holds()),
+                        new GraphTree(owner, context, device, new Holds()),
                         children,
                         context.create("cuGraphCreate", graph -> cuda.cuGraphCreate(graph, 0))));
     }
@@ -151,7 +151,7 @@ final class CheckedCuda implements Cuda {
             Holds uses = new Holds();
             try {
                 long graph = record(card, stream -> accelerator.unsafeRecord(device.index(), stream, uses, work));
-                return CheckedGraph.root(new GraphFamily(owner, card.context(), device, uses), children, graph);
+                return CheckedGraph.root(new GraphTree(owner, card.context(), device, uses), children, graph);
             } catch (RuntimeException | Error e) {
                 uses.close();
                 throw e;

@@ -30,29 +30,29 @@ final class CheckedGraph implements Graph {
         int call(long[] node, long @Nullable [] after, long count);
     }
 
-    private final GraphFamily family;
+    private final GraphTree tree;
     private final PrimaryContext context;
     private final GraphBinding cuda;
     private final Owner children;
     private final long handle;
     private final boolean root;
 
-    private CheckedGraph(GraphFamily family, Owner children, long handle, boolean root) {
-        this.family = family;
-        this.context = family.context();
+    private CheckedGraph(GraphTree tree, Owner children, long handle, boolean root) {
+        this.tree = tree;
+        this.context = tree.context();
         this.cuda = context.driver().graphs();
         this.children = children;
         this.handle = handle;
         this.root = root;
     }
 
-    static CheckedGraph root(GraphFamily family, Owner children, long handle) {
-        return new CheckedGraph(family, children, handle, true);
+    static CheckedGraph root(GraphTree tree, Owner children, long handle) {
+        return new CheckedGraph(tree, children, handle, true);
     }
 
     @Override
     public Device device() {
-        return family.device();
+        return tree.device();
     }
 
     @Override
@@ -82,10 +82,10 @@ final class CheckedGraph implements Graph {
                         .formatted(other.device(), device()));
             }
             // Through a clone, so that no thread ever holds the locks of two graphs.
-            long clone = other.family.locked(
+            long clone = other.tree.locked(
                     () -> other.context.create("cuGraphClone", made -> cuda.cuGraphClone(made, other.handle)));
             try {
-                family.uses().addAll(other.family.uses());
+                tree.uses().addAll(other.tree.uses());
                 return add(
                         "cuGraphAddChildGraphNode",
                         after,
@@ -97,14 +97,14 @@ final class CheckedGraph implements Graph {
     }
 
     private GraphNode add(String function, GraphNode[] after, Addition addition) {
-        return family.locked(() -> {
+        return tree.locked(() -> {
             long[] first = Arrays.stream(after)
-                    .mapToLong(node -> family.handle(handle, node))
+                    .mapToLong(node -> tree.handle(handle, node))
                     .distinct()
                     .toArray();
             long[] node = new long[1];
             context.check(function, addition.call(node, first.length == 0 ? null : first, first.length));
-            return family.name(handle, node[0]);
+            return tree.name(handle, node[0]);
         });
     }
 
@@ -113,7 +113,7 @@ final class CheckedGraph implements Graph {
         GraphBinding.CUDA_MEMCPY3D copy = copy(from, to);
         context.check(
                 "cuGraphMemcpyNodeSetParams",
-                family.locked(() -> cuda.cuGraphMemcpyNodeSetParams(handleOf(node, GraphNode.Kind.COPY), copy)));
+                tree.locked(() -> cuda.cuGraphMemcpyNodeSetParams(handleOf(node, GraphNode.Kind.COPY), copy)));
     }
 
     @Override
@@ -121,13 +121,13 @@ final class CheckedGraph implements Graph {
         GraphBinding.CUDA_MEMSET_NODE_PARAMS fill = fill(buffer, value);
         context.check(
                 "cuGraphMemsetNodeSetParams",
-                family.locked(() -> cuda.cuGraphMemsetNodeSetParams(handleOf(node, GraphNode.Kind.FILL), fill)));
+                tree.locked(() -> cuda.cuGraphMemsetNodeSetParams(handleOf(node, GraphNode.Kind.FILL), fill)));
     }
 
     private GraphBinding.CUDA_MEMCPY3D copy(Buffer from, Buffer to) {
         long bytes = sizeOf(from);
-        long source = Addresses.of(from, bytes, device(), family.uses());
-        long target = Addresses.of(to, bytes, device(), family.uses());
+        long source = Addresses.of(from, bytes, device(), tree.uses());
+        long target = Addresses.of(to, bytes, device(), tree.uses());
         Addresses.requireApart(source, target, bytes);
         return GraphBinding.CUDA_MEMCPY3D.ofBytes(source, target, bytes);
     }
@@ -135,7 +135,7 @@ final class CheckedGraph implements Graph {
     private GraphBinding.CUDA_MEMSET_NODE_PARAMS fill(Buffer buffer, byte value) {
         long bytes = sizeOf(buffer);
         return GraphBinding.CUDA_MEMSET_NODE_PARAMS.ofBytes(
-                Addresses.of(buffer, bytes, device(), family.uses()), value, bytes);
+                Addresses.of(buffer, bytes, device(), tree.uses()), value, bytes);
     }
 
     private static long sizeOf(Buffer buffer) {
@@ -146,7 +146,7 @@ final class CheckedGraph implements Graph {
     }
 
     private long handleOf(GraphNode node, GraphNode.Kind kind) {
-        long found = family.handle(handle, node);
+        long found = tree.handle(handle, node);
         if (node.kind() != kind) {
             throw new IllegalArgumentException("the node is of kind " + node.kind() + ": pass one of kind " + kind);
         }
@@ -166,7 +166,7 @@ final class CheckedGraph implements Graph {
     @Override
     public List<GraphNode> dependents(GraphNode node) {
         return list("cuGraphNodeGetDependentNodes", (nodes, count) -> {
-            long from = family.handle(handle, node);
+            long from = tree.handle(handle, node);
             if (!cuda.hasEdgeData()) {
                 return cuda.cuGraphNodeGetDependentNodes(from, nodes, count);
             }
@@ -179,7 +179,7 @@ final class CheckedGraph implements Graph {
     }
 
     private List<GraphNode> list(String function, Listing listing) {
-        return family.locked(() -> {
+        return tree.locked(() -> {
             long[] count = new long[1];
             context.check(function, listing.call(null, count));
             long[] nodes = new long[Math.toIntExact(count[0])];
@@ -187,25 +187,25 @@ final class CheckedGraph implements Graph {
                 context.check(function, listing.call(nodes, count));
             }
             return LongStream.of(nodes)
-                    .mapToObj(node -> family.name(handle, node))
+                    .mapToObj(node -> tree.name(handle, node))
                     .toList();
         });
     }
 
     @Override
     public Graph child(GraphNode node) {
-        long child = family.locked(() -> context.create(
+        long child = tree.locked(() -> context.create(
                 "cuGraphChildGraphNodeGetGraph",
                 graph -> cuda.cuGraphChildGraphNodeGetGraph(handleOf(node, GraphNode.Kind.CHILD), graph)));
-        return children.own(Graph.class, own -> new CheckedGraph(family, own, child, false));
+        return children.own(Graph.class, own -> new CheckedGraph(tree, own, child, false));
     }
 
     @Override
     public ExecutableGraph instantiate() {
-        return family.generation().own(ExecutableGraph.class, self -> {
-            long executable = family.locked(() ->
+        return tree.generation().own(ExecutableGraph.class, self -> {
+            long executable = tree.locked(() ->
                     context.create("cuGraphInstantiate", made -> cuda.cuGraphInstantiateWithFlags(made, handle, 0)));
-            return new InstantiatedGraph(context, device(), executable, family.uses(), self);
+            return new InstantiatedGraph(context, device(), executable, tree.uses(), self);
         });
     }
 
@@ -213,10 +213,10 @@ final class CheckedGraph implements Graph {
     public void unsafeEdit(List<? extends AutoCloseable> uses, LongConsumer edit) {
         for (AutoCloseable each : uses) {
             try (Hold<Object> hold = Hold.on(each, Object.class)) {
-                family.uses().add(hold);
+                tree.uses().add(hold);
             }
         }
-        family.locked(() -> {
+        tree.locked(() -> {
             edit.accept(handle);
             return true;
         });
@@ -228,7 +228,7 @@ final class CheckedGraph implements Graph {
             try {
                 context.callBlocking("cuGraphDestroy", () -> cuda.cuGraphDestroy(handle));
             } finally {
-                family.uses().close();
+                tree.uses().close();
             }
         }
     }

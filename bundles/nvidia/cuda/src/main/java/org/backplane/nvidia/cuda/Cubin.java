@@ -13,7 +13,7 @@ import java.util.SortedMap;
 import java.util.TreeMap;
 
 /** Machine code in a 64-bit ELF file. */
-final class Cubin implements Image {
+final class Cubin implements ModuleImage {
     static final int MAGIC = 0x464C457F;
 
     private static final int HEADER = 64;
@@ -35,7 +35,7 @@ final class Cubin implements Image {
 
     Cubin(byte[] bytes) {
         this.bytes = bytes;
-        this.code = Image.view(bytes);
+        this.code = ModuleImage.view(bytes);
         part(0, HEADER);
         if (code.get(4) != 2 || code.getChar(18) != EM_CUDA) {
             throw new IllegalArgumentException(
@@ -44,7 +44,7 @@ final class Cubin implements Image {
         part(code.getLong(32), (long) code.getChar(56) * SEGMENT);
         ByteBuffer table = part(code.getLong(40), (long) code.getChar(60) * SECTION);
         if (code.getChar(62) >= code.getChar(60)) {
-            throw Image.cutShort("cubin", code);
+            throw ModuleImage.cutShort("cubin", code);
         }
         ByteBuffer names = contents(table, code.getChar(62) * SECTION);
         for (int at = 0; at < table.limit(); at += SECTION) {
@@ -60,7 +60,7 @@ final class Cubin implements Image {
 
     private ByteBuffer part(long offset, long size) {
         if (offset < 0 || size < 0 || size > code.limit() - offset) {
-            throw Image.cutShort("cubin", code);
+            throw ModuleImage.cutShort("cubin", code);
         }
         return code.slice((int) offset, (int) size).order(ByteOrder.LITTLE_ENDIAN);
     }
@@ -71,7 +71,7 @@ final class Cubin implements Image {
                 return UTF_8.decode(names.slice(start, end - start)).toString();
             }
         }
-        throw Image.cutShort("cubin", code);
+        throw ModuleImage.cutShort("cubin", code);
     }
 
     @Override

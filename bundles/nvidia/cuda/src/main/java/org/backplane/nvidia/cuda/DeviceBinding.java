@@ -11,7 +11,7 @@ import org.backplane.binding.Symbol;
  * <p>The names are exact: the driver keeps old ones for old binaries, and a plain name may have 32-bit sizes.
  */
 @Binding
-interface DeviceBinding extends Versioned {
+interface DeviceBinding extends VersionedBinding {
     int CUDA_ERROR_NOT_READY = 600;
     int CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT = 16;
     int CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR = 75;

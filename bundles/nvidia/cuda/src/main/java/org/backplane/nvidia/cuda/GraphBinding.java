@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The graphs and stream capture of {@code cuda.h}. */
 @Binding
-interface GraphBinding extends Versioned {
+interface GraphBinding extends VersionedBinding {
     int CU_MEMORYTYPE_UNIFIED = 4;
     int CU_STREAM_CAPTURE_MODE_RELAXED = 2;
     int CU_GRAPH_NODE_TYPE_KERNEL = 0;

@@ -24,7 +24,7 @@ import org.backplane.spi.Hold;
 import org.backplane.spi.Owner;
 import org.jspecify.annotations.Nullable;
 
-/** The checked module. */
+/** A {@code CUmodule} with its functions. It is unloaded only after the launches that use it. */
 final class LoadedModule implements CudaModule, StreamResource {
     private static final int LOG_BYTES = 16 << 10;
 
@@ -38,9 +38,9 @@ final class LoadedModule implements CudaModule, StreamResource {
     private final ConcurrentMap<String, LoadedFunction> functions = new ConcurrentHashMap<>();
 
     /** Kept only where the driver cannot tell a kernel's parameters. */
-    private final @Nullable Image image;
+    private final @Nullable ModuleImage image;
 
-    LoadedModule(PrimaryContext context, CheckedAccelerator accelerator, Device device, Image image, Owner owner) {
+    LoadedModule(PrimaryContext context, CheckedAccelerator accelerator, Device device, ModuleImage image, Owner owner) {
         this.context = context;
         this.cuda = context.driver().modules();
         this.accelerator = accelerator;
@@ -50,7 +50,7 @@ final class LoadedModule implements CudaModule, StreamResource {
         this.handle = context.driver().threads().call(() -> load(context, image));
     }
 
-    private static long load(PrimaryContext context, Image image) {
+    private static long load(PrimaryContext context, ModuleImage image) {
         try (Arena arena = Arena.ofConfined()) {
             MemorySegment log = arena.allocate(LOG_BYTES);
             int[] options = {ModuleBinding.CU_JIT_ERROR_LOG_BUFFER, ModuleBinding.CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};

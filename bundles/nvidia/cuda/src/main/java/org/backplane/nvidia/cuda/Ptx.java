@@ -10,7 +10,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** PTX text. */
-final class Ptx implements Image {
+final class Ptx implements ModuleImage {
     private static final Pattern COMMENT = Pattern.compile("//[^\n]*+|/\\*.*?\\*/", Pattern.DOTALL);
     private static final Pattern BITS = Pattern.compile("\\.[bsuf](8|16|32|64|128)\\b");
     private static final Pattern LENGTH = Pattern.compile("\\[\\s*+(\\d{1,5})\\s*+]");

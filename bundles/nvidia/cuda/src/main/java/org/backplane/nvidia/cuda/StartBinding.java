@@ -6,7 +6,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The functions of {@code cuda.h} that every driver has, so that an old one or the stub is refused for what it is. */
 @Binding
-interface StartBinding extends Versioned {
+interface StartBinding extends VersionedBinding {
     int CUDA_SUCCESS = 0;
     int CUDA_ERROR_STUB_LIBRARY = 34;
     int CUDA_ERROR_NO_DEVICE = 100;

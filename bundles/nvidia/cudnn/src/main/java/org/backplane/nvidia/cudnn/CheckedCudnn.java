@@ -27,7 +27,7 @@ import org.backplane.nvidia.dnn.VariantPack;
 import org.backplane.spi.Owner;
 
 /** The contract over the binding. */
-record CheckedCudnn(Calls calls, LibraryVersion cudaVersion, Owner generation) implements Cudnn {
+record CheckedCudnn(CudnnCalls calls, LibraryVersion cudaVersion, Owner generation) implements Cudnn {
     /** With these, cuDNN may call cuBLASLt or NVRTC. */
     private static final Set<DescriptorType> PLANNING = EnumSet.of(
             DescriptorType.ENGINEHEUR, DescriptorType.ENGINE, DescriptorType.ENGINECFG, DescriptorType.EXECUTION_PLAN);
@@ -44,13 +44,13 @@ record CheckedCudnn(Calls calls, LibraryVersion cudaVersion, Owner generation) i
 
     @Override
     public List<Finding> missingLibraries() {
-        return calls.companions().missing();
+        return calls.dependencies().missing();
     }
 
     @Override
     public boolean supports(DescriptorType type) {
         return version().isAtLeast(type.minimumVersion())
-                && (!PLANNING.contains(type) || calls.companions().allowPlans());
+                && (!PLANNING.contains(type) || calls.dependencies().allowPlans());
     }
 
     @Override
@@ -74,7 +74,7 @@ record CheckedCudnn(Calls calls, LibraryVersion cudaVersion, Owner generation) i
             throw calls.tooOld("cudnnBackendCreateDescriptor", type, type.minimumVersion());
         }
         if (PLANNING.contains(type)) {
-            calls.companions().requireForPlans("cudnnBackendCreateDescriptor");
+            calls.dependencies().requireForPlans("cudnnBackendCreateDescriptor");
         }
         return generation.own(
                 Descriptor.class, _ -> new CheckedDescriptor(RawDescriptor.create(calls, type), generation, null));
@@ -97,17 +97,17 @@ record CheckedCudnn(Calls calls, LibraryVersion cudaVersion, Owner generation) i
 
     @Override
     public Descriptor describe(Operation operation) {
-        try (Drafts drafts = new Drafts(this)) {
-            return drafts.keep(Operations.describe(drafts, operation));
+        try (DescriptorScope scope = new DescriptorScope(this)) {
+            return scope.keep(Operations.describe(scope, operation));
         }
     }
 
     @Override
     public Descriptor plan(CudnnHandle handle, Operation operation, PlanOption... options) {
         boolean exact = List.of(options).contains(PlanOption.NO_TENSOR_CORES);
-        try (Drafts drafts = new Drafts(this)) {
+        try (DescriptorScope scope = new DescriptorScope(this)) {
             Descriptor described =
-                    exact ? Operations.describeWithoutTf32(drafts, operation) : Operations.describe(drafts, operation);
+                    exact ? Operations.describeWithoutTf32(scope, operation) : Operations.describe(scope, operation);
             return plan(handle, List.of(described), options);
         }
     }
@@ -118,8 +118,8 @@ record CheckedCudnn(Calls calls, LibraryVersion cudaVersion, Owner generation) i
         if (wanted.contains(PlanOption.CUDA_GRAPH)) {
             calls.requireCudaGraphs("cudnnBackendPopulateCudaGraph");
         }
-        try (Drafts drafts = new Drafts(this)) {
-            return drafts.keep(new Planner(drafts, handle, EngineFilter.of(wanted, operations))
+        try (DescriptorScope scope = new DescriptorScope(this)) {
+            return scope.keep(new Planner(scope, handle, EngineFilter.of(wanted, operations))
                     .plan(operations, missingLibraries()));
         }
     }

@@ -31,7 +31,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class CheckedDescriptor implements Descriptor, StreamResource {
     /** What a finished descriptor and its descendants refer to. */
-    private record Contents(@Nullable CheckedHandle handle, Set<TensorNeed> tensors) {}
+    private record Contents(@Nullable CheckedHandle handle, Set<BufferRequirement> tensors) {}
 
     /** NVIDIA's own frontend never finishes two heuristics of mode B at once. */
     private static final Object MODE_B = new Object();
@@ -180,9 +180,9 @@ final class CheckedDescriptor implements Descriptor, StreamResource {
 
     private Contents gather() {
         Set<CheckedHandle> handles = new HashSet<>();
-        Set<TensorNeed> tensors = new HashSet<>();
+        Set<BufferRequirement> tensors = new HashSet<>();
         if (type() == DescriptorType.TENSOR) {
-            TensorNeed.of(values).ifPresent(tensors::add);
+            BufferRequirement.of(values).ifPresent(tensors::add);
         }
         for (Object value : values.values().stream().flatMap(List::stream).toList()) {
             if (value instanceof CheckedHandle handle) {
@@ -303,7 +303,7 @@ final class CheckedDescriptor implements Descriptor, StreamResource {
         return raw.address();
     }
 
-    Set<TensorNeed> tensors() {
+    Set<BufferRequirement> tensors() {
         return finished().tensors();
     }
 

@@ -7,12 +7,12 @@ import org.backplane.nvidia.dnn.FilterDescriptor;
 import org.backplane.nvidia.dnn.TensorLayout;
 
 /** A filter descriptor, set once when it is made. */
-record CheckedFilter(Calls calls, long address, DataType type, Format format, List<Integer> dimensions)
+record CheckedFilter(CudnnCalls calls, long address, DataType type, Format format, List<Integer> dimensions)
         implements FilterDescriptor {
     private static final int VECTOR = 32;
 
-    static CheckedFilter create(Calls calls, DataType type, Format format, int[] dimensions) {
-        calls.companions().require(Companions.OPS, "cudnnCreateFilterDescriptor");
+    static CheckedFilter create(CudnnCalls calls, DataType type, Format format, int[] dimensions) {
+        calls.dependencies().require(LazyDependencies.OPS, "cudnnCreateFilterDescriptor");
         CudnnBinding cudnn = calls.binding();
         CheckedFilter filter = new CheckedFilter(
                 calls,

@@ -41,7 +41,7 @@ final class CheckedHandle implements CudnnHandle {
         }
     }
 
-    private final Calls calls;
+    private final CudnnCalls calls;
     private final CudnnBinding cudnn;
     private final Device device;
     private final Stream own;
@@ -49,7 +49,7 @@ final class CheckedHandle implements CudnnHandle {
     private final ReentrantLock turn = new ReentrantLock();
     private final Map<Graph, Population> populated = Collections.synchronizedMap(new WeakHashMap<>());
 
-    private CheckedHandle(Calls calls, Device device, Stream own, long handle) {
+    private CheckedHandle(CudnnCalls calls, Device device, Stream own, long handle) {
         this.calls = calls;
         this.cudnn = calls.binding();
         this.device = device;
@@ -57,11 +57,11 @@ final class CheckedHandle implements CudnnHandle {
         this.handle = handle;
     }
 
-    static CheckedHandle create(Calls calls, Device device) {
+    static CheckedHandle create(CudnnCalls calls, Device device) {
         if (!device.backend().equals(Cuda.BACKEND)) {
             throw new IllegalArgumentException("cuDNN cannot run on " + device + ": take a device from Cuda.devices()");
         }
-        calls.companions().requireForPlans("cudnnCreate");
+        calls.dependencies().requireForPlans("cudnnCreate");
         Stream own = device.newStream();
         try (Submission idle = Submission.on(own, device)) {
             return new CheckedHandle(
@@ -201,7 +201,7 @@ final class CheckedHandle implements CudnnHandle {
 
     private void reorder(
             Stream stream, FilterDescriptor descriptor, Buffer filter, Buffer reordered, List<Buffer> biases) {
-        calls.companions().require(Companions.CNN, "cudnnReorderFilterAndBias");
+        calls.dependencies().require(LazyDependencies.CNN, "cudnnReorderFilterAndBias");
         try (Hold<CheckedFilter> hold = Hold.on(descriptor, CheckedFilter.class);
                 Submission work = Submission.on(stream, device)) {
             CheckedFilter shape = hold.get();

@@ -45,7 +45,7 @@ public final class CudnnProvider implements BackendProvider {
 
     @Override
     public void open(BackendContext context) {
-        IdentityBinding identity = context.bind(IdentityBinding.class);
+        VersionBinding identity = context.bind(VersionBinding.class);
         if (identity.hasGraphLibrary()) {
             context.openBeside("libcudnn_graph.so.9").keepMapped();
         }
@@ -65,10 +65,10 @@ public final class CudnnProvider implements BackendProvider {
                     "this cuDNN is built for CUDA " + cuda + ", and the backend needs " + OLDEST_CUDA + " or newer");
         }
 
-        Calls calls = new Calls(
+        CudnnCalls calls = new CudnnCalls(
                 binding,
                 version,
-                new Companions(context, cuda.major()),
+                new LazyDependencies(context, cuda.major()),
                 context.threads(CallThreads.UNLIMITED, STACK_BYTES));
         Cudnn cudnn = new CheckedCudnn(calls, cuda, context);
         if (cudnn.supportsCudaGraphs()) {

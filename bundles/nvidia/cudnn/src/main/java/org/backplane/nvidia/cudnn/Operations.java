@@ -18,20 +18,20 @@ import org.backplane.tensor.DeviceId;
 final class Operations {
     private Operations() {}
 
-    static Descriptor describe(Drafts drafts, Operation operation) {
+    static Descriptor describe(DescriptorScope scope, Operation operation) {
         return switch (operation) {
-            case Convolution convolution -> convolution(drafts, convolution, convolution.result(), 1, 2);
-            case MatrixProduct product -> product(drafts, product);
+            case Convolution convolution -> convolution(scope, convolution, convolution.result(), 1, 2);
+            case MatrixProduct product -> product(scope, product);
         };
     }
 
     /** Every engine for a product of {@code FLOAT} rounds to TF32. Some for convolutions do not, so it becomes one. */
-    static Descriptor describeWithoutTf32(Drafts drafts, Operation operation) {
+    static Descriptor describeWithoutTf32(DescriptorScope scope, Operation operation) {
         return operation instanceof MatrixProduct product && product.left().type() == DataType.FLOAT
                 ? asConvolution(product)
-                        .map(pointwise -> convolution(drafts, pointwise, rowMajor(pointwise.result()), 2, 1))
-                        .orElseGet(() -> product(drafts, product))
-                : describe(drafts, operation);
+                        .map(pointwise -> convolution(scope, pointwise, rowMajor(pointwise.result()), 2, 1))
+                        .orElseGet(() -> product(scope, product))
+                : describe(scope, operation);
     }
 
     /**
@@ -72,9 +72,9 @@ final class Operations {
     }
 
     private static Descriptor convolution(
-            Drafts drafts, Convolution convolution, TensorLayout result, long inputId, long filterId) {
+            DescriptorScope scope, Convolution convolution, TensorLayout result, long inputId, long filterId) {
         DataType computeType = computeType(convolution.input());
-        Descriptor settings = drafts.make(DescriptorType.CONVOLUTION, it -> {
+        Descriptor settings = scope.make(DescriptorType.CONVOLUTION, it -> {
             it.set(Attributes.CONVOLUTION_COMP_TYPE, computeType);
             it.set(Attributes.CONVOLUTION_CONV_MODE, CudnnBinding.CUDNN_CROSS_CORRELATION);
             it.set(Attributes.CONVOLUTION_SPATIAL_DIMS, convolution.padding().size());
@@ -83,10 +83,10 @@ final class Operations {
             it.setAll(Attributes.CONVOLUTION_DILATIONS, convolution.dilation());
             it.setAll(Attributes.CONVOLUTION_FILTER_STRIDES, convolution.stride());
         });
-        return drafts.make(DescriptorType.OPERATION_CONVOLUTION_FORWARD, it -> {
-            it.set(Attributes.OPERATION_CONVOLUTION_FORWARD_X, tensor(drafts, inputId, convolution.input()));
-            it.set(Attributes.OPERATION_CONVOLUTION_FORWARD_W, tensor(drafts, filterId, convolution.filter()));
-            it.set(Attributes.OPERATION_CONVOLUTION_FORWARD_Y, tensor(drafts, 3, result));
+        return scope.make(DescriptorType.OPERATION_CONVOLUTION_FORWARD, it -> {
+            it.set(Attributes.OPERATION_CONVOLUTION_FORWARD_X, tensor(scope, inputId, convolution.input()));
+            it.set(Attributes.OPERATION_CONVOLUTION_FORWARD_W, tensor(scope, filterId, convolution.filter()));
+            it.set(Attributes.OPERATION_CONVOLUTION_FORWARD_Y, tensor(scope, 3, result));
             it.set(Attributes.OPERATION_CONVOLUTION_FORWARD_CONV_DESC, settings);
             setScale(it, Attributes.OPERATION_CONVOLUTION_FORWARD_ALPHA, computeType, 1);
             setScale(it, Attributes.OPERATION_CONVOLUTION_FORWARD_BETA, computeType, 0);
@@ -104,15 +104,15 @@ final class Operations {
         }
     }
 
-    private static Descriptor product(Drafts drafts, MatrixProduct product) {
-        Descriptor settings = drafts.make(
+    private static Descriptor product(DescriptorScope scope, MatrixProduct product) {
+        Descriptor settings = scope.make(
                 DescriptorType.MATMUL, it -> it.set(Attributes.MATMUL_COMP_TYPE, computeType(product.left())));
         TensorLayout result = batched(product.result(), 1);
         long batch = result.dimensions().getFirst();
-        return drafts.make(DescriptorType.OPERATION_MATMUL, it -> {
-            it.set(Attributes.OPERATION_MATMUL_ADESC, tensor(drafts, 1, batched(product.left(), batch)));
-            it.set(Attributes.OPERATION_MATMUL_BDESC, tensor(drafts, 2, batched(product.right(), batch)));
-            it.set(Attributes.OPERATION_MATMUL_CDESC, tensor(drafts, 3, result));
+        return scope.make(DescriptorType.OPERATION_MATMUL, it -> {
+            it.set(Attributes.OPERATION_MATMUL_ADESC, tensor(scope, 1, batched(product.left(), batch)));
+            it.set(Attributes.OPERATION_MATMUL_BDESC, tensor(scope, 2, batched(product.right(), batch)));
+            it.set(Attributes.OPERATION_MATMUL_CDESC, tensor(scope, 3, result));
             it.set(Attributes.OPERATION_MATMUL_DESC, settings);
         });
     }
@@ -134,8 +134,8 @@ final class Operations {
                 List.of(next, strides.get(0), strides.get(1)));
     }
 
-    private static Descriptor tensor(Drafts drafts, long id, TensorLayout layout) {
-        return drafts.make(DescriptorType.TENSOR, it -> {
+    private static Descriptor tensor(DescriptorScope scope, long id, TensorLayout layout) {
+        return scope.make(DescriptorType.TENSOR, it -> {
             it.set(Attributes.TENSOR_DATA_TYPE, layout.type());
             it.setAll(Attributes.TENSOR_DIMENSIONS, layout.dimensions());
             it.setAll(Attributes.TENSOR_STRIDES, layout.strides());

@@ -19,19 +19,19 @@ import org.backplane.spi.Hold;
  * and with options none of theirs may fit. So it tries the heuristics' choices, then the fallback list, then every engine.
  */
 final class Planner {
-    private final Drafts drafts;
+    private final DescriptorScope scope;
     private final CudnnHandle handle;
     private final EngineFilter filter;
     private final Rejections rejections = new Rejections();
 
-    Planner(Drafts drafts, CudnnHandle handle, EngineFilter filter) {
-        this.drafts = drafts;
+    Planner(DescriptorScope scope, CudnnHandle handle, EngineFilter filter) {
+        this.scope = scope;
         this.handle = handle;
         this.filter = filter;
     }
 
     Descriptor plan(List<Descriptor> operations, List<Finding> missingLibraries) {
-        Descriptor graph = drafts.make(DescriptorType.OPERATIONGRAPH, it -> {
+        Descriptor graph = scope.make(DescriptorType.OPERATIONGRAPH, it -> {
             it.setAll(Attributes.OPERATIONGRAPH_OPS, operations);
             it.set(Attributes.OPERATIONGRAPH_HANDLE, handle);
         });
@@ -43,11 +43,11 @@ final class Planner {
 
     private Optional<Descriptor> fromHeuristics(Descriptor graph, int mode) {
         return attempt(OptionalLong.empty(), () -> {
-            Descriptor heuristics = drafts.make(DescriptorType.ENGINEHEUR, it -> {
+            Descriptor heuristics = scope.make(DescriptorType.ENGINEHEUR, it -> {
                 it.set(Attributes.ENGINEHEUR_OPERATION_GRAPH, graph);
                 it.set(Attributes.ENGINEHEUR_MODE, mode);
             });
-            List<Descriptor> configurations = drafts.adopt(heuristics.getAll(Attributes.ENGINEHEUR_RESULTS));
+            List<Descriptor> configurations = scope.adopt(heuristics.getAll(Attributes.ENGINEHEUR_RESULTS));
             try (Hold<CheckedDescriptor> hold = Hold.on(heuristics, CheckedDescriptor.class)) {
                 rejections.addFromHeuristics(hold.get().rejections());
             }
@@ -78,18 +78,18 @@ final class Planner {
     }
 
     private Optional<Descriptor> withDefaultKnobs(Descriptor graph, long index) {
-        Descriptor engine = drafts.make(DescriptorType.ENGINE, it -> {
+        Descriptor engine = scope.make(DescriptorType.ENGINE, it -> {
             it.set(Attributes.ENGINE_OPERATION_GRAPH, graph);
             it.set(Attributes.ENGINE_GLOBAL_INDEX, index);
         });
         return fits(index, engine)
                 ? Optional.of(planWith(
-                        drafts.make(DescriptorType.ENGINECFG, it -> it.set(Attributes.ENGINECFG_ENGINE, engine))))
+                        scope.make(DescriptorType.ENGINECFG, it -> it.set(Attributes.ENGINECFG_ENGINE, engine))))
                 : Optional.empty();
     }
 
     private Descriptor planWith(Descriptor configuration) {
-        return drafts.make(DescriptorType.EXECUTION_PLAN, it -> {
+        return scope.make(DescriptorType.EXECUTION_PLAN, it -> {
             it.set(Attributes.EXECUTION_PLAN_ENGINE_CONFIG, configuration);
             it.set(Attributes.EXECUTION_PLAN_HANDLE, handle);
         });

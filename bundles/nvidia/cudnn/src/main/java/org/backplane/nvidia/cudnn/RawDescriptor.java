@@ -12,8 +12,8 @@ import org.backplane.nvidia.dnn.DataType;
 import org.backplane.nvidia.dnn.DescriptorType;
 
 /** The calls on one native descriptor, with values in Java's types. Handles and descriptors are {@code Long} addresses. */
-record RawDescriptor(Calls calls, DescriptorType type, long address) implements AutoCloseable {
-    static RawDescriptor create(Calls calls, DescriptorType type) {
+record RawDescriptor(CudnnCalls calls, DescriptorType type, long address) implements AutoCloseable {
+    static RawDescriptor create(CudnnCalls calls, DescriptorType type) {
         long[] made = new long[1];
         calls.check(
                 "cudnnBackendCreateDescriptor",

@@ -25,20 +25,20 @@ final class VariantPacks {
 
     private VariantPacks() {}
 
-    static RawDescriptor create(Calls calls, CheckedDescriptor plan, VariantPack pack, Use use) {
-        Set<Long> ids = plan.tensors().stream().map(TensorNeed::id).collect(Collectors.toCollection(TreeSet::new));
+    static RawDescriptor create(CudnnCalls calls, CheckedDescriptor plan, VariantPack pack, Use use) {
+        Set<Long> ids = plan.tensors().stream().map(BufferRequirement::id).collect(Collectors.toCollection(TreeSet::new));
         if (!ids.equals(pack.tensors().keySet())) {
             throw new IllegalArgumentException("the plan needs buffers for the tensors %s, and the pack has %s"
                     .formatted(ids, new TreeSet<>(pack.tensors().keySet())));
         }
         Map<Long, Long> addresses = new TreeMap<>();
-        for (TensorNeed need : plan.tensors()) {
-            Buffer buffer = requireNonNull(pack.tensors().get(need.id()));
-            if (need.onHost() && !buffer.isPinned()) {
+        for (BufferRequirement tensor : plan.tensors()) {
+            Buffer buffer = requireNonNull(pack.tensors().get(tensor.id()));
+            if (tensor.onHost() && !buffer.isPinned()) {
                 throw new IllegalArgumentException(
-                        "tensor " + need.id() + " is passed by value, so the host reads it: give it a PinnedBuffer");
+                        "tensor " + tensor.id() + " is passed by value, so the host reads it: give it a PinnedBuffer");
             }
-            addresses.put(need.id(), address("tensor " + need.id(), buffer, need.bytes(), need.alignment(), use));
+            addresses.put(tensor.id(), address("tensor " + tensor.id(), buffer, tensor.bytes(), tensor.alignment(), use));
         }
         long workspace = workspace(plan.workspaceBytes(), pack, use);
 

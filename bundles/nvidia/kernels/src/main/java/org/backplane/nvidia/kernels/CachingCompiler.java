@@ -46,14 +46,14 @@ final class CachingCompiler {
 
     /** Returns the program with the architecture to compile it for: its own, or else the best for the device. */
     Program targeted(Program program, int device, LibraryVersion driver) {
-        Target target = program.architecture().map(Target::parse).orElseGet(() -> Target.bestFor(device, nvrtc));
+        CompileTarget target = program.architecture().map(CompileTarget::parse).orElseGet(() -> CompileTarget.bestFor(device, nvrtc));
         target.requireLoadable(nvrtc.version(), driver, device);
         return program.withArchitecture(target.toString());
     }
 
     /** Returns the digest of all that a program is compiled from, if that can be known. */
     Optional<String> digest(Program program) {
-        return Sources.digest(program, () -> {
+        return SourceDigest.digest(program, () -> {
             List<Path> cuda = CudaHeaders.find(settings, nvrtc.install().folder());
             List<Path> folders = new ArrayList<>(cuda);
             folders.addAll(nvrtc.systemIncludePath(program.withOptions(IncludeOptions.adding(cuda))));

@@ -35,7 +35,7 @@ final class CudaHeaders {
                 .orElseGet(() -> CudaToolkit.headersFor(compiler, settings.environment()));
     }
 
-    /** Returns the part of a cache key that names the install. {@link Sources} covers the headers that are read. */
+    /** Returns the part of a cache key that names the install. {@link SourceDigest} covers the headers that are read. */
     static String identity(List<Path> folders) {
         if (folders.isEmpty() || !Files.exists(folders.getFirst().resolve(CudaToolkit.RUNTIME_HEADER))) {
             return "";

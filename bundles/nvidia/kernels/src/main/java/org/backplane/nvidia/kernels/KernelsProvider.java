@@ -25,14 +25,14 @@ public final class KernelsProvider implements BackendProvider {
     private final Nvrtc nvrtc;
 
     /** Shared by all generations, so that a reload or a changed setting loses no kernel. */
-    private final Labels labels;
+    private final KernelRegistry labels;
 
     @Activate
     public KernelsProvider(@Reference Cuda cuda, @Reference Nvrtc nvrtc) {
 
         this.cuda = cuda;
         this.nvrtc = nvrtc;
-        this.labels = new Labels(cuda);
+        this.labels = new KernelRegistry(cuda);
     }
 
     @Deactivate
@@ -52,7 +52,7 @@ public final class KernelsProvider implements BackendProvider {
     public void open(BackendContext context) {
         KernelSettings settings = KernelSettings.of(context::setting, System::getenv);
         CachingCompiler compiler = new CachingCompiler(nvrtc, settings, diskCache(context, settings));
-        context.provide(KernelManager.class, new Manager(context, cuda, compiler, labels));
+        context.provide(KernelManager.class, new CheckedKernelManager(context, cuda, compiler, labels));
     }
 
     private static Optional<DiskCache> diskCache(BackendContext context, KernelSettings settings) {

@@ -38,7 +38,7 @@ class AbiTest {
     }
 
     @ParameterizedTest
-    @CsvSource({"CudnnBinding, 12", "CudnnBinding, 13", "IdentityBinding, 13"})
+    @CsvSource({"CudnnBinding, 12", "CudnnBinding, 13", "VersionBinding, 13"})
     void cudnnAndTheConstantsOfItsContractMatchItsHeader(String binding, int cuda) throws Exception {
         AbiCheck check = AbiCheck.of(CudnnLibraries.BUNDLE, "org.backplane.nvidia.cudnn." + binding)
                 .headers("cudnn.h")

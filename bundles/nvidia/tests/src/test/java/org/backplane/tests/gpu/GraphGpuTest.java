@@ -122,7 +122,7 @@ class GraphGpuTest extends WithKernels {
             try (var _ = CudaDriver.stall(vectors.stream)) {
                 executable.launch(vectors.stream);
                 executable.launch(vectors.stream);
-                closing = Background.run(executable::close).inside("Backlog");
+                closing = Background.run(executable::close).inside("StreamSynchronizer");
             }
             closing.result();
             vectors.assertLaunched(6);

@@ -198,7 +198,7 @@ class KernelGpuTest extends WithKernels {
             Background<?> closing;
             try (var _ = CudaDriver.stall(vectors.stream)) {
                 saxpy.launch(vectors.stream, vectors.launch());
-                closing = Background.run(module::close).inside("Backlog");
+                closing = Background.run(module::close).inside("StreamSynchronizer");
             }
             closing.result();
 

@@ -12,8 +12,8 @@ import org.backplane.nvidia.GraphNode;
 import org.backplane.spi.Owner;
 import org.jspecify.annotations.Nullable;
 
-/** What a graph shares with the child graphs inside it: a lock, the names of their nodes, and what they use. */
-final class GraphFamily {
+/** The state that a graph shares with its child graphs: a lock, the names of the nodes, and holds on their buffers. */
+final class GraphTree {
     private record Place(long graph, long node) {}
 
     private static final AtomicLong IDS = new AtomicLong();
@@ -25,7 +25,7 @@ final class GraphFamily {
     private final Map<Long, GraphNode> nodes = new HashMap<>();
     private final Map<GraphNode, Place> places = new HashMap<>();
 
-    GraphFamily(Owner generation, PrimaryContext context, Device device, Holds uses) {
+    GraphTree(Owner generation, PrimaryContext context, Device device, Holds uses) {
         this.generation = generation;
         this.context = context;
         this.device = device;

@@ -13,7 +13,7 @@ import org.backplane.nvidia.Program;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-class SourcesTest {
+class SourceDigestTest {
     @TempDir
     Path folder;
 
@@ -28,7 +28,7 @@ class SourcesTest {
                 Program.of("#include \"" + header + "\""),
                 Program.of("").withOptions("--pre-include=" + header),
                 Program.of("#include <m.h>")
-                        .withHeader("m.h", "#if __has_include(<h.h>)")
+                        .withHeader("m.h", "#include <h.h>")
                         .withOptions("-I" + folder));
         for (Program program : programs) {
             Files.deleteIfExists(header);
@@ -43,7 +43,7 @@ class SourcesTest {
     }
 
     private Optional<String> digest(Program program) {
-        return Sources.digest(program, () -> List.of(folder.resolve("system")));
+        return SourceDigest.digest(program, () -> List.of(folder.resolve("system")));
     }
 
     private void assertSeesEditOf(String file, Program program) throws IOException {
@@ -57,6 +57,11 @@ class SourcesTest {
     private void write(String file, String content) throws IOException {
         Files.createDirectories(folder.resolve(file).getParent());
         Files.writeString(folder.resolve(file), content);
+    }
+
+    @Test
+    void seesAProbedHeaderAppear() throws IOException {
+        assertSeesEditOf("h.h", Program.of("#if __has_include(<h.h>)").withOptions("-I" + folder));
     }
 
     @Test

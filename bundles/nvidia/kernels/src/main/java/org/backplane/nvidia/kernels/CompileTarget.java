@@ -15,29 +15,29 @@ import org.backplane.nvidia.spi.CudaWheel;
  * @param cubin whether it is machine code, and not PTX
  * @param suffix {@code a} for the instructions of this one architecture, {@code f} for those of its family, or empty
  */
-record Target(boolean cubin, int architecture, String suffix) {
+record CompileTarget(boolean cubin, int architecture, String suffix) {
     /** Hopper was the first architecture with instructions of its own. Each later one has some too. */
     private static final int FIRST_WITH_SUFFIX = 90;
 
     /** Reads a name that {@link Program} has checked. */
-    static Target parse(String name) {
+    static CompileTarget parse(String name) {
         String number = name.replaceAll("\\D", "");
-        return new Target(
+        return new CompileTarget(
                 name.startsWith("sm_"),
                 Integer.parseInt(number),
                 name.substring(name.indexOf(number) + number.length()));
     }
 
     /** Returns a cubin's target where NVRTC knows the device, and otherwise the newest PTX that the device can run. */
-    static Target bestFor(int device, Nvrtc nvrtc) {
+    static CompileTarget bestFor(int device, Nvrtc nvrtc) {
         List<Integer> known = nvrtc.architectures();
         if (known.contains(device)) {
-            return new Target(true, device, device >= FIRST_WITH_SUFFIX ? "a" : "");
+            return new CompileTarget(true, device, device >= FIRST_WITH_SUFFIX ? "a" : "");
         }
         return known.stream()
                 .filter(each -> each < device)
                 .max(Comparator.naturalOrder())
-                .map(newest -> new Target(false, newest, ""))
+                .map(newest -> new CompileTarget(false, newest, ""))
                 .orElseThrow(() -> new BackendUnavailableException(
                         Finding.Code.VERSION_MISMATCH,
                         "NVRTC %s compiles for sm_%d and newer, and the device is sm_%d"

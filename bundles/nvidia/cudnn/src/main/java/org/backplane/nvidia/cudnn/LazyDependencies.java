@@ -24,7 +24,7 @@ import org.backplane.spi.UserText;
  * The libraries that cuDNN opens by name when it first needs them. Where one is missing, it prints a line and fails, or
  * ends the process. So they are opened here first, and what needs a missing one is refused.
  */
-final class Companions {
+final class LazyDependencies {
     static final String OPS = "libcudnn_ops.so.9";
     static final String CNN = "libcudnn_cnn.so.9";
 
@@ -34,7 +34,7 @@ final class Companions {
     private final Map<String, Finding> missing = new LinkedHashMap<>();
     private final List<String> forPlans;
 
-    Companions(BackendContext context, int cudaMajor) {
+    LazyDependencies(BackendContext context, int cudaMajor) {
         Path folder = context.openBeside("libcudnn_graph.so.9").path().resolveSibling("");
         for (String name : Stream.concat(Stream.of(OPS, CNN), ENGINES.stream()).toList()) {
             open(context, name, name);

@@ -14,14 +14,14 @@ import org.backplane.nvidia.KernelLaunch;
 import org.backplane.spi.UserText;
 
 /** The compiled kernels by label. It is thread-safe, and a launch takes no lock. */
-final class Labels implements AutoCloseable {
+final class KernelRegistry implements AutoCloseable {
     private final Cuda cuda;
-    private final ConcurrentMap<String, Label> labels = new ConcurrentHashMap<>();
+    private final ConcurrentMap<String, LabelledKernel> labels = new ConcurrentHashMap<>();
 
     /** A process's devices never change, and this saves each launch a call. */
     private final ConcurrentMap<Device, Integer> architectures = new ConcurrentHashMap<>();
 
-    Labels(Cuda cuda) {
+    KernelRegistry(Cuda cuda) {
         this.cuda = cuda;
     }
 
@@ -35,12 +35,12 @@ final class Labels implements AutoCloseable {
         return known;
     }
 
-    Label named(String label) {
-        return labels.computeIfAbsent(requireNonNull(label, "label"), _ -> new Label(cuda));
+    LabelledKernel named(String label) {
+        return labels.computeIfAbsent(requireNonNull(label, "label"), _ -> new LabelledKernel(cuda));
     }
 
-    Label compiled(String label) {
-        Label found = labels.get(requireNonNull(label, "label"));
+    LabelledKernel compiled(String label) {
+        LabelledKernel found = labels.get(requireNonNull(label, "label"));
         if (found == null || found.isEmpty()) {
             List<String> known = labels.entrySet().stream()
                     .filter(each -> !each.getValue().isEmpty())
@@ -54,11 +54,11 @@ final class Labels implements AutoCloseable {
 
     boolean isCompiled(String label, Device device) {
         Integer architecture = architecture(device);
-        Label found = labels.get(requireNonNull(label, "label"));
+        LabelledKernel found = labels.get(requireNonNull(label, "label"));
         return found != null && found.kernel(architecture) != null;
     }
 
-    private static LazyKernel kernel(String name, Label label, Device device, Integer architecture) {
+    private static LazyKernel kernel(String name, LabelledKernel label, Device device, Integer architecture) {
         LazyKernel kernel = label.kernel(architecture);
         if (kernel == null) {
             throw new IllegalArgumentException("'%s' is not compiled for %s (sm_%d): compile it for that device"
@@ -72,7 +72,7 @@ final class Labels implements AutoCloseable {
     }
 
     void launch(String name, Stream stream, KernelLaunch launch) {
-        Label label = compiled(name);
+        LabelledKernel label = compiled(name);
         Device device = stream.device();
         Integer architecture = architecture(device);
         while (true) {
@@ -91,6 +91,6 @@ final class Labels implements AutoCloseable {
 
     @Override
     public void close() {
-        labels.values().forEach(Label::close);
+        labels.values().forEach(LabelledKernel::close);
     }
 }

@@ -18,13 +18,13 @@ import org.backplane.nvidia.Program;
 import org.backplane.spi.Owner;
 
 /** The {@link KernelManager} contract. */
-final class Manager implements KernelManager {
+final class CheckedKernelManager implements KernelManager {
     private final Owner owner;
     private final Cuda cuda;
     private final CachingCompiler compiler;
-    private final Labels labels;
+    private final KernelRegistry labels;
 
-    Manager(Owner owner, Cuda cuda, CachingCompiler compiler, Labels labels) {
+    CheckedKernelManager(Owner owner, Cuda cuda, CachingCompiler compiler, KernelRegistry labels) {
         this.owner = owner;
         this.cuda = cuda;
         this.compiler = compiler;
@@ -81,7 +81,7 @@ final class Manager implements KernelManager {
     private boolean runsOn(Program program, Device device) {
         int architecture = labels.architecture(device);
         return program.architecture()
-                .map(name -> Target.parse(name).runsOn(architecture))
+                .map(name -> CompileTarget.parse(name).runsOn(architecture))
                 .orElse(true);
     }
 

@@ -5,8 +5,8 @@ import java.nio.ByteOrder;
 import java.util.List;
 import java.util.Optional;
 
-/** Code for the driver, which takes it with no length and so would read past the end of a damaged one. */
-sealed interface Image permits Cubin, Image.Fatbin, Ptx {
+/** Checked PTX, cubin or fatbin. The driver takes code with no length, and would read past the end of a damaged image. */
+sealed interface ModuleImage permits Cubin, ModuleImage.Fatbin, Ptx {
     /** Returns the bytes to pass, which the caller must not change. */
     byte[] bytes();
 
@@ -14,7 +14,7 @@ sealed interface Image permits Cubin, Image.Fatbin, Ptx {
     Optional<List<Integer>> parameterSizes(String kernel);
 
     /** Copies and checks code, and throws {@link IllegalArgumentException} if it is of no known form or cut short. */
-    static Image of(byte[] code) {
+    static ModuleImage of(byte[] code) {
         byte[] copy = code.clone();
         return switch (copy.length < Integer.BYTES ? 0 : view(copy).getInt(0)) {
             case Cubin.MAGIC -> new Cubin(copy);
@@ -33,7 +33,7 @@ sealed interface Image permits Cubin, Image.Fatbin, Ptx {
     }
 
     /** Several cubins and PTX texts in one, perhaps compressed. */
-    final class Fatbin implements Image {
+    final class Fatbin implements ModuleImage {
         private static final int MAGIC = 0xBA55ED50;
         private static final int HEADER = 16;
 

@@ -5,7 +5,7 @@ import org.backplane.binding.Out;
 import org.backplane.binding.VersionSource;
 
 /** The part of a binding whose names depend on the driver's version. */
-interface Versioned {
+interface VersionedBinding {
     int cuDriverGetVersion(@Out int[] version);
 
     /** Returns 0.0 for the stub, which writes no version. */

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * Counts a stream's synchronizations, so that a buffer can tell whether its last use has finished. It outlives its
  * stream, after which every wait returns at once. It is thread-safe.
  */
-final class Backlog {
+final class StreamSynchronizer {
     private final long stream;
     private final ReadWriteLock lock = new ReentrantReadWriteLock();
     private final ReentrantLock aborting = new ReentrantLock();
@@ -21,7 +21,7 @@ final class Backlog {
     private final AtomicReference<@Nullable BackplaneException> unreported = new AtomicReference<>();
     private volatile @Nullable DeviceAccess access;
 
-    Backlog(DeviceAccess access, long stream) {
+    StreamSynchronizer(DeviceAccess access, long stream) {
         this.access = access;
         this.stream = stream;
     }

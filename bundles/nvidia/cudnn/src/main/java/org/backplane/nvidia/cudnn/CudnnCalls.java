@@ -12,19 +12,19 @@ import org.backplane.spi.CallThreads;
 import org.jspecify.annotations.Nullable;
 
 /** One generation's binding to cuDNN, with its threads and the check of its statuses. It is thread-safe. */
-final class Calls {
+final class CudnnCalls {
     private static final int LONGEST_ERROR = 64 << 10;
 
     private final CudnnBinding binding;
     private final CudnnVersion version;
-    private final Companions companions;
+    private final LazyDependencies dependencies;
     private final CallThreads threads;
     private volatile @Nullable String lastError;
 
-    Calls(CudnnBinding binding, CudnnVersion version, Companions companions, CallThreads threads) {
+    CudnnCalls(CudnnBinding binding, CudnnVersion version, LazyDependencies dependencies, CallThreads threads) {
         this.binding = binding;
         this.version = version;
-        this.companions = companions;
+        this.dependencies = dependencies;
         this.threads = threads;
     }
 
@@ -36,8 +36,8 @@ final class Calls {
         return version;
     }
 
-    Companions companions() {
-        return companions;
+    LazyDependencies dependencies() {
+        return dependencies;
     }
 
     CallThreads threads() {

@@ -13,7 +13,7 @@ import org.backplane.nvidia.Program;
 import org.jspecify.annotations.Nullable;
 
 /** The kernels of one label, one for each architecture. It is thread-safe. */
-final class Label implements AutoCloseable {
+final class LabelledKernel implements AutoCloseable {
     /** A kernel, and the digest of what it was compiled from where that can be known. */
     private record Entry(LazyKernel kernel, Program program, Optional<String> sources) {}
 
@@ -25,7 +25,7 @@ final class Label implements AutoCloseable {
 
     private @Nullable CacheConfig cacheConfig;
 
-    Label(Cuda cuda) {
+    LabelledKernel(Cuda cuda) {
         this.cuda = cuda;
     }
 

@@ -29,7 +29,7 @@ import org.jspecify.annotations.Nullable;
  * Digests all that a program is compiled from: its texts, its options, and every file that {@link Includes} says it may
  * read, in every folder where the compiler may look. So it may see a change where there is none, and never the reverse.
  */
-final class Sources {
+final class SourceDigest {
     /** Options with which the compiler reads files that no text names. */
     private static final Pattern OPAQUE_OPTION = Pattern.compile("\\s*+--?(Xcudafe|use-pch).*", Pattern.DOTALL);
 
@@ -54,7 +54,7 @@ final class Sources {
     private @Nullable List<Path> systemFolders;
     private int ownFiles;
 
-    private Sources(Program program, Supplier<List<Path>> findSystemFolders) {
+    private SourceDigest(Program program, Supplier<List<Path>> findSystemFolders) {
         this.program = program;
         this.findSystemFolders = findSystemFolders;
     }
@@ -66,7 +66,7 @@ final class Sources {
      */
     static Optional<String> digest(Program program, Supplier<List<Path>> systemFolders) {
         try {
-            return Optional.of(new Sources(program, systemFolders).read());
+            return Optional.of(new SourceDigest(program, systemFolders).read());
         } catch (IOException | UncheckedIOException | InvalidPathException _) {
             return Optional.empty();
         }

@@ -7,7 +7,7 @@ import java.util.stream.IntStream;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-class TargetTest {
+class CompileTargetTest {
     @ParameterizedTest
     @CsvSource({
         "sm_80, 80 86 89",
@@ -18,7 +18,7 @@ class TargetTest {
         "compute_103f, 103"
     })
     void runsOnTheDevicesThatItsKindAndSuffixAllow(String name, String devices) {
-        Target target = Target.parse(name);
+        CompileTarget target = CompileTarget.parse(name);
 
         assertThat(target).hasToString(name);
         assertThat(IntStream.of(75, 80, 86, 89, 90, 100, 103, 120)

@@ -4,9 +4,9 @@ import org.backplane.binding.Binding;
 import org.backplane.binding.OptionalFunction;
 import org.backplane.binding.Supports;
 
-/** What tells the releases apart. */
+/** The version functions that every release of cuDNN has, so that an old one is refused for what it is. */
 @Binding
-interface IdentityBinding {
+interface VersionBinding {
     /** From release 9 on, this ends the process unless the graph library can be opened. */
     long cudnnGetVersion();
 

@@ -8,10 +8,10 @@ import org.backplane.nvidia.dnn.Attributes;
 import org.backplane.nvidia.dnn.DataType;
 import org.backplane.nvidia.dnn.TensorLayout;
 
-/** What a tensor asks of its buffer. cuDNN takes bare addresses, so this is all that keeps its kernels in bounds. */
-record TensorNeed(long id, DataType type, long bytes, long alignment, boolean onHost) {
+/** The size and alignment that a tensor needs of its buffer. cuDNN takes bare addresses, so this is all that keeps its kernels in bounds. */
+record BufferRequirement(long id, DataType type, long bytes, long alignment, boolean onHost) {
     /** Reads the values that were set on a tensor, by attribute number. A virtual tensor needs no buffer. */
-    static Optional<TensorNeed> of(Map<Integer, List<?>> set) {
+    static Optional<BufferRequirement> of(Map<Integer, List<?>> set) {
         // This checks a virtual one too, since cuDNN divides by dimensions.
         TensorLayout layout = new TensorLayout(
                 values(set, Attributes.TENSOR_DATA_TYPE).getFirst(),
@@ -24,7 +24,7 @@ record TensorNeed(long id, DataType type, long bytes, long alignment, boolean on
         if (values(set, Attributes.TENSOR_IS_VIRTUAL).contains(true)) {
             return Optional.empty();
         }
-        return Optional.of(new TensorNeed(
+        return Optional.of(new BufferRequirement(
                 values(set, Attributes.TENSOR_UNIQUE_ID).getFirst(),
                 layout.type(),
                 layout.byteSize() * vector,

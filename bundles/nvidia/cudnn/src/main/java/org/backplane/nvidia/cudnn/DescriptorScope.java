@@ -7,12 +7,12 @@ import org.backplane.nvidia.dnn.Cudnn;
 import org.backplane.nvidia.dnn.Descriptor;
 import org.backplane.nvidia.dnn.DescriptorType;
 
-/** The descriptors made on the way to one result. They are closed together, and the result holds those that it uses. */
-final class Drafts implements AutoCloseable {
+/** Closes the intermediate descriptors of one plan or operation together. The result holds those that it uses. */
+final class DescriptorScope implements AutoCloseable {
     private final Cudnn cudnn;
     private final List<Descriptor> open = new ArrayList<>();
 
-    Drafts(Cudnn cudnn) {
+    DescriptorScope(Cudnn cudnn) {
         this.cudnn = cudnn;
     }
 

@@ -8,15 +8,20 @@ import org.jspecify.annotations.Nullable;
 /** A device, with the driver and the platform threads through which one generation of its backend calls it. */
 record DeviceAccess(Device device, DeviceDriver driver, CallThreads threads) {
     <T extends @Nullable Object> T blocking(Supplier<T> work) {
-        return threads.callIfVirtual(work);
+        return driver.blocksInNativeCode() ? threads.callIfVirtual(work) : work.get();
     }
 
+    /** The work is another library's, so it gets a platform thread whatever the driver is. */
     <T extends @Nullable Object> T whileCurrent(Supplier<T> work) {
-        return blocking(() -> driver.whileCurrent(work));
+        return threads.callIfVirtual(() -> driver.whileCurrent(work));
     }
 
     void runBlocking(Runnable work) {
-        threads.runIfVirtual(work);
+        if (driver.blocksInNativeCode()) {
+            threads.runIfVirtual(work);
+        } else {
+            work.run();
+        }
     }
 
     static void requireBackend(Device owner, Device user, String kind) {

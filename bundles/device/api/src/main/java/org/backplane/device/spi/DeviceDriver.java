@@ -39,6 +39,11 @@ public interface DeviceDriver {
     /** No queued work uses the memory any more. May block. */
     void free(Memory memory, long address);
 
+    /** Returns false if the calls that may block wait in Java, so that a virtual thread can make them itself. */
+    default boolean blocksInNativeCode() {
+        return true;
+    }
+
     /** Returns whether the device has {@link #allocateOnStream} and {@link #freeOnStream}. */
     default boolean allocatesOnStreams() {
         return false;

@@ -18,7 +18,7 @@ import org.backplane.device.spi.Submission;
 import org.backplane.runtime.Ffm;
 import org.jspecify.annotations.Nullable;
 
-/** The host as a device: its memory is native memory, and each stream is a thread. */
+/** The host as a device: its memory is native memory, and each stream is a chain of Java tasks. */
 final class HostDriver implements DeviceDriver, HostTasks {
     /** As devices align theirs, so that code which relies on it behaves the same here. */
     private static final long ALIGNMENT = 256;
@@ -44,6 +44,11 @@ final class HostDriver implements DeviceDriver, HostTasks {
     @Override
     public long freeMemory() {
         return HostMemory.free();
+    }
+
+    @Override
+    public boolean blocksInNativeCode() {
+        return false;
     }
 
     @Override
@@ -115,17 +120,17 @@ final class HostDriver implements DeviceDriver, HostTasks {
             throw new IllegalArgumentException(
                     "Java code cannot be queued on " + work.device() + ": use a host stream");
         }
-        stream(work.stream()).enqueue(requireNonNull(task, "task"));
+        stream(work.stream()).enqueueTask(requireNonNull(task, "task"));
     }
 
     @Override
     public void copy(long stream, Memory toMemory, long to, Memory fromMemory, long from, long bytes) {
-        stream(stream).enqueue(() -> at(to, bytes).copyFrom(at(from, bytes)));
+        stream(stream).enqueueWrite(bytes, () -> at(to, bytes).copyFrom(at(from, bytes)));
     }
 
     @Override
     public void fill(long stream, Memory memory, long address, byte value, long bytes) {
-        stream(stream).enqueue(() -> at(address, bytes).fill(value));
+        stream(stream).enqueueWrite(bytes, () -> at(address, bytes).fill(value));
     }
 
     private static MemorySegment at(long address, long bytes) {
@@ -149,14 +154,12 @@ final class HostDriver implements DeviceDriver, HostTasks {
 
     @Override
     public void recordEvent(long stream, long event) {
-        CompletableFuture<Long> time = new CompletableFuture<>();
-        stream(stream).enqueue(() -> time.complete(System.nanoTime()));
-        EVENTS.put(event, time);
+        EVENTS.put(event, stream(stream).enqueueTimestamp());
     }
 
     @Override
     public void waitForEvent(long stream, long event) {
-        stream(stream).enqueue(time(event)::join);
+        stream(stream).enqueueWait(time(event));
     }
 
     @Override

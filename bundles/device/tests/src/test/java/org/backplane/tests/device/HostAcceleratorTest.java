@@ -1,5 +1,13 @@
 package org.backplane.tests.device;
 
+import java.lang.management.ManagementFactory;
+import java.lang.management.ThreadMXBean;
+import java.util.List;
+import java.util.ArrayList;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -68,6 +76,62 @@ class HostAcceleratorTest extends AcceleratorSuite {
 
             assertThatThrownBy(stream::synchronize).hasMessageContaining("no such sum");
             stream.synchronize();
+        }
+    }
+
+    @Test
+    void aThousandWaitingStreamsShareAFewThreads() throws Exception {
+        Device device = accelerator().device(0);
+        ThreadMXBean threads = ManagementFactory.getThreadMXBean();
+        try (Stream first = device.newStream();
+                Event released = device.newEvent();
+                ExecutorService callers = Executors.newVirtualThreadPerTaskExecutor()) {
+            long before = threads.getTotalStartedThreadCount();
+            CountDownLatch queued = new CountDownLatch(1000);
+            List<Future<byte[]>> results = new ArrayList<>();
+            try (var _ = stall(first)) {
+                first.record(released);
+                while (results.size() < 1000) {
+                    results.add(callers.submit(() -> {
+                        try (Stream stream = device.newStream();
+                                Buffer buffer = device.allocate(64 << 10)) {
+                            stream.waitFor(released);
+                            stream.fill(buffer, (byte) 6);
+                            queued.countDown();
+                            return read(stream, buffer.slice(100, 2));
+                        }
+                    }));
+                }
+                queued.await();
+                assertThat(results).noneMatch(Future::isDone);
+            }
+            for (Future<byte[]> result : results) {
+                assertThat(result.get()).containsExactly(6, 6);
+            }
+            assertThat(threads.getTotalStartedThreadCount() - before)
+                    .isLessThan(20 + 2L * Runtime.getRuntime().availableProcessors());
+        }
+    }
+
+    @Test
+    void aLongQueueAcrossTwoStreamsRunsInOrderWithoutRecursing() throws Exception {
+        Device device = accelerator().device(0);
+        try (Stream writer = device.newStream();
+                Stream reader = device.newStream();
+                Event event = device.newEvent();
+                Buffer from = device.allocate(1);
+                Buffer to = device.allocate(1)) {
+            try (var _ = stall(writer)) {
+                for (int i = 1; i <= 20_000; i++) {
+                    writer.fill(from, (byte) i);
+                    writer.record(event);
+                    reader.waitFor(event);
+                    reader.copy(from, to);
+                    reader.record(event);
+                    writer.waitFor(event);
+                }
+            }
+            assertThat(read(reader, to)).containsExactly((byte) 20_000);
         }
     }
 

@@ -35,8 +35,8 @@ private static final int MOST_CLASSES = 36;
     private static final String DEVICE_HEADERS = "nvidia/nvrtc/include/";
 
     private static final Pattern GENERATED = Pattern.compile("_(Forwarder|Handle|Binding)(\\$|$)");
-    /** All of {@code runtime} but what backends need for raw memory and the log. */
-    private static final Pattern CALL_PATH = Pattern.compile("org/backplane/runtime/(?!Ffm|Log)\\w+");
+    /** All of {@code runtime} but what backends need for raw memory, the log and their caches. */
+    private static final Pattern CALL_PATH = Pattern.compile("org/backplane/runtime/(?!Ffm|Log|CacheEntry)\\w+");
     /** Each kernel module is a generation of its own, so this backend builds on the call path as the resolver does. */
     private static final String HAS_GENERATIONS = "module/tvm-ffi";
 

@@ -2,14 +2,10 @@ package org.backplane.engine.probe;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import java.io.ByteArrayInputStream;
-import java.io.ByteArrayOutputStream;
 import java.io.DataInputStream;
-import java.io.DataOutputStream;
 import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStream;
-import java.nio.ByteBuffer;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -20,11 +16,12 @@ import java.util.zip.CRC32;
 import org.backplane.api.BackendUnavailableException;
 import org.backplane.engine.cache.CacheFolder;
 import org.backplane.engine.platform.OperatingSystem;
+import org.backplane.runtime.CacheEntry;
 import org.backplane.runtime.Log;
 
 /**
- * Probe verdicts on disk, one file each. An entry holds: the format's name and version, the whole key, the verdict, the
- * identity of each file that the probe opened, and a CRC-32 of all that. Any other content counts as no entry.
+ * Probe verdicts on disk. Each is a {@link CacheEntry} with the verdict and the identity of each file that the probe opened.
+ * Any other content counts as no entry.
  */
 public final class VerdictCache {
     private static final String FORMAT = "backplane-verdict 1";
@@ -51,15 +48,7 @@ public final class VerdictCache {
 
     public Optional<Verdict> find(String key) {
         try (InputStream file = new FileInputStream(fileFor(key).toFile())) {
-            byte[] bytes = file.readNBytes(LARGEST);
-            int length = bytes.length - Long.BYTES;
-            if (length < 0 || crc(bytes, length) != ByteBuffer.wrap(bytes).getLong(length)) {
-                return Optional.empty();
-            }
-            DataInputStream in = new DataInputStream(new ByteArrayInputStream(bytes, 0, length));
-            if (!in.readUTF().equals(FORMAT) || !new String(in.readNBytes(in.readInt()), UTF_8).equals(key)) {
-                return Optional.empty();
-            }
+            DataInputStream in = CacheEntry.decode(FORMAT, key, file.readNBytes(LARGEST));
             Verdict verdict = Verdict.read(in);
             for (Path opened : verdict.files()) {
                 if (!in.readUTF().equals(identity(opened))) {
@@ -93,28 +82,17 @@ public final class VerdictCache {
     }
 
     private byte[] encode(String key, Verdict verdict) throws IOException {
-        ByteArrayOutputStream bytes = new ByteArrayOutputStream();
-        DataOutputStream out = new DataOutputStream(bytes);
-        byte[] keyBytes = key.getBytes(UTF_8);
-        out.writeUTF(FORMAT);
-        out.writeInt(keyBytes.length);
-        out.write(keyBytes);
-        verdict.write(out);
-        for (Path opened : verdict.files()) {
-            out.writeUTF(identity(opened));
-        }
-        out.writeLong(crc(bytes.toByteArray(), bytes.size()));
-        return bytes.toByteArray();
+        return CacheEntry.encode(FORMAT, key, out -> {
+            verdict.write(out);
+            for (Path opened : verdict.files()) {
+                out.writeUTF(identity(opened));
+            }
+        });
     }
 
     private Path fileFor(String key) {
-        byte[] bytes = key.getBytes(UTF_8);
-        return cache.folder(FOLDER).resolve(Long.toHexString(crc(bytes, bytes.length)) + ".verdict");
-    }
-
-    private static long crc(byte[] bytes, int length) {
-        CRC32 crc = new CRC32();
-        crc.update(bytes, 0, length);
-        return crc.getValue();
+        CRC32 name = new CRC32();
+        name.update(key.getBytes(UTF_8));
+        return cache.folder(FOLDER).resolve(Long.toHexString(name.getValue()) + ".verdict");
     }
 }

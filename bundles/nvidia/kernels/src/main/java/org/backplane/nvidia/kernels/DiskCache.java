@@ -3,8 +3,6 @@ package org.backplane.nvidia.kernels;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
 
-import java.io.ByteArrayInputStream;
-import java.io.ByteArrayOutputStream;
 import java.io.DataInputStream;
 import java.io.DataOutputStream;
 import java.io.File;
@@ -23,19 +21,16 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.zip.CRC32;
-import java.util.zip.CheckedInputStream;
-import java.util.zip.CheckedOutputStream;
 import org.backplane.api.LibraryVersion;
 import org.backplane.nvidia.CompiledProgram;
+import org.backplane.runtime.CacheEntry;
 import org.backplane.runtime.Log;
 
 /**
  * Compiled programs on disk, one file each, which processes share with no lock. When they outgrow the limit, those that
  * were used longest ago go.
  *
- * <p>An entry holds the format's name and version, the key, the program, and a CRC-32 of all that. Any other content
- * counts as no entry, and is replaced by the next compile.
+ * <p>Each is a {@link CacheEntry}. Any other content counts as no entry, and is replaced by the next compile.
  */
 final class DiskCache {
     private static final String FORMAT = "backplane-kernel 1";
@@ -60,9 +55,9 @@ final class DiskCache {
             return Optional.empty();
         }
         try (InputStream in = new FileInputStream(file)) {
-            Optional<CompiledProgram> program = decode(key, in.readAllBytes());
+            CompiledProgram program = read(CacheEntry.decode(FORMAT, key, in.readAllBytes()));
             file.setLastModified(System.currentTimeMillis());
-            return program;
+            return Optional.of(program);
         } catch (IOException | IllegalArgumentException goneOrDamaged) {
             return Optional.empty();
         }
@@ -71,7 +66,7 @@ final class DiskCache {
     /** A failure here, such as a full disk, costs only a later compile. */
     void store(String key, CompiledProgram program) {
         try {
-            byte[] entry = encode(key, program);
+            byte[] entry = CacheEntry.encode(FORMAT, key, out -> write(out, program));
             if (entry.length > limit) {
                 return;
             }
@@ -108,12 +103,8 @@ final class DiskCache {
         }
     }
 
-    private static byte[] encode(String key, CompiledProgram program) throws IOException {
-        ByteArrayOutputStream bytes = new ByteArrayOutputStream();
-        CheckedOutputStream checked = new CheckedOutputStream(bytes, new CRC32());
-        DataOutputStream out = new DataOutputStream(checked);
-        for (String text : List.of(
-                FORMAT, key, program.format().name(), program.compilerVersion().text(), program.log())) {
+    private static void write(DataOutputStream out, CompiledProgram program) throws IOException {
+        for (String text : List.of(program.format().name(), program.compilerVersion().text(), program.log())) {
             write(out, text.getBytes(UTF_8));
         }
         write(out, program.code());
@@ -122,16 +113,9 @@ final class DiskCache {
             write(out, name.getKey().getBytes(UTF_8));
             write(out, name.getValue().getBytes(UTF_8));
         }
-        out.writeLong(checked.getChecksum().getValue());
-        return bytes.toByteArray();
     }
 
-    private static Optional<CompiledProgram> decode(String key, byte[] bytes) throws IOException {
-        CheckedInputStream checked = new CheckedInputStream(new ByteArrayInputStream(bytes), new CRC32());
-        DataInputStream in = new DataInputStream(checked);
-        if (!text(in).equals(FORMAT) || !text(in).equals(key)) {
-            return Optional.empty();
-        }
+    private static CompiledProgram read(DataInputStream in) throws IOException {
         CompiledProgram.Format format = CompiledProgram.Format.valueOf(text(in));
         LibraryVersion version = new LibraryVersion(text(in));
         String log = text(in);
@@ -140,10 +124,7 @@ final class DiskCache {
         for (int left = in.readInt(); left > 0; left--) {
             names.put(text(in), text(in));
         }
-        long expected = checked.getChecksum().getValue();
-        return in.readLong() == expected
-                ? Optional.of(new CompiledProgram(format, code, names, log, version))
-                : Optional.empty();
+        return new CompiledProgram(format, code, names, log, version);
     }
 
     private static void write(DataOutputStream out, byte[] bytes) throws IOException {

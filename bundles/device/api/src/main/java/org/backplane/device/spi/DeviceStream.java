@@ -158,22 +158,27 @@ final class DeviceStream implements Stream {
 
     @Override
     public void copy(Buffer from, Buffer to) {
-        copy(from, 0, to, 0, from.byteSize());
+        try (Submission work = begin()) {
+            DeviceBuffer source = work.use(from);
+            copyHeld(source, 0, work.use(to), 0, source.byteSize());
+        }
     }
 
     @Override
     public void copy(Buffer from, long fromOffset, Buffer to, long toOffset, long bytes) {
         try (Submission work = begin()) {
-            DeviceBuffer source = work.use(from);
-            DeviceBuffer target = work.use(to);
-            long sourceAddress = source.address(fromOffset, bytes);
-            long targetAddress = target.address(toOffset, bytes);
-            if (source.memory() == target.memory()) {
-                Addresses.requireApart(sourceAddress, targetAddress, bytes);
-            }
-            if (bytes > 0) {
-                access.driver().copy(handle, target.memory(), targetAddress, source.memory(), sourceAddress, bytes);
-            }
+            copyHeld(work.use(from), fromOffset, work.use(to), toOffset, bytes);
+        }
+    }
+
+    private void copyHeld(DeviceBuffer source, long fromOffset, DeviceBuffer target, long toOffset, long bytes) {
+        long sourceAddress = source.address(fromOffset, bytes);
+        long targetAddress = target.address(toOffset, bytes);
+        if (source.memory() == target.memory()) {
+            Addresses.requireApart(sourceAddress, targetAddress, bytes);
+        }
+        if (bytes > 0) {
+            access.driver().copy(handle, target.memory(), targetAddress, source.memory(), sourceAddress, bytes);
         }
     }
 

@@ -1,9 +1,9 @@
 package org.backplane.benchmarks.gpu;
 
-import java.util.Optional;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.DoubleStream;
 import org.backplane.api.BackendStatus;
 import org.backplane.device.Accelerator;
@@ -39,7 +39,9 @@ public final class GpuBench {
                 Cuda cuda = container.service(Cuda.class);
                 Program program = Program.of(SAXPY);
                 kernels.compile("saxpy", "saxpy", program, cuda.device(0));
-                byte[] code = kernels.build(program.withArchitecture("compute_75")).program().code();
+                byte[] code = kernels.build(program.withArchitecture("compute_75"))
+                        .program()
+                        .code();
                 System.out.println(cuda.device(0).properties().name() + ", CUDA " + cuda.driverVersion());
                 System.out.println(LaunchBench.run(cuda, code, Optional.of(kernels), Path.of(arguments[1])));
             } else {

@@ -1,12 +1,12 @@
 package org.backplane.benchmarks.gpu;
 
-import java.util.Optional;
 import java.lang.management.ManagementFactory;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.backplane.command.Result;
 import org.backplane.device.Buffer;
 import org.backplane.device.Device;
@@ -16,7 +16,6 @@ import org.backplane.nvidia.CudaFunction;
 import org.backplane.nvidia.CudaModule;
 import org.backplane.nvidia.KernelLaunch;
 import org.backplane.nvidia.KernelManager;
-import org.backplane.nvidia.Program;
 
 /**
  * The caller's time for one launch and for one queued copy, with the same stream, arguments and code for every contender.
@@ -47,8 +46,12 @@ final class LaunchBench {
             RawCalls raw = new RawCalls(
                     function.unsafeHandle(), stream.unsafeHandle(), x.unsafeAddress(), y.unsafeAddress(), SIZE, BATCH);
 
-            Map<String, Runnable> launches =
-                    rivals(device, raw.launchesInC(loop), raw.launchesInFfm(), raw.launchesInFfmOnAnyThread(), raw.launchesInJcuda());
+            Map<String, Runnable> launches = rivals(
+                    device,
+                    raw.launchesInC(loop),
+                    raw.launchesInFfm(),
+                    raw.launchesInFfmOnAnyThread(),
+                    raw.launchesInJcuda());
             launches.put("CudaFunction", () -> {
                 for (int i = 0; i < BATCH; i++) {
                     function.launch(stream, launch);
@@ -59,8 +62,8 @@ final class LaunchBench {
                     kernels.launch("saxpy", stream, launch);
                 }
             }));
-            Map<String, Runnable> copies =
-                    rivals(device, raw.copiesInC(loop), raw.copiesInFfm(), raw.copiesInFfmOnAnyThread(), raw.copiesInJcuda());
+            Map<String, Runnable> copies = rivals(
+                    device, raw.copiesInC(loop), raw.copiesInFfm(), raw.copiesInFfmOnAnyThread(), raw.copiesInJcuda());
             copies.put("Stream", () -> {
                 for (int i = 0; i < BATCH; i++) {
                     stream.copy(x, y);
@@ -73,7 +76,8 @@ final class LaunchBench {
     }
 
     /** All but one get the context for a whole batch, as a program that keeps it current does. */
-    private static Map<String, Runnable> rivals(Device device, Runnable c, Runnable ffm, Runnable ffmOnAnyThread, Runnable jcuda) {
+    private static Map<String, Runnable> rivals(
+            Device device, Runnable c, Runnable ffm, Runnable ffmOnAnyThread, Runnable jcuda) {
         Map<String, Runnable> batches = new LinkedHashMap<>();
         batches.put("C loop", () -> device.run(c));
         batches.put("FFM", () -> device.run(ffm));

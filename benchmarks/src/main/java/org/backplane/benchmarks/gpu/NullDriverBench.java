@@ -1,6 +1,7 @@
 package org.backplane.benchmarks.gpu;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -10,6 +11,7 @@ import org.backplane.device.spi.Submission;
 import org.backplane.nvidia.Cuda;
 import org.backplane.testkit.CCompiler;
 import org.backplane.testkit.Container;
+
 /** Measures launches and copies against a driver whose functions do nothing, which leaves the caller's own cost. */
 public final class NullDriverBench {
     private NullDriverBench() {}
@@ -20,7 +22,11 @@ public final class NullDriverBench {
         Path driver = CCompiler.compile("null_driver.c", folder.resolve("libcuda.so.1"));
         Path loop = CCompiler.compile("launch_loop.c", folder.resolve("liblaunch_loop.so"));
         try (Container container = new Container(
-                folder, Map.of("backplane.cuda.library", driver.toString()), Accelerator.class, Submission.class, Cuda.class)) {
+                folder,
+                Map.of("backplane.cuda.library", driver.toString()),
+                Accelerator.class,
+                Submission.class,
+                Cuda.class)) {
             for (String bundle : List.of("device-api", "nvidia-api", "nvidia-cuda")) {
                 container.built("backplane-" + bundle);
             }

@@ -1,9 +1,10 @@
 package org.backplane.benchmarks.gpu;
 
 import static java.lang.foreign.ValueLayout.ADDRESS;
+import static java.lang.foreign.ValueLayout.JAVA_FLOAT;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
-import static java.lang.foreign.ValueLayout.JAVA_FLOAT;
+
 import java.lang.foreign.Arena;
 import java.lang.foreign.FunctionDescriptor;
 import java.lang.foreign.Linker;
@@ -11,15 +12,15 @@ import java.lang.foreign.MemoryLayout;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.SymbolLookup;
 import java.lang.invoke.MethodHandle;
-import java.nio.file.Path;
-import org.backplane.runtime.Ffm;
 import java.lang.reflect.Field;
+import java.nio.file.Path;
 import jcuda.NativePointerObject;
 import jcuda.Pointer;
 import jcuda.driver.CUdeviceptr;
 import jcuda.driver.CUfunction;
 import jcuda.driver.CUstream;
 import jcuda.driver.JCudaDriver;
+import org.backplane.runtime.Ffm;
 
 /**
  * Batches of SAXPY's launch and of a copy by raw handles, as C, hand-written FFM and JCuda make them. Each builds its
@@ -29,7 +30,19 @@ import jcuda.driver.JCudaDriver;
 record RawCalls(long function, long stream, long x, long y, int size, int count) {
     private static final SymbolLookup DRIVER = SymbolLookup.libraryLookup("libcuda.so.1", Arena.global());
     private static final MethodHandle LAUNCH = link(
-            DRIVER, "cuLaunchKernel", JAVA_LONG, JAVA_INT, JAVA_INT, JAVA_INT, JAVA_INT, JAVA_INT, JAVA_INT, JAVA_INT, JAVA_LONG, ADDRESS, JAVA_LONG);
+            DRIVER,
+            "cuLaunchKernel",
+            JAVA_LONG,
+            JAVA_INT,
+            JAVA_INT,
+            JAVA_INT,
+            JAVA_INT,
+            JAVA_INT,
+            JAVA_INT,
+            JAVA_INT,
+            JAVA_LONG,
+            ADDRESS,
+            JAVA_LONG);
     private static final MethodHandle COPY = link(DRIVER, "cuMemcpyAsync", JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG);
     private static final MethodHandle RETAIN = link(DRIVER, "cuDevicePrimaryCtxRetain", ADDRESS, JAVA_INT);
     private static final MethodHandle PUSH = link(DRIVER, "cuCtxPushCurrent_v2", JAVA_LONG);
@@ -40,7 +53,8 @@ record RawCalls(long function, long stream, long x, long y, int size, int count)
     }
 
     private static MethodHandle link(SymbolLookup library, String name, MemoryLayout... parameters) {
-        return Linker.nativeLinker().downcallHandle(library.find(name).orElseThrow(), FunctionDescriptor.of(JAVA_INT, parameters));
+        return Linker.nativeLinker()
+                .downcallHandle(library.find(name).orElseThrow(), FunctionDescriptor.of(JAVA_INT, parameters));
     }
 
     private static Runnable unchecked(Batch batch) {
@@ -60,14 +74,29 @@ record RawCalls(long function, long stream, long x, long y, int size, int count)
     Runnable launchesInC(Path library) {
         MemorySegment launch = DRIVER.find("cuLaunchKernel").orElseThrow();
         MethodHandle loop = link(
-                SymbolLookup.libraryLookup(library, Arena.global()), "launch_loop", ADDRESS, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_INT, JAVA_INT);
+                SymbolLookup.libraryLookup(library, Arena.global()),
+                "launch_loop",
+                ADDRESS,
+                JAVA_LONG,
+                JAVA_LONG,
+                JAVA_LONG,
+                JAVA_LONG,
+                JAVA_INT,
+                JAVA_INT);
         return unchecked(() -> check((int) loop.invokeExact(launch, function, stream, x, y, size, count)));
     }
 
     Runnable copiesInC(Path library) {
         MemorySegment copy = DRIVER.find("cuMemcpyAsync").orElseThrow();
         MethodHandle loop = link(
-                SymbolLookup.libraryLookup(library, Arena.global()), "copy_loop", ADDRESS, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_INT);
+                SymbolLookup.libraryLookup(library, Arena.global()),
+                "copy_loop",
+                ADDRESS,
+                JAVA_LONG,
+                JAVA_LONG,
+                JAVA_LONG,
+                JAVA_LONG,
+                JAVA_INT);
         return unchecked(() -> check((int) loop.invokeExact(copy, stream, x, y, bytes(), count)));
     }
 

@@ -2,7 +2,6 @@ package org.backplane.benchmarks.scale;
 
 import java.lang.management.ManagementFactory;
 import java.lang.management.ThreadMXBean;
-import org.backplane.benchmarks.Adders;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -10,6 +9,7 @@ import java.util.Map;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import org.backplane.benchmarks.Adders;
 import org.backplane.device.Accelerator;
 import org.backplane.device.Buffer;
 import org.backplane.device.Device;
@@ -31,7 +31,8 @@ public final class ManyStreams {
 
     public static void main(String[] arguments) throws Exception {
         ThreadMXBean threads = ManagementFactory.getThreadMXBean();
-        try (Container container = new Container(Adders.RUN.resolve("streams-framework"), Map.of(), Accelerator.class)) {
+        try (Container container =
+                new Container(Adders.RUN.resolve("streams-framework"), Map.of(), Accelerator.class)) {
             container.built("backplane-device-api");
             container.built("backplane-device-host");
             Device device = container.service(Accelerator.class).device(0);

@@ -31,7 +31,9 @@ public final class TvmCompiler {
         try {
             Process python = builder.redirectError(errors.toFile()).start();
             String output = new String(python.getInputStream().readAllBytes(), UTF_8);
-            assertThat(python.waitFor()).as("%s%s", output, Files.readString(errors)).isZero();
+            assertThat(python.waitFor())
+                    .as("%s%s", output, Files.readString(errors))
+                    .isZero();
             return output;
         } finally {
             Files.delete(errors);

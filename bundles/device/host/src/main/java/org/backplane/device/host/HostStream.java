@@ -19,11 +19,13 @@ import org.jspecify.annotations.Nullable;
  * <p>Copies, fills and events never block, so all streams share a few threads for them. A task may block or keep state in
  * its thread, as a collective and a kernel do, so tasks run on a thread of the stream's own.
  */
+@SuppressWarnings("FutureReturnValueIgnored") // append() keeps the failure of every step.
 final class HostStream {
     /** Up to this many bytes, a copy or a fill takes less time than waking a thread for it. */
     private static final long SMALL = 32 << 10;
 
-    private static final Executor COPY_THREADS = threads("host copy", Runtime.getRuntime().availableProcessors());
+    private static final Executor COPY_THREADS =
+            threads("host copy", Runtime.getRuntime().availableProcessors());
 
     private final ThreadPoolExecutor taskThread = threads("host stream", 1);
     private final AtomicReference<@Nullable Throwable> failure = new AtomicReference<>();
@@ -35,7 +37,12 @@ final class HostStream {
     /** Returns a pool whose threads exist only while there is work. */
     private static ThreadPoolExecutor threads(String job, int most) {
         ThreadPoolExecutor pool = new ThreadPoolExecutor(
-                most, most, 1, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), work -> DaemonThreads.create(job, 0, work));
+                most,
+                most,
+                1,
+                TimeUnit.SECONDS,
+                new LinkedBlockingQueue<>(),
+                work -> DaemonThreads.create(job, 0, work));
         pool.allowCoreThreadTimeOut(true);
         return pool;
     }

@@ -40,7 +40,8 @@ final class LoadedModule implements CudaModule, StreamResource {
     /** Kept only where the driver cannot tell a kernel's parameters. */
     private final @Nullable ModuleImage image;
 
-    LoadedModule(PrimaryContext context, CheckedAccelerator accelerator, Device device, ModuleImage image, Owner owner) {
+    LoadedModule(
+            PrimaryContext context, CheckedAccelerator accelerator, Device device, ModuleImage image, Owner owner) {
         this.context = context;
         this.cuda = context.driver().modules();
         this.accelerator = accelerator;

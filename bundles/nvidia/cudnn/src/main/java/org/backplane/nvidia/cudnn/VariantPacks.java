@@ -26,7 +26,8 @@ final class VariantPacks {
     private VariantPacks() {}
 
     static RawDescriptor create(CudnnCalls calls, CheckedDescriptor plan, VariantPack pack, Use use) {
-        Set<Long> ids = plan.tensors().stream().map(BufferRequirement::id).collect(Collectors.toCollection(TreeSet::new));
+        Set<Long> ids =
+                plan.tensors().stream().map(BufferRequirement::id).collect(Collectors.toCollection(TreeSet::new));
         if (!ids.equals(pack.tensors().keySet())) {
             throw new IllegalArgumentException("the plan needs buffers for the tensors %s, and the pack has %s"
                     .formatted(ids, new TreeSet<>(pack.tensors().keySet())));
@@ -38,7 +39,8 @@ final class VariantPacks {
                 throw new IllegalArgumentException(
                         "tensor " + tensor.id() + " is passed by value, so the host reads it: give it a PinnedBuffer");
             }
-            addresses.put(tensor.id(), address("tensor " + tensor.id(), buffer, tensor.bytes(), tensor.alignment(), use));
+            addresses.put(
+                    tensor.id(), address("tensor " + tensor.id(), buffer, tensor.bytes(), tensor.alignment(), use));
         }
         long workspace = workspace(plan.workspaceBytes(), pack, use);
 

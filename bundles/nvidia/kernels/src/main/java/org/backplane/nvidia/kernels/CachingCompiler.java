@@ -46,7 +46,8 @@ final class CachingCompiler {
 
     /** Returns the program with the architecture to compile it for: its own, or else the best for the device. */
     Program targeted(Program program, int device, LibraryVersion driver) {
-        CompileTarget target = program.architecture().map(CompileTarget::parse).orElseGet(() -> CompileTarget.bestFor(device, nvrtc));
+        CompileTarget target =
+                program.architecture().map(CompileTarget::parse).orElseGet(() -> CompileTarget.bestFor(device, nvrtc));
         target.requireLoadable(nvrtc.version(), driver, device);
         return program.withArchitecture(target.toString());
     }

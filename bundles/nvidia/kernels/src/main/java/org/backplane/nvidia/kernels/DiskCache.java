@@ -104,7 +104,8 @@ final class DiskCache {
     }
 
     private static void write(DataOutputStream out, CompiledProgram program) throws IOException {
-        for (String text : List.of(program.format().name(), program.compilerVersion().text(), program.log())) {
+        for (String text :
+                List.of(program.format().name(), program.compilerVersion().text(), program.log())) {
             write(out, text.getBytes(UTF_8));
         }
         write(out, program.code());

@@ -49,11 +49,16 @@ class DiskCacheTest {
 
     @Test
     void opensAnEntryAsTheFirstReleaseWroteIt() throws IOException {
-        Files.write(folder.resolve("key.kernel"), HexFormat.of().parseHex("000000126261636b706c616e652d6b65726e656c2031000000036b657900000005435542494e0000"
- + "000431332e300000000961207761726e696e6700000003010002000000010000000a6772c3b6c39f"
- + "653c313e000000045f5a316700000000d0d2df40"));
+        Files.write(
+                folder.resolve("key.kernel"),
+                HexFormat.of()
+                        .parseHex("000000126261636b706c616e652d6b65726e656c2031000000036b657900000005435542494e0000"
+                                + "000431332e300000000961207761726e696e6700000003010002000000010000000a6772c3b6c39f"
+                                + "653c313e000000045f5a316700000000d0d2df40"));
 
-        assertThat(new DiskCache(folder, 1 << 20).find("key").orElseThrow()).usingRecursiveComparison().isEqualTo(PROGRAM);
+        assertThat(new DiskCache(folder, 1 << 20).find("key").orElseThrow())
+                .usingRecursiveComparison()
+                .isEqualTo(PROGRAM);
     }
 
     @Test

@@ -27,9 +27,7 @@ class SourceDigestTest {
                         .withFileName(folder.resolve("k.cu").toString()),
                 Program.of("#include \"" + header + "\""),
                 Program.of("").withOptions("--pre-include=" + header),
-                Program.of("#include <m.h>")
-                        .withHeader("m.h", "#include <h.h>")
-                        .withOptions("-I" + folder));
+                Program.of("#include <m.h>").withHeader("m.h", "#include <h.h>").withOptions("-I" + folder));
         for (Program program : programs) {
             Files.deleteIfExists(header);
             Set<String> digests = new HashSet<>(Set.of(digest(program).orElseThrow()));

@@ -1,6 +1,5 @@
 package org.backplane.tests.cuda;
 
-import org.backplane.tensor.TensorView;
 import static java.lang.foreign.ValueLayout.ADDRESS;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
@@ -26,6 +25,7 @@ import org.backplane.device.Accelerator;
 import org.backplane.device.Stream;
 import org.backplane.device.spi.Submission;
 import org.backplane.nvidia.Cuda;
+import org.backplane.tensor.TensorView;
 import org.backplane.testkit.CCompiler;
 import org.backplane.testkit.Container;
 import org.backplane.testkit.Pause;
@@ -97,7 +97,8 @@ public final class CudaDriver {
     /** Starts that framework on the settings alone. */
     public static Container framework(Path folder, Map<String, String> settings, Class<?>... sharedPackages)
             throws Exception {
-        List<Class<?>> shared = new ArrayList<>(List.of(Accelerator.class, Submission.class, TensorView.class, Cuda.class));
+        List<Class<?>> shared =
+                new ArrayList<>(List.of(Accelerator.class, Submission.class, TensorView.class, Cuda.class));
         shared.addAll(List.of(sharedPackages));
         Container container = new Container(folder, settings, shared.toArray(Class<?>[]::new));
         for (String artifact : BUNDLES) {

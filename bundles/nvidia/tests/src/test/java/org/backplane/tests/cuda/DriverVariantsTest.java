@@ -1,12 +1,12 @@
 package org.backplane.tests.cuda;
 
-import java.lang.reflect.Field;
-import java.lang.foreign.MemoryLayout;
-import java.lang.foreign.StructLayout;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
+import java.lang.foreign.MemoryLayout;
+import java.lang.foreign.StructLayout;
+import java.lang.reflect.Field;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
@@ -110,7 +110,8 @@ class DriverVariantsTest extends WithKernels {
     @ParameterizedTest
     @CsvSource({"12, 12.9", "13, 13.0"})
     void theBindingsAgreeWithTheHeader(int major, String version) throws Exception {
-        for (String binding : List.of("StartBinding", "DeviceBinding", "MemoryBinding", "ModuleBinding", "GraphBinding")) {
+        for (String binding :
+                List.of("StartBinding", "DeviceBinding", "MemoryBinding", "ModuleBinding", "GraphBinding")) {
             AbiCheck.of("backplane-nvidia-cuda", "org.backplane.nvidia.cuda." + binding)
                     .headers("cuda.h")
                     .includeFolders(CudaHeaders.folders(major))
@@ -129,23 +130,25 @@ class DriverVariantsTest extends WithKernels {
                 .constant("sizeof(CUtensorMap)", (Integer) constant("TensorMaps", "MAP_BYTES"))
                 .constant("offsetof(CUlaunchAttributeValue, clusterDim.z)", 2 * Integer.BYTES)
                 .constant("sizeof(((CUlaunchAttributeValue *) 0)->cooperative)", Integer.BYTES);
-        for (Map.Entry<String, String> struct :
-                Map.of("CONFIG", "CUlaunchConfig", "ATTRIBUTE", "CUlaunchAttribute").entrySet()) {
+        for (Map.Entry<String, String> struct : Map.of("CONFIG", "CUlaunchConfig", "ATTRIBUTE", "CUlaunchAttribute")
+                .entrySet()) {
             StructLayout layout = (StructLayout) constant("LaunchConfig", struct.getKey());
             String type = struct.getValue();
             check.constant("sizeof(" + type + ")", layout.byteSize());
             for (MemoryLayout member : layout.memberLayouts()) {
-                member.name().ifPresent(name -> check.constant(
-                                "offsetof(%s, %s)".formatted(type, name),
-                                layout.byteOffset(MemoryLayout.PathElement.groupElement(name)))
-                        .constant("sizeof(((%s *) 0)->%s)".formatted(type, name), member.byteSize()));
+                member.name()
+                        .ifPresent(name -> check.constant(
+                                        "offsetof(%s, %s)".formatted(type, name),
+                                        layout.byteOffset(MemoryLayout.PathElement.groupElement(name)))
+                                .constant("sizeof(((%s *) 0)->%s)".formatted(type, name), member.byteSize()));
             }
         }
         check.verify();
     }
 
     private Object constant(String type, String name) throws Exception {
-        Field field = container.built("backplane-nvidia-cuda")
+        Field field = container
+                .built("backplane-nvidia-cuda")
                 .loadClass("org.backplane.nvidia.cuda." + type)
                 .getDeclaredField(name);
         field.setAccessible(true);

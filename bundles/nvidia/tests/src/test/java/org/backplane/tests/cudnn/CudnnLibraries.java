@@ -1,6 +1,5 @@
 package org.backplane.tests.cudnn;
 
-import org.backplane.tensor.TensorView;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -22,6 +21,7 @@ import org.backplane.device.Device;
 import org.backplane.device.spi.Submission;
 import org.backplane.nvidia.Cuda;
 import org.backplane.nvidia.dnn.Cudnn;
+import org.backplane.tensor.TensorView;
 import org.backplane.testkit.CCompiler;
 import org.backplane.testkit.Container;
 import org.backplane.tests.abi.CudaHeaders;
@@ -69,13 +69,16 @@ public final class CudnnLibraries {
     static Path forDescribedCards(Path folder) throws Exception {
         Path real = wheel().resolve("lib");
         // Its real path says where the other parts are.
-        Files.copy(real.resolve("libcudnn_graph.so.9"), Files.createDirectories(folder).resolve("libcudnn_graph.so.9"));
+        Files.copy(
+                real.resolve("libcudnn_graph.so.9"),
+                Files.createDirectories(folder).resolve("libcudnn_graph.so.9"));
         for (String part : List.of("ops", "cnn", "heuristic", "engines_precompiled", "engines_runtime_compiled")) {
             String name = "libcudnn_" + part + ".so.9";
             Files.createSymbolicLink(folder.resolve(name), real.resolve(name));
         }
         for (String name : List.of("libnvrtc.so.13", "libnvrtc-builtins.so.13.0")) {
-            Files.createSymbolicLink(folder.resolve(name), Needs.wheel("nvidia-cuda-nvrtc").resolve("nvidia/cu13/lib/" + name));
+            Files.createSymbolicLink(
+                    folder.resolve(name), Needs.wheel("nvidia-cuda-nvrtc").resolve("nvidia/cu13/lib/" + name));
         }
         CCompiler.compile("cudnn/cublaslt.c", folder.resolve("libcublasLt.so.13"));
         List<String> flags = new ArrayList<>(List.of("-Wl,-rpath,$ORIGIN"));
@@ -91,7 +94,8 @@ public final class CudnnLibraries {
 
     /** Starts a framework with the {@code cudnn} backend, and no {@code cuda}. */
     static Container startAlone(Path folder, Map<String, String> settings) throws Exception {
-        Container container = new Container(folder, settings, Cudnn.class, Cuda.class, Device.class, Submission.class, TensorView.class);
+        Container container = new Container(
+                folder, settings, Cudnn.class, Cuda.class, Device.class, Submission.class, TensorView.class);
         for (String artifact : List.of("backplane-device-api", "backplane-nvidia-api", BUNDLE)) {
             container.built(artifact);
         }

@@ -1,7 +1,7 @@
 package org.backplane.tests.cudnn;
 
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.backplane.tests.cudnn.CudnnLibraries.assertRefused;
 
 import java.nio.file.Path;

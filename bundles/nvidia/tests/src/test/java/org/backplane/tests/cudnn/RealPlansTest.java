@@ -1,48 +1,46 @@
 package org.backplane.tests.cudnn;
 
 import static java.lang.foreign.ValueLayout.ADDRESS;
-import org.junit.jupiter.api.AfterAll;
-import java.lang.foreign.Arena;
-import java.util.ArrayList;
-import org.backplane.nvidia.dnn.Attributes;
-import org.junit.jupiter.api.BeforeAll;
-import org.backplane.tests.support.Checkout;
-import java.util.function.Consumer;
-import org.backplane.testkit.Container;
-import org.backplane.nvidia.dnn.Convolution;
-import org.junit.jupiter.params.provider.CsvSource;
-import org.backplane.nvidia.Cuda;
-import org.backplane.tests.cuda.CudaDriver;
-import org.backplane.nvidia.dnn.Cudnn;
-import org.backplane.nvidia.dnn.CudnnHandle;
-import org.junit.jupiter.params.provider.EnumSource;
-import java.lang.foreign.FunctionDescriptor;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
-import java.util.LinkedHashMap;
-import java.lang.foreign.Linker;
-import java.util.List;
-import java.util.Map;
-import org.backplane.nvidia.dnn.MatrixProduct;
-import java.lang.foreign.MemorySegment;
-import org.backplane.api.NativeCallException;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import org.backplane.nvidia.dnn.PlanOption;
-import java.lang.foreign.SymbolLookup;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.backplane.nvidia.dnn.DataType.BFLOAT16;
 import static org.backplane.nvidia.dnn.DataType.DOUBLE;
 import static org.backplane.nvidia.dnn.DataType.FLOAT;
-import static org.backplane.nvidia.dnn.DataType.HALF;
 
+import java.lang.foreign.Arena;
+import java.lang.foreign.FunctionDescriptor;
+import java.lang.foreign.Linker;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.SymbolLookup;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import org.backplane.api.NativeCallException;
+import org.backplane.nvidia.Cuda;
+import org.backplane.nvidia.dnn.Attributes;
+import org.backplane.nvidia.dnn.Convolution;
+import org.backplane.nvidia.dnn.Cudnn;
+import org.backplane.nvidia.dnn.CudnnHandle;
 import org.backplane.nvidia.dnn.DataType;
 import org.backplane.nvidia.dnn.Descriptor;
-import org.backplane.nvidia.dnn.TensorLayout;
+import org.backplane.nvidia.dnn.MatrixProduct;
 import org.backplane.nvidia.dnn.Operation;
+import org.backplane.nvidia.dnn.PlanOption;
+import org.backplane.nvidia.dnn.TensorLayout;
+import org.backplane.testkit.Container;
+import org.backplane.tests.cuda.CudaDriver;
+import org.backplane.tests.support.Checkout;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedClass;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
 
 /**
  * The backend's planner on the real cuDNN's heuristics and engines, for an A100 and an H100 that are only described. The
@@ -69,7 +67,8 @@ class RealPlansTest {
     @BeforeAll
     static void start(@TempDir Path folder) throws Exception {
         Path driver = CudaDriver.compile(
-                folder.resolve("driver"), Checkout.resources("nvidia").resolve("cudnn/libraries.c").toString());
+                folder.resolve("driver"),
+                Checkout.resources("nvidia").resolve("cudnn/libraries.c").toString());
         Path library = CudnnLibraries.forDescribedCards(folder.resolve("cudnn"));
         container = CudaDriver.start(
                 folder,
@@ -94,8 +93,7 @@ class RealPlansTest {
                  "reservedSharedMemoryPerBlock": 1024, "warpSize": 32, "regsPerBlock": 65536, "maxRegistersPerSM": 65536,
                  "maxCtasPerSM": 32, "maxThreadsPerBlock": 1024, "maxThreadsPerSM": 2048, "maxBlockSize": [1024, 1024, 64],
                  "maxGridSize": [2147483647, 65535, 65535], "totalGlobalMem": 85899345920, "l2CacheSize": 41943040,
-                 "smClockRateKHz": 1410000, "memClockRateKHz": 1593000, "isTccDriver": 0, "supportCoopLaunch": 1}"""
-                .formatted(architecture, processors, sharedMemory);
+                 "smClockRateKHz": 1410000, "memClockRateKHz": 1593000, "isTccDriver": 0, "supportCoopLaunch": 1}""".formatted(architecture, processors, sharedMemory);
         MemorySegment describe = SymbolLookup.libraryLookup("libcudnn.so.9", Arena.global())
                 .find("describe_device")
                 .orElseThrow();
@@ -119,16 +117,28 @@ class RealPlansTest {
         TensorLayout rights = TensorLayout.of(type, 3, 32, 48);
         Map<String, Operation> all = new LinkedHashMap<>();
         all.put("2D", Convolution.of(image, filter).withPadding(1));
-        all.put("2D, channels last", Convolution.of(image.channelsLast(), filter.channelsLast()).withStride(2));
-        all.put("2D, odd and dilated", Convolution.of(TensorLayout.of(type, 1, 3, 9, 7), TensorLayout.of(type, 5, 3, 3, 2)).withDilation(2));
+        all.put(
+                "2D, channels last",
+                Convolution.of(image.channelsLast(), filter.channelsLast()).withStride(2));
+        all.put(
+                "2D, odd and dilated",
+                Convolution.of(TensorLayout.of(type, 1, 3, 9, 7), TensorLayout.of(type, 5, 3, 3, 2))
+                        .withDilation(2));
         all.put("grouped", Convolution.of(image, TensorLayout.of(type, 32, 4, 3, 3)));
-        all.put("depthwise", Convolution.of(image.channelsLast(), TensorLayout.of(type, 16, 1, 3, 3).channelsLast()));
+        all.put(
+                "depthwise",
+                Convolution.of(
+                        image.channelsLast(), TensorLayout.of(type, 16, 1, 3, 3).channelsLast()));
         all.put("3D", Convolution.of(volume, cube).withPadding(1));
         all.put("3D, channels last", Convolution.of(volume.channelsLast(), cube.channelsLast()));
         all.put("matrices", new MatrixProduct(left, right));
         all.put("odd matrices", new MatrixProduct(TensorLayout.of(type, 5, 7), TensorLayout.of(type, 7, 9)));
-        all.put("transposed right", new MatrixProduct(left, TensorLayout.of(type, 48, 32).transposed()));
-        all.put("transposed left", new MatrixProduct(TensorLayout.of(type, 32, 64).transposed(), right));
+        all.put(
+                "transposed right",
+                new MatrixProduct(left, TensorLayout.of(type, 48, 32).transposed()));
+        all.put(
+                "transposed left",
+                new MatrixProduct(TensorLayout.of(type, 32, 64).transposed(), right));
         all.put("batches", new MatrixProduct(lefts, rights));
         all.put("batch by matrix", new MatrixProduct(lefts, right));
         all.put("matrix by batch", new MatrixProduct(left, rights));
@@ -139,7 +149,8 @@ class RealPlansTest {
         try (Descriptor plan = cudnn.plan(handle, operation, options);
                 Descriptor configuration = plan.get(Attributes.EXECUTION_PLAN_ENGINE_CONFIG);
                 Descriptor engine = configuration.get(Attributes.ENGINECFG_ENGINE)) {
-            Notes notes = new Notes(engine.getAll(Attributes.ENGINE_NUMERICAL_NOTE), engine.getAll(Attributes.ENGINE_BEHAVIOR_NOTE));
+            Notes notes = new Notes(
+                    engine.getAll(Attributes.ENGINE_NUMERICAL_NOTE), engine.getAll(Attributes.ENGINE_BEHAVIOR_NOTE));
             assertThat(notes.numerical()).doesNotContain(DOWN_CONVERT_INPUTS);
             return notes;
         }
@@ -163,7 +174,10 @@ class RealPlansTest {
     @EnumSource(names = {"HALF", "BFLOAT16", "FLOAT", "DOUBLE"})
     void everyOperationHasAPlanAndADeterministicOne(DataType type) {
         assertThat(refused(type, _ -> {})).isEmpty();
-        assertThat(refused(type, notes -> assertThat(notes.numerical()).doesNotContain(NONDETERMINISTIC), PlanOption.DETERMINISTIC))
+        assertThat(refused(
+                        type,
+                        notes -> assertThat(notes.numerical()).doesNotContain(NONDETERMINISTIC),
+                        PlanOption.DETERMINISTIC))
                 .isEmpty();
     }
 
@@ -174,7 +188,8 @@ class RealPlansTest {
                 type,
                 notes -> {
                     assertThat(notes.numerical()).doesNotContain(TENSOR_CORE, REDUCED_PRECISION_REDUCTION);
-                    assertThat(type == FLOAT && notes.behaviour().contains(CUBLASLT_DEPENDENCY)).isFalse();
+                    assertThat(type == FLOAT && notes.behaviour().contains(CUBLASLT_DEPENDENCY))
+                            .isFalse();
                 },
                 PlanOption.NO_TENSOR_CORES);
 
@@ -183,7 +198,9 @@ class RealPlansTest {
 
     /** cuDNN compiles each such plan, in about a second, so these stand for the rest. */
     @ParameterizedTest
-    @CsvSource(delimiter = ';', value = {"HALF; 2D, channels last", "FLOAT; 3D", "BFLOAT16; transposed left", "FLOAT; batch by matrix"})
+    @CsvSource(
+            delimiter = ';',
+            value = {"HALF; 2D, channels last", "FLOAT; 3D", "BFLOAT16; transposed left", "FLOAT; batch by matrix"})
     void aPlanForAGraphHasAnEngineThatCanFillOne(DataType type, String name) {
         assertThat(notesOf(operations(type).get(name), PlanOption.CUDA_GRAPH).behaviour())
                 .contains(SUPPORTS_CUDA_GRAPH_NATIVE_API);
@@ -191,7 +208,8 @@ class RealPlansTest {
 
     @Test
     void noEngineForDoublesCanFillAGraph() {
-        assertThat(refused(DOUBLE, _ -> {}, PlanOption.CUDA_GRAPH)).hasSameElementsAs(operations(DOUBLE).keySet());
+        assertThat(refused(DOUBLE, _ -> {}, PlanOption.CUDA_GRAPH))
+                .hasSameElementsAs(operations(DOUBLE).keySet());
     }
 
     @Test

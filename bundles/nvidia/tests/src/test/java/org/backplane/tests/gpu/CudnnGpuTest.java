@@ -1,8 +1,5 @@
 package org.backplane.tests.gpu;
 
-import org.backplane.tensor.ElementType;
-import org.backplane.tensor.TensorDescriptor;
-import org.backplane.tensor.TensorView;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.within;
@@ -41,6 +38,9 @@ import org.backplane.nvidia.dnn.Operation;
 import org.backplane.nvidia.dnn.PlanOption;
 import org.backplane.nvidia.dnn.TensorLayout;
 import org.backplane.nvidia.dnn.VariantPack;
+import org.backplane.tensor.ElementType;
+import org.backplane.tensor.TensorDescriptor;
+import org.backplane.tensor.TensorView;
 import org.backplane.testkit.Container;
 import org.backplane.tests.cuda.CudaDriver;
 import org.backplane.tests.cudnn.CudnnLibraries;
@@ -182,7 +182,11 @@ class CudnnGpuTest {
         HostTensor right = HostTensor.randomFloats(product.right(), random);
         Buffer result = keep(device.allocate(product.result().byteSize()));
         Case data = new Case(
-                product.result(), keep(left.upload(stream)), keep(right.upload(stream)), result, HostTensor.compute(product, left, right));
+                product.result(),
+                keep(left.upload(stream)),
+                keep(right.upload(stream)),
+                result,
+                HostTensor.compute(product, left, right));
         CudnnHandle handle = keep(cudnn.newHandle(device));
         Descriptor plan = keep(cudnn.plan(handle, product, PlanOption.NO_TENSOR_CORES));
 
@@ -203,13 +207,16 @@ class CudnnGpuTest {
         assertComputed(product);
 
         Convolution convolution = Convolution.of(
-                        TensorDescriptor.of(ElementType.FLOAT32, 1, 2, 6, 6), TensorDescriptor.of(ElementType.FLOAT32, 4, 2, 3, 3))
+                        TensorDescriptor.of(ElementType.FLOAT32, 1, 2, 6, 6),
+                        TensorDescriptor.of(ElementType.FLOAT32, 4, 2, 3, 3))
                 .withPadding(1);
         Case image = random(convolution);
         TensorView input = TensorView.of(image.first(), ElementType.FLOAT32, 1, 2, 6, 6);
         TensorView filter = TensorView.of(image.second(), ElementType.FLOAT32, 4, 2, 3, 3);
 
-        assertThat(cudnn.convolve(stream, convolution, input, filter, image.result()).descriptor().shape())
+        assertThat(cudnn.convolve(stream, convolution, input, filter, image.result())
+                        .descriptor()
+                        .shape())
                 .containsExactly(1L, 4L, 6L, 6L);
         assertComputed(image);
         assertThatThrownBy(() -> cudnn.convolve(stream, convolution, filter, input, image.result()))
@@ -337,7 +344,7 @@ class CudnnGpuTest {
                         "engines [2]: CUDNN_STATUS_NOT_SUPPORTED_DATA_TYPE; Reason: !has_known_type",
                         "engines [1]: would convert the operands to a narrower type",
                         "engines [0]: cudnnBackendFinalize failed with status 3000",
-"engines [2, 3, 4]: cudnnBackendFinalize failed with status 3003");
+                        "engines [2, 3, 4]: cudnnBackendFinalize failed with status 3003");
     }
 
     @Test

@@ -1,34 +1,35 @@
 package org.backplane.tests.gpu;
 
-import org.backplane.api.BackendRetiredException;
-import org.junit.jupiter.api.BeforeAll;
-import org.backplane.device.Buffer;
-import org.backplane.nvidia.CompileException;
-import java.util.function.Consumer;
-import org.backplane.nvidia.CudaFunction;
-import org.backplane.nvidia.CudaModule;
-import org.backplane.tensor.DeviceId;
-import org.backplane.nvidia.Dim3;
-import org.backplane.tensor.ElementType;
-import org.backplane.api.GenerationStatus;
-import java.util.stream.IntStream;
-import org.backplane.nvidia.KernelLaunch;
-import java.util.Map;
-import java.lang.foreign.MemorySegment;
-import org.backplane.api.NativeCallException;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import org.backplane.nvidia.Program;
-import org.junit.jupiter.api.io.TempDir;
-import org.backplane.tensor.TensorDescriptor;
-import org.backplane.nvidia.TensorMap;
-import org.backplane.tensor.TensorView;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.provider.ValueSource;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import java.lang.foreign.MemorySegment;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+import org.backplane.api.BackendRetiredException;
+import org.backplane.api.GenerationStatus;
+import org.backplane.api.NativeCallException;
+import org.backplane.device.Buffer;
 import org.backplane.device.Stream;
+import org.backplane.nvidia.CompileException;
+import org.backplane.nvidia.CudaFunction;
+import org.backplane.nvidia.CudaModule;
+import org.backplane.nvidia.Dim3;
+import org.backplane.nvidia.KernelLaunch;
+import org.backplane.nvidia.Program;
+import org.backplane.nvidia.TensorMap;
+import org.backplane.tensor.DeviceId;
+import org.backplane.tensor.ElementType;
+import org.backplane.tensor.TensorDescriptor;
+import org.backplane.tensor.TensorView;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What kernels for Hopper and later need: their own instructions, launch attributes, tensor maps and variables. */
 class LaunchGpuTest extends WithKernels {
@@ -110,10 +111,12 @@ class LaunchGpuTest extends WithKernels {
         kernels.compile("ranks", "cluster_ranks", Program.of(CLUSTER_RANKS), device);
         try (Stream stream = device.newStream();
                 Buffer ranks = device.allocate(32 * Integer.BYTES)) {
-            KernelLaunch launch = KernelLaunch.of(32, 1).withCluster(new Dim3(size, 1, 1)).withArguments(ranks);
+            KernelLaunch launch =
+                    KernelLaunch.of(32, 1).withCluster(new Dim3(size, 1, 1)).withArguments(ranks);
             kernels.launch("ranks", stream, launch);
 
-            assertThat(ints(stream, ranks)).isEqualTo(IntStream.range(0, 32).map(i -> i % size).toArray());
+            assertThat(ints(stream, ranks))
+                    .isEqualTo(IntStream.range(0, 32).map(i -> i % size).toArray());
             assertThatThrownBy(() -> launch.withCluster(new Dim3(3, 1, 1))).hasMessageContaining("whole clusters");
             assertThatThrownBy(() -> kernels.launch("ranks", stream, launch.withCluster(new Dim3(32, 1, 1))))
                     .isInstanceOf(NativeCallException.class)
@@ -134,7 +137,8 @@ class LaunchGpuTest extends WithKernels {
 
             assertThat(ints(stream, written)).containsOnly(blocks);
             assertThat(function.residentBlocks(256, 60 << 10)).isBetween(1, blocks - 1);
-            KernelLaunch tooLarge = KernelLaunch.of(blocks + 1, 256).asCooperative().withArguments(counts);
+            KernelLaunch tooLarge =
+                    KernelLaunch.of(blocks + 1, 256).asCooperative().withArguments(counts);
             assertThatThrownBy(() -> function.launch(stream, tooLarge))
                     .hasMessageContainingAll("CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE", "residentBlocks");
         }
@@ -148,12 +152,13 @@ class LaunchGpuTest extends WithKernels {
         IntStream.range(0, numbers.length).forEach(i -> numbers[i] = i);
         float[] tile = new float[2 * 4];
         try (Stream stream = device.newStream();
-                Buffer out = device.allocate(tile.length * Float.BYTES)) {
-            Buffer matrix = device.allocate(numbers.length * Float.BYTES);
+                Buffer out = device.allocate((long) tile.length * Float.BYTES)) {
+            Buffer matrix = device.allocate((long) numbers.length * Float.BYTES);
             stream.copy(MemorySegment.ofArray(numbers), matrix);
             // Three rows of seven, each padded to eight.
-            TensorDescriptor padded =
-                    TensorDescriptor.of(ElementType.FLOAT32, 3, 7).withStrides(8, 1).on(DeviceId.of(device));
+            TensorDescriptor padded = TensorDescriptor.of(ElementType.FLOAT32, 3, 7)
+                    .withStrides(8, 1)
+                    .on(DeviceId.of(device));
             TensorMap map = TensorMap.of(new TensorView(matrix, padded), 2, 4);
             Consumer<TensorMap> load = each -> {
                 kernels.launch("tile", stream, KernelLaunch.of(1, 1).withArguments(each, 4, 1, out));

@@ -1,28 +1,28 @@
 package org.backplane.tests.gpu;
 
-import org.backplane.testkit.Background;
-import org.junit.jupiter.api.BeforeAll;
-import org.backplane.device.Buffer;
-import org.backplane.tests.cuda.CudaDriver;
-import org.backplane.device.Device;
-import org.backplane.nvidia.Graph;
-import org.backplane.nvidia.KernelLaunch;
-import java.util.Map;
-import java.lang.foreign.MemorySegment;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import org.backplane.device.PinnedBuffer;
-import org.backplane.nvidia.Program;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.params.provider.ValueSource;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.backplane.testkit.contract.AcceleratorSuite.read;
 import static org.junit.jupiter.api.Assumptions.assumeFalse;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
-import static org.backplane.testkit.contract.AcceleratorSuite.read;
 
+import java.lang.foreign.MemorySegment;
+import java.nio.file.Path;
+import java.util.Map;
+import org.backplane.device.Buffer;
+import org.backplane.device.Device;
+import org.backplane.device.PinnedBuffer;
 import org.backplane.device.Stream;
+import org.backplane.nvidia.Graph;
+import org.backplane.nvidia.KernelLaunch;
+import org.backplane.nvidia.Program;
+import org.backplane.testkit.Background;
+import org.backplane.tests.cuda.CudaDriver;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Stream-ordered allocation, and peers. The stand-in counts each use of memory that is too early, too late or too far. */
 class MemoryGpuTest extends WithKernels {
@@ -36,10 +36,11 @@ class MemoryGpuTest extends WithKernels {
         try (Stream stream = device.newStream();
                 Buffer result = device.allocate(64)) {
             stream.allocate(64).close(); // A pool's first allocation may wait for the device.
-            try (var _ = CudaDriver.stall(stream);
-                    Buffer scratch = stream.allocate(64)) {
-                stream.fill(scratch, (byte) 7);
-                stream.copy(scratch, result);
+            try (var _ = CudaDriver.stall(stream)) {
+                try (Buffer scratch = stream.allocate(64)) {
+                    stream.fill(scratch, (byte) 7);
+                    stream.copy(scratch, result);
+                }
             }
 
             assertThat(read(stream, result)).containsOnly(7);

@@ -1,32 +1,33 @@
 package org.backplane.tests.nvrtc;
 
-import org.backplane.device.Accelerator;
-import org.backplane.api.BackendService;
-import java.util.stream.Collectors;
-import org.backplane.nvidia.CompileException;
-import org.backplane.nvidia.CompiledProgram;
-import org.backplane.testkit.Container;
-import java.nio.file.Files;
-import java.io.IOException;
-import org.backplane.nvidia.KernelManager;
-import java.util.List;
-import java.util.Map;
-import org.backplane.tests.support.Needs;
-import org.backplane.nvidia.Nvrtc;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
-import org.backplane.nvidia.Program;
-import java.util.Set;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
 import static java.nio.charset.StandardCharsets.UTF_8;
-import org.junit.jupiter.params.provider.ValueSource;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.junit.jupiter.params.ParameterizedClass;
-import org.junit.jupiter.params.BeforeParameterizedClassInvocation;
+import org.backplane.api.BackendService;
+import org.backplane.device.Accelerator;
+import org.backplane.nvidia.CompileException;
+import org.backplane.nvidia.CompiledProgram;
+import org.backplane.nvidia.KernelManager;
+import org.backplane.nvidia.Nvrtc;
+import org.backplane.nvidia.Program;
+import org.backplane.testkit.Container;
+import org.backplane.tests.support.Needs;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.AfterParameterizedClassInvocation;
+import org.junit.jupiter.params.BeforeParameterizedClassInvocation;
+import org.junit.jupiter.params.ParameterizedClass;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Sources as people write them, on the real NVRTC with the real headers, laid out as pip installs them. */
 @ParameterizedClass
@@ -121,7 +122,8 @@ class SystemHeadersTest {
         assertThat(compile("__global__ void k(float* x) { *x = -INFINITY; }").code())
                 .asString(UTF_8)
                 .containsPattern("-8388608|FF800000");
-        assertThat(compile("constexpr int INFINITY = 1234; __global__ void k(int* x) { *x = INFINITY; }").code())
+        assertThat(compile("constexpr int INFINITY = 1234; __global__ void k(int* x) { *x = INFINITY; }")
+                        .code())
                 .asString(UTF_8)
                 .contains("1234");
     }
@@ -132,7 +134,9 @@ class SystemHeadersTest {
         Files.writeString(own.resolve("stdint.h"), "#define OWN 4321");
         Files.delete(nvrtc.systemIncludePath(Program.of("")).getLast().resolve("float.h"));
 
-        assertThat(compile("#include <stdint.h>\n#include <float.h>\n__global__ void k(int* x) { *x = OWN; }", "-I" + own)
+        assertThat(compile(
+                                "#include <stdint.h>\n#include <float.h>\n__global__ void k(int* x) { *x = OWN; }",
+                                "-I" + own)
                         .code())
                 .asString(UTF_8)
                 .contains("4321");
@@ -140,13 +144,16 @@ class SystemHeadersTest {
 
     @Test
     void everySuffixThatIsAFeatureCompiles() throws Exception {
-        Set<String> features = container.context().getServiceReferences(BackendService.class, "(backplane.name=nvrtc)").stream()
-                .flatMap(reference -> container.context().getService(reference).features().stream())
-                .collect(Collectors.toSet());
+        Set<String> features =
+                container.context().getServiceReferences(BackendService.class, "(backplane.name=nvrtc)").stream()
+                        .flatMap(reference -> container.context().getService(reference).features().stream())
+                        .collect(Collectors.toSet());
 
         assertThat(features).contains("sm_90a", "sm_100a", "sm_100f").doesNotContain("sm_89a", "sm_90f");
-        for (String name : features.stream().filter(each -> each.matches(".*[af]")).toList()) {
-            assertThat(nvrtc.compile(Program.of("__global__ void k() {}").withArchitecture(name)).format())
+        for (String name :
+                features.stream().filter(each -> each.matches(".*[af]")).toList()) {
+            assertThat(nvrtc.compile(Program.of("__global__ void k() {}").withArchitecture(name))
+                            .format())
                     .isEqualTo(CompiledProgram.Format.CUBIN);
         }
     }
@@ -175,14 +182,14 @@ class SystemHeadersTest {
                     auto [first, second] = std::make_pair(std::move(terms[0]), terms[1]);
                     *total = std::min(Reduce(storage).Sum(first + second), std::numeric_limits<float>::max());
                     block.sync();
-                }""")
-                .withArchitecture("compute_90");
+                }""").withArchitecture("compute_90");
         Path site = folder.resolve("site-packages");
         Program needsRuntime = Program.of("#include <cuda_fp16.h>");
         // A toolkit of this host would have the runtime's headers.
         if (nvrtc.systemIncludePath(needsRuntime).stream().allMatch(each -> each.startsWith(folder))) {
             assertThatThrownBy(() -> nvrtc.compile(needsRuntime))
-                    .hasMessageContaining("pip install " + wheel("nvidia-cuda-runtime", "nvidia-cuda-runtime-cu12") + ")");
+                    .hasMessageContaining(
+                            "pip install " + wheel("nvidia-cuda-runtime", "nvidia-cuda-runtime-cu12") + ")");
         }
         install(wheel("nvidia-cuda-runtime", "nvidia-cuda-runtime-cu12"));
         Map.of(

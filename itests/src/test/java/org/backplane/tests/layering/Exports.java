@@ -30,9 +30,12 @@ final class Exports {
 
     private Exports() {}
 
-    static Parameters packages(Part part) {
-        return new Parameters(part.headers().getValue("Export-Package"));
-    }
+/** Returns each package under its newest version, which the header has first. bnd marks the others with a tilde. */
+static Parameters packages(Part part) {
+Parameters packages = new Parameters(part.headers().getValue("Export-Package"));
+packages.keySet().removeIf(name -> name.endsWith("~"));
+return packages;
+}
 
     static List<String> of(Part part) {
         List<String> lines = new ArrayList<>(List.of(FORMAT));
@@ -58,7 +61,7 @@ final class Exports {
         return lines;
     }
 
-    private static String heading(String name, Attrs attributes) {
+    static String heading(String name, Attrs attributes) {
         String status = attributes.get("status");
         return "package " + name + " " + attributes.getVersion() + (status == null ? "" : " " + status);
     }

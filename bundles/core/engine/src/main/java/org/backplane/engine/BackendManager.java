@@ -1,5 +1,6 @@
 package org.backplane.engine;
 
+import java.util.function.BiConsumer;
 import java.lang.System.Logger.Level;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -40,6 +41,7 @@ final class BackendManager {
     private final Settings settings;
     private final KnownSettings knownSettings;
     private final GenerationLoader loader;
+private final BiConsumer<String, Runnable> threads;
     /** For each load whose thread still runs, cancelled or not, that thread's end. */
     private final Map<Object, CompletableFuture<Boolean>> loading = new ConcurrentHashMap<>();
 
@@ -48,7 +50,8 @@ final class BackendManager {
             RouteTable routes,
             Settings settings,
             KnownSettings knownSettings,
-            GenerationLoader loader) {
+            GenerationLoader loader, BiConsumer<String, Runnable> threads) {
+this.threads = threads;
         this.knownSettings = knownSettings;
         this.registry = registry;
         this.settings = settings;
@@ -144,7 +147,7 @@ final class BackendManager {
             }
         };
         try {
-            Threads.start("start " + backend.name(), steps);
+            threads.accept("start " + backend.name(), steps);
         } catch (OutOfMemoryError e) {
             loading.remove(key);
             needs.forEach(BackendGeneration::release);

@@ -1,5 +1,7 @@
 package org.backplane.engine;
 
+import java.util.function.BiConsumer;
+import org.backplane.runtime.Threads;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -38,12 +40,17 @@ public final class Engine implements BackendResolver {
     private final BundleUpdates updates;
 
     public Engine(Container container, OperatingSystem system, NativeLoader nativeLoader, Settings settings) {
-        knownSettings = new KnownSettings(settings);
+this(container, system, nativeLoader, settings, Threads::start);
+}
+
+/** The last argument starts a named thread for a load. */
+Engine(Container container, OperatingSystem system, NativeLoader nativeLoader, Settings settings, BiConsumer<String, Runnable> threads) {
+knownSettings = new KnownSettings(settings);
         events = new EventDispatcher(container);
         startUp = new StartUpWindow(settings::grace);
         routes = new RouteTable(registry, startUp, settings.preference());
         loader = new GenerationLoader(system, nativeLoader, container, settings, container::copiesForBackends);
-        manager = new BackendManager(registry, routes, settings, knownSettings, loader);
+        manager = new BackendManager(registry, routes, settings, knownSettings, loader, threads);
         reconfiguration = new Reconfiguration(registry, routes, settings, manager);
         updates = new BundleUpdates(registry, settings);
         registry.afterEachUpdate(() -> {

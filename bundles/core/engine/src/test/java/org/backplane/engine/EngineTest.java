@@ -1,5 +1,7 @@
 package org.backplane.engine;
 
+import org.junit.jupiter.api.Test;
+import org.backplane.runtime.Threads;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.lang.reflect.Proxy;
@@ -82,18 +84,37 @@ class EngineTest {
             },
             new PortableSystem(),
             null,
-            new Settings(_ -> null, _ -> null));
+            new Settings(_ -> null, _ -> null), this::startThread);
     private final List<Subject> subjects = List.of(
             new Subject(1, Declaration.of("base")),
             new Subject(2, Declaration.of("middle").withNeeds("base")),
             new Subject(3, Declaration.of("top").withNeeds("middle", "base")));
 
-    @BeforeEach
+    private volatile boolean outOfThreads;
+
+private void startThread(String name, Runnable task) {
+if (outOfThreads) {
+throw new OutOfMemoryError("unable to create native thread");
+}
+Threads.start(name, task);
+}
+
+@BeforeEach
     void silenceTheExpectedWarnings() {
         java.util.logging.Logger.getLogger("").setLevel(java.util.logging.Level.SEVERE);
     }
 
-    @ParameterizedTest
+    @Test
+void aLoadThatGetsNoThreadFailsWithAFindingAndCanBeTriedAgain() {
+outOfThreads = true;
+engine.declare(subjects.getFirst().provider);
+
+assertThat(engine.awaitBackend("base").findings()).singleElement().asString().contains("no thread could be started");
+outOfThreads = false;
+assertThat(engine.reload("base").state()).isEqualTo(State.AVAILABLE);
+}
+
+@ParameterizedTest
     @ValueSource(longs = {1, 2, 3, 4, 5, 6, 7, 8})
     void afterAnyOperationsWhatCanServeDoesAndNothingStaysRegistered(long seed) {
         Random random = new Random(seed);

@@ -5,20 +5,20 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import javax.management.Attribute;
 import javax.management.MBeanServerConnection;
 import javax.management.ObjectName;
 import javax.management.remote.JMXConnector;
 import org.backplane.testkit.Background;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.util.List;
-import java.util.concurrent.TimeUnit;
 import org.backplane.tests.support.Dialogue;
 import org.backplane.tests.support.Launch;
 import org.backplane.tests.support.Needs;
@@ -117,7 +117,8 @@ class KarafTest {
                 .readTree(karaf.admin("backend:info --json zlib"))
                 .get("path")
                 .asText());
-        Path copy = Files.copy(system, Files.createDirectory(folder.resolve("zlib")).resolve("libz.so.1"));
+        Path copy =
+                Files.copy(system, Files.createDirectory(folder.resolve("zlib")).resolve("libz.so.1"));
         Dialogue admin = karaf.terminal("admin");
         Dialogue viewer = karaf.terminal("viewer");
         List<Background<?>> users = List.of(
@@ -133,7 +134,8 @@ class KarafTest {
                 }),
                 Background.run(() -> {
                     for (int round = 0; round < ROUNDS; round++) {
-                        assertThat(answer(viewer, "backend:health | cat; whoami")).contains("healthy", "viewer");
+                        assertThat(answer(viewer, "backend:health | cat; whoami"))
+                                .contains("healthy", "viewer");
                         assertThat(answer(viewer, "each [zlib] { backend:disable $it | cat }"))
                                 .contains("needs the role admin");
                         assertThat(answer(viewer, "backend:stats; backend:stats --reset"))
@@ -144,7 +146,8 @@ class KarafTest {
                 }),
                 Background.run(() -> {
                     for (int round = 0; round < ROUNDS / 4; round++) {
-                        assertThat(karaf.run("viewer", "backend:disable zlib").text()).contains("needs the role admin");
+                        assertThat(karaf.run("viewer", "backend:disable zlib").text())
+                                .contains("needs the role admin");
                         assertThat(karaf.admin("backend:enable zlib")).contains("AVAILABLE");
                     }
                 }));

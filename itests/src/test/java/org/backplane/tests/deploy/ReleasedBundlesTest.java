@@ -1,27 +1,28 @@
 package org.backplane.tests.deploy;
 
-import java.util.ArrayList;
-import org.osgi.framework.Bundle;
+import static java.util.stream.Collectors.joining;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
-import org.backplane.tests.support.Checkout;
 import java.io.File;
-import java.nio.file.Files;
 import java.io.IOException;
-import java.util.jar.JarOutputStream;
-import java.util.List;
-import java.util.jar.Manifest;
-import java.util.Map;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.nio.file.Path;
 import java.io.PrintWriter;
-import java.util.stream.Stream;
 import java.io.StringWriter;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.params.provider.ValueSource;
-import static org.assertj.core.api.Assertions.assertThat;
-import static java.util.stream.Collectors.joining;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.jar.JarOutputStream;
+import java.util.jar.Manifest;
 import java.util.spi.ToolProvider;
+import java.util.stream.Stream;
+import org.backplane.tests.support.Checkout;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.osgi.framework.Bundle;
 
 /**
  * The checksum example of the release 0d03658 runs in the distribution. Its source, generated code and manifests are kept
@@ -38,17 +39,33 @@ class ReleasedBundlesTest {
         Path jar = folder.resolve(name + ".jar");
         try (Stream<Path> files = Files.list(source)) {
             Stream<Path> sources = files.filter(file -> file.toString().endsWith(".java"));
-            run("javac", Stream.concat(Stream.of("-proc:none", "-d", classes, "-cp", Stream.of(classPath).map(Path::toString).collect(joining(File.pathSeparator))), sources));
+            run(
+                    "javac",
+                    Stream.concat(
+                            Stream.of(
+                                    "-proc:none",
+                                    "-d",
+                                    classes,
+                                    "-cp",
+                                    Stream.of(classPath).map(Path::toString).collect(joining(File.pathSeparator))),
+                            sources));
         }
-        Stream<?> components = Files.exists(source.resolve("OSGI-INF")) ? Stream.of("-C", source, "OSGI-INF") : Stream.empty();
-        run("jar", Stream.concat(Stream.of("-cfm", jar, source.resolve("META-INF/MANIFEST.MF"), "-C", classes, "."), components));
+        Stream<?> components =
+                Files.exists(source.resolve("OSGI-INF")) ? Stream.of("-C", source, "OSGI-INF") : Stream.empty();
+        run(
+                "jar",
+                Stream.concat(
+                        Stream.of("-cfm", jar, source.resolve("META-INF/MANIFEST.MF"), "-C", classes, "."),
+                        components));
         return jar;
     }
 
     private static void run(String tool, Stream<?> arguments) {
         StringWriter output = new StringWriter();
         PrintWriter out = new PrintWriter(output);
-        int status = ToolProvider.findFirst(tool).orElseThrow().run(out, out, arguments.map(Object::toString).toArray(String[]::new));
+        int status = ToolProvider.findFirst(tool)
+                .orElseThrow()
+                .run(out, out, arguments.map(Object::toString).toArray(String[]::new));
         assertThat(status).as("%s", output).isZero();
     }
 
@@ -67,7 +84,9 @@ class ReleasedBundlesTest {
                 bundles.add(framework.context().installBundle(jar.toUri().toString()));
             }
             // As a backend that implements each family's contracts imports them.
-            bundles.add(framework.context().installBundle("provider", new ByteArrayInputStream(importerOfEveryReleasedPackage())));
+            bundles.add(framework
+                    .context()
+                    .installBundle("provider", new ByteArrayInputStream(importerOfEveryReleasedPackage())));
             for (Bundle bundle : bundles) {
                 bundle.start();
             }
@@ -83,13 +102,23 @@ class ReleasedBundlesTest {
                 for (String line : Files.readAllLines(list)) {
                     String[] words = line.split(" ", -1);
                     if (words[0].equals("package")) {
-                        imports.add(words[1] + ";version=\"[1.0,1.1)\"" + (words.length > 3 ? ";status=" + words[3] : ""));
+                        imports.add(
+                                words[1] + ";version=\"[1.0,1.1)\"" + (words.length > 3 ? ";status=" + words[3] : ""));
                     }
                 }
             }
         }
         Manifest manifest = new Manifest();
-        Map.of("Manifest-Version", "1.0", "Bundle-ManifestVersion", "2", "Bundle-SymbolicName", "provider", "Import-Package", String.join(",", imports)).forEach(manifest.getMainAttributes()::putValue);
+        Map.of(
+                        "Manifest-Version",
+                        "1.0",
+                        "Bundle-ManifestVersion",
+                        "2",
+                        "Bundle-SymbolicName",
+                        "provider",
+                        "Import-Package",
+                        String.join(",", imports))
+                .forEach(manifest.getMainAttributes()::putValue);
         ByteArrayOutputStream jar = new ByteArrayOutputStream();
         new JarOutputStream(jar, manifest).close();
         return jar.toByteArray();

@@ -25,7 +25,8 @@ class StockKarafTest {
             karaf.admin("feature:install backplane-examples");
 
             assertThat(karaf.admin("backend:reload zlib; checksum:crc32 a")).contains("e8b7be43 (zlib)");
-            assertThat(karaf.run("viewer", "backend:health --json; backend:disable zlib").text())
+            assertThat(karaf.run("viewer", "backend:health --json; backend:disable zlib")
+                            .text())
                     .contains("{\"healthy\":true", "needs the role admin");
         }
     }

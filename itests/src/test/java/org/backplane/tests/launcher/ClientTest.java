@@ -35,7 +35,8 @@ class ClientTest {
         Needs.require(Platform.current().isPresent(), "needs Linux");
         state = folder.resolve("the state 模型 " + "x".repeat(100));
         work = Files.createDirectory(folder.resolve("client"));
-        server = Running.server(new Launch(folder).with("BACKPLANE_STATE", state).with("BACKPLANE_REQUIRE", "zlib,module:k"));
+        server = Running.server(
+                new Launch(folder).with("BACKPLANE_STATE", state).with("BACKPLANE_REQUIRE", "zlib,module:k"));
         client = new Launch(work).with("BACKPLANE_STATE", state);
     }
 
@@ -57,7 +58,9 @@ class ClientTest {
         CCompiler.compile("deploy/kernel.c", work.resolve("sub/two.so"), "-DSHIFT=2");
         Launch.Outcome before = ask("backend:health --json");
         assertThat(before.status()).isEqualTo(1);
-        assertThat(before.out()).startsWith("{\"healthy\":false,\"problems\":[{\"code\":").contains("module:k");
+        assertThat(before.out())
+                .startsWith("{\"healthy\":false,\"problems\":[{\"code\":")
+                .contains("module:k");
 
         List<JsonNode> lines = ask("""
                         backend:stats --json --on; module:load --json k one.so; module:call --json k shift 10
@@ -83,8 +86,8 @@ class ClientTest {
         Launch.Outcome remote = client.runWithInput("typed\n", "client", "-c", commands);
 
         assertThat(remote)
-                .isEqualTo(new Launch.Outcome(
-                        1, "é\n模型\ntrue\ntyped\n", "there is no bundle 'nope'; lb -s lists them\n"))
+                .isEqualTo(
+                        new Launch.Outcome(1, "é\n模型\ntrue\ntyped\n", "there is no bundle 'nope'; lb -s lists them\n"))
                 .isEqualTo(new Launch(work).runWithInput("typed\n", "-c", commands));
     }
 
@@ -116,7 +119,10 @@ class ClientTest {
         for (Launch.Outcome second : List.of(client.run("server"), client.run("-c", "backend:disable zlib"))) {
             assertThat(second.status()).isEqualTo(1);
             assertThat(second.err())
-                    .contains("running Backplane server (process " + server.process().pid(), "backplane client");
+                    .contains(
+                            "running Backplane server (process "
+                                    + server.process().pid(),
+                            "backplane client");
         }
 
         assertThat(state.resolve("choices.properties")).hasContent(choices);
@@ -128,7 +134,9 @@ class ClientTest {
     void aClientLeavesOutItsServersJvmOptions() throws Exception {
         Launch probe = new Launch(work)
                 .with("JAVA_TOOL_OPTIONS", "-javaagent:/nowhere.jar")
-                .with("JAVA_OPTS", "-Xms1000t -Dbackplane.state=" + Files.createSymbolicLink(folder.resolve("t"), state));
+                .with(
+                        "JAVA_OPTS",
+                        "-Xms1000t -Dbackplane.state=" + Files.createSymbolicLink(folder.resolve("t"), state));
 
         assertThat(probe.run("client", "-c", "echo asked")).isEqualTo(new Launch.Outcome(0, "asked\n", ""));
     }

@@ -95,7 +95,8 @@ class ProcessTest {
     @Test
     void aFullDiskFailsTheCommandAndAReaderThatHasLeftDoesNot() throws Exception {
         List<String> command = List.of("sh", Launch.script(), "-c", "echo one; echo two");
-        Process full = launch.builder(command).redirectOutput(new File("/dev/full")).start();
+        Process full =
+                launch.builder(command).redirectOutput(new File("/dev/full")).start();
         assertThat(new String(full.getErrorStream().readAllBytes(), UTF_8)).startsWith("the output could not be");
         assertThat(full.waitFor()).isEqualTo(1);
 

@@ -56,10 +56,10 @@ final class Code {
 
     /** Returns all that a method calls, directly or through others. It follows no lambda and no override. */
     Set<String> reachedFrom(String method) {
-return reachedFrom(method, calls);
-}
+        return reachedFrom(method, calls);
+    }
 
-static Set<String> reachedFrom(String start, Map<String, Set<String>> edges) {
+    static Set<String> reachedFrom(String start, Map<String, Set<String>> edges) {
         Set<String> reached = new HashSet<>();
         Deque<String> open = new ArrayDeque<>(List.of(start));
         while (!open.isEmpty()) {

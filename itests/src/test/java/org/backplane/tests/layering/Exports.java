@@ -30,12 +30,12 @@ final class Exports {
 
     private Exports() {}
 
-/** Returns each package under its newest version, which the header has first. bnd marks the others with a tilde. */
-static Parameters packages(Part part) {
-Parameters packages = new Parameters(part.headers().getValue("Export-Package"));
-packages.keySet().removeIf(name -> name.endsWith("~"));
-return packages;
-}
+    /** Returns each package under its newest version, which the header has first. bnd marks the others with a tilde. */
+    static Parameters packages(Part part) {
+        Parameters packages = new Parameters(part.headers().getValue("Export-Package"));
+        packages.keySet().removeIf(name -> name.endsWith("~"));
+        return packages;
+    }
 
     static List<String> of(Part part) {
         List<String> lines = new ArrayList<>(List.of(FORMAT));

@@ -1,7 +1,5 @@
 package org.backplane.tests.layering;
 
-import java.util.TreeMap;
-import java.util.TreeSet;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.util.ArrayList;
@@ -10,6 +8,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.regex.Pattern;
 
 /** The rules of {@code docs/architecture.md}. */
@@ -26,10 +26,11 @@ final class Layering {
     /** It names every processor that a file may be built for. */
     private static final String NAMES_PROCESSORS = "org/backplane/linux/elf/ElfImage";
 
-    private static final Pattern CONTAINER_OR_SYSTEM = Pattern.compile("org/osgi/\\w+|/proc\\b|org/backplane/(linux|windows|resolver)|unix:");
+    private static final Pattern CONTAINER_OR_SYSTEM =
+            Pattern.compile("org/osgi/\\w+|/proc\\b|org/backplane/(linux|windows|resolver)|unix:");
 
-private static final Pattern OWN_PACKAGE = Pattern.compile("(org/backplane(?:/[a-z][a-z0-9]*)+)/[A-Z]");
-private static final int MOST_CLASSES = 36;
+    private static final Pattern OWN_PACKAGE = Pattern.compile("(org/backplane(?:/[a-z][a-z0-9]*)+)/[A-Z]");
+    private static final int MOST_CLASSES = 36;
 
     /** The standard headers that NVRTC gives to device code, which are no stand-in's source. */
     private static final String DEVICE_HEADERS = "nvidia/nvrtc/include/";
@@ -65,7 +66,7 @@ private static final int MOST_CLASSES = 36;
         for (Part part : parts) {
             layering.checkManifest(part);
             layering.checkFiles(part);
-layering.checkPackages(part);
+            layering.checkPackages(part);
             part.classes().forEach((name, text) -> layering.checkClass(part, name, text));
         }
         layering.checkMethods();
@@ -96,26 +97,31 @@ layering.checkPackages(part);
     }
 
     private void checkPackages(Part part) {
-Map<String, Set<String>> uses = new TreeMap<>();
-Map<String, Integer> sizes = new TreeMap<>();
-part.classes().forEach((name, text) -> {
-String own = name.substring(0, name.lastIndexOf('/'));
-OWN_PACKAGE.matcher(text).results().map(found -> found.group(1)).filter(other -> !other.equals(own)).forEach(uses.computeIfAbsent(own, _ -> new TreeSet<>())::add);
-if (!name.matches(".*[$_-].*")) {
-sizes.merge(own, 1, Integer::sum);
-}
-});
-sizes.forEach((name, size) -> {
-if (size > MOST_CLASSES) {
-faults.add(name + " has over " + MOST_CLASSES + " classes");
-}
-if (Code.reachedFrom(name, uses).contains(name)) {
-faults.add(name + " is in a cycle of packages");
-}
-});
-}
+        Map<String, Set<String>> uses = new TreeMap<>();
+        Map<String, Integer> sizes = new TreeMap<>();
+        part.classes().forEach((name, text) -> {
+            String own = name.substring(0, name.lastIndexOf('/'));
+            OWN_PACKAGE
+                    .matcher(text)
+                    .results()
+                    .map(found -> found.group(1))
+                    .filter(other -> !other.equals(own))
+                    .forEach(uses.computeIfAbsent(own, _ -> new TreeSet<>())::add);
+            if (!name.matches(".*[$_-].*")) {
+                sizes.merge(own, 1, Integer::sum);
+            }
+        });
+        sizes.forEach((name, size) -> {
+            if (size > MOST_CLASSES) {
+                faults.add(name + " has over " + MOST_CLASSES + " classes");
+            }
+            if (Code.reachedFrom(name, uses).contains(name)) {
+                faults.add(name + " is in a cycle of packages");
+            }
+        });
+    }
 
-private void checkFiles(Part part) {
+    private void checkFiles(Part part) {
         part.entries().forEach((entry, bytes) -> {
             boolean source = entry.matches(".*\\.(c|cc|h)") && !(part.name() + "/" + entry).startsWith(DEVICE_HEADERS);
             if (source || Arrays.equals(Arrays.copyOf(bytes, 4), "\177ELF".getBytes(UTF_8))) {
@@ -129,9 +135,9 @@ private void checkFiles(Part part) {
             forbid(VENDOR, name, text, "is in the core, and names");
         }
         if (name.startsWith("org/backplane/engine/")) {
-forbid(CONTAINER_OR_SYSTEM, name, text, "is in the engine, and names");
-}
-if (!part.isApi() && !part.isBackend()) {
+            forbid(CONTAINER_OR_SYSTEM, name, text, "is in the engine, and names");
+        }
+        if (!part.isApi() && !part.isBackend()) {
             forbid(FAMILY_SPI, name, text, "is in no backend, and uses");
         }
         if (part.exports(name)

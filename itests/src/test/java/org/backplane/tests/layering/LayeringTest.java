@@ -44,11 +44,11 @@ class LayeringTest {
 
     public interface Unmarked {}
 
-record UsesOsgi(org.osgi.framework.Bundle bundle) {}
+    record UsesOsgi(org.osgi.framework.Bundle bundle) {}
 
-static final class ReadsProc {
-static final String MAPS = "/proc/self/maps";
-}
+    static final class ReadsProc {
+        static final String MAPS = "/proc/self/maps";
+    }
 
     @Test
     void theProductKeepsToItsLayers() throws Exception {
@@ -78,12 +78,14 @@ static final String MAPS = "/proc/self/maps";
         plant(parts.get("nvidia/api"), "nvidia/G", Unmarked.class);
 
         plant(parts.get("core/engine"), "engine/H", UsesOsgi.class);
-plant(parts.get("core/engine"), "engine/I", ReadsProc.class);
-plant(parts.get("core/api"), "spi/J", UsesTheCallPath.class);
-for (int count = 0; count < 37; count++) {
-plant(parts.get("device/host"), "device/host/large/K" + count, Unmarked.class);
-}
-parts.keySet().removeAll(Set.of("core/osgi", "core/linux", "module/tvm-ffi")); // The largest, which only cost time here.
+        plant(parts.get("core/engine"), "engine/I", ReadsProc.class);
+        plant(parts.get("core/api"), "spi/J", UsesTheCallPath.class);
+        for (int count = 0; count < 37; count++) {
+            plant(parts.get("device/host"), "device/host/large/K" + count, Unmarked.class);
+        }
+        parts.keySet()
+                .removeAll(
+                        Set.of("core/osgi", "core/linux", "module/tvm-ffi")); // The largest, which only cost time here.
 
         assertThat(Layering.faults(List.copyOf(parts.values())))
                 .map(fault -> fault.replaceAll("org.backplane.", ""))
@@ -102,10 +104,10 @@ parts.keySet().removeAll(Set.of("core/osgi", "core/linux", "module/tvm-ffi")); /
                         "nvidia/shell/E is in no backend, and uses device/spi/Holds",
                         "nvidia/F is for applications, and uses device/spi/Holds",
                         "engine/H is in the engine, and names org/osgi/framework",
-"engine/I is in the engine, and names /proc",
-"spi is in a cycle of packages",
-"device/host/large has over 36 classes",
-"nvidia/G is exported, and neither @ProviderType nor @ConsumerType");
+                        "engine/I is in the engine, and names /proc",
+                        "spi is in a cycle of packages",
+                        "device/host/large has over 36 classes",
+                        "nvidia/G is exported, and neither @ProviderType nor @ConsumerType");
     }
 
     private static void plant(Part part, String as, Class<?> type) throws IOException {

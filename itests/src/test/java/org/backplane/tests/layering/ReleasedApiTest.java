@@ -1,19 +1,20 @@
 package org.backplane.tests.layering;
 
-import java.util.ArrayList;
-import org.backplane.tests.support.Checkout;
-import java.nio.file.Files;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import aQute.bnd.header.Parameters;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.regex.Matcher;
-import org.junit.jupiter.params.provider.MethodSource;
-import org.junit.jupiter.params.ParameterizedTest;
-import java.util.regex.Pattern;
-import org.junit.jupiter.api.Test;
 import java.util.TreeMap;
-import static org.assertj.core.api.Assertions.assertThat;
-import aQute.bnd.header.Parameters;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.backplane.tests.support.Checkout;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /** What was built against the release 0d03658 still links. {@code released/exports} has that release's lists. */
 class ReleasedApiTest {
@@ -39,7 +40,8 @@ class ReleasedApiTest {
     }
 
     private static List<String> released(Part part) throws IOException {
-        return Files.readAllLines(Checkout.root().resolve("itests/src/test/resources/released/exports/" + part.family() + ".txt"));
+        return Files.readAllLines(
+                Checkout.root().resolve("itests/src/test/resources/released/exports/" + part.family() + ".txt"));
     }
 
     /** Returns what of the released types a caller or an implementer would miss. */
@@ -48,11 +50,19 @@ class ReleasedApiTest {
         List<String> breaks = new ArrayList<>();
         types(released).forEach((name, before) -> {
             List<String> after = now.getOrDefault(name, List.of(""));
-            if (!List.of(after.getFirst().split("[ ,]+")).containsAll(List.of(before.getFirst().split("[ ,]+")))) {
+            if (!List.of(after.getFirst().split("[ ,]+"))
+                    .containsAll(List.of(before.getFirst().split("[ ,]+")))) {
                 breaks.add(name + " is no longer " + before.getFirst());
             }
-            before.stream().skip(1).filter(member -> !after.contains(member) && !after.contains(member.replace("abstract ", "default "))).forEach(member -> breaks.add(name + " has lost " + member));
-            after.stream().skip(1).filter(member -> member.startsWith("abstract ") && !before.contains(member)).forEach(member -> breaks.add(name + " has gained " + member));
+            before.stream()
+                    .skip(1)
+                    .filter(member ->
+                            !after.contains(member) && !after.contains(member.replace("abstract ", "default ")))
+                    .forEach(member -> breaks.add(name + " has lost " + member));
+            after.stream()
+                    .skip(1)
+                    .filter(member -> member.startsWith("abstract ") && !before.contains(member))
+                    .forEach(member -> breaks.add(name + " has gained " + member));
         });
         return breaks;
     }
@@ -71,16 +81,30 @@ class ReleasedApiTest {
     @MethodSource("apis")
     void everyPackageIsStillExportedUnderItsReleasedVersion(Part part) throws IOException {
         List<String> offered = new ArrayList<>();
-        new Parameters(part.headers().getValue("Export-Package")).forEach((name, attributes) -> offered.add(Exports.heading(name.replace("~", ""), attributes)));
+        new Parameters(part.headers().getValue("Export-Package"))
+                .forEach((name, attributes) -> offered.add(Exports.heading(name.replace("~", ""), attributes)));
 
-        assertThat(released(part)).filteredOn(line -> line.startsWith("package ")).isNotEmpty().isSubsetOf(offered);
+        assertThat(released(part))
+                .filteredOn(line -> line.startsWith("package "))
+                .isNotEmpty()
+                .isSubsetOf(offered);
     }
 
     @Test
     void eachKindOfBreakIsFound() {
-        List<String> released = List.of("package p 1.0.0", "interface A extends B", "  abstract void a()", "  abstract void b()", "final class C");
-        List<String> current = List.of("package p 1.1.0", "interface A extends D,B", "  default void a()", "  abstract void c()");
+        List<String> released = List.of(
+                "package p 1.0.0",
+                "interface A extends B",
+                "  abstract void a()",
+                "  abstract void b()",
+                "final class C");
+        List<String> current =
+                List.of("package p 1.1.0", "interface A extends D,B", "  default void a()", "  abstract void c()");
 
-        assertThat(breaks(released, current)).containsExactly("p.A has lost abstract void b()", "p.A has gained abstract void c()", "p.C is no longer final class C");
+        assertThat(breaks(released, current))
+                .containsExactly(
+                        "p.A has lost abstract void b()",
+                        "p.A has gained abstract void c()",
+                        "p.C is no longer final class C");
     }
 }

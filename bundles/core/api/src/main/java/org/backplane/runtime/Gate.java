@@ -40,12 +40,12 @@ public final class Gate {
      * may always enter again, since the drain is waiting for its outer call.
      */
     public int tryEnter() {
-        int ticket = Marks.set(id);
+        int ticket = InFlightCalls.set(id);
         return closed ? admitIfNested(ticket) : ticket;
     }
 
     private int admitIfNested(int ticket) {
-        if (Marks.depth(id) > 1 || Marks.depth(id + 1) > 0) {
+        if (InFlightCalls.depth(id) > 1 || InFlightCalls.depth(id + 1) > 0) {
             return ticket;
         }
         exit(ticket);
@@ -53,7 +53,7 @@ public final class Gate {
     }
 
     public void exit(int ticket) {
-        Marks.clear(ticket, id);
+        InFlightCalls.clear(ticket, id);
     }
 
     long id() {
@@ -65,25 +65,25 @@ public final class Gate {
      * or a caller that waits for this thread. It then counts as inside for its nested calls, and not for the drain.
      */
     public int enterHeld() {
-        return Marks.set(id + 1);
+        return InFlightCalls.set(id + 1);
     }
 
     public void exitHeld(int ticket) {
-        Marks.clear(ticket, id + 1);
+        InFlightCalls.clear(ticket, id + 1);
     }
 
     public boolean holdsCurrentThread() {
-        return Marks.depth(id) > 0 || Marks.depth(id + 1) > 0;
+        return InFlightCalls.depth(id) > 0 || InFlightCalls.depth(id + 1) > 0;
     }
 
     /** Returns the ids of the threads whose calls are inside, for a report. It may be a moment out of date. */
     public Set<Long> threadsInside() {
-        return Marks.threadsInside(id);
+        return InFlightCalls.threadsInside(id);
     }
 
     /** Returns the ids of the threads that are in a call on a live object. */
     public Set<Long> threadsInObjects() {
-        return Marks.threadsInside(id + 1);
+        return InFlightCalls.threadsInside(id + 1);
     }
 
     /** Refuses new calls from now on. */
@@ -102,7 +102,7 @@ public final class Gate {
         ProcessBarrier.run();
         long start = System.nanoTime();
         long allowed = TimeUnit.NANOSECONDS.convert(limit);
-        for (long pause = FIRST_PAUSE; Marks.anyInside(id); pause = Math.min(2 * pause, LONGEST_PAUSE)) {
+        for (long pause = FIRST_PAUSE; InFlightCalls.anyInside(id); pause = Math.min(2 * pause, LONGEST_PAUSE)) {
             long left = allowed - (System.nanoTime() - start);
             if (left <= 0) {
                 return false;

@@ -5,7 +5,7 @@ import org.backplane.api.BackendUnavailableException;
 /** Tells a forwarder where its calls go. The resolver extends it, and keeps the destination up to date. */
 public abstract class Route {
     /** One more than the largest {@link #homeOf}. */
-    public static final int HOMES = Marks.SLOTS;
+    public static final int HOMES = InFlightCalls.SLOTS;
 
     private volatile Destination destination = Destination.NONE;
 
@@ -25,24 +25,24 @@ public abstract class Route {
      */
     @SuppressWarnings("ReferenceEquality")
     public final boolean tryEnterAtHome(Destination expected, long thread) {
-        if (!Marks.trySetAtHome(thread, expected.mark())) {
+        if (!InFlightCalls.trySetAtHome(thread, expected.mark())) {
             return false;
         }
         // Read after the mark is set. It stands in for the gate's own flag, since a route leaves before a gate closes.
         if (destination == expected) {
             return true;
         }
-        Marks.clearAtHome(thread);
+        InFlightCalls.clearAtHome(thread);
         return false;
     }
 
     /** Returns a number that no other call has while this thread's is at home, so it can pick that call's memory. */
     public static int homeOf(long thread) {
-        return Marks.homeOf(thread);
+        return InFlightCalls.homeOf(thread);
     }
 
     public static void exitAtHome(long thread) {
-        Marks.clearAtHome(thread);
+        InFlightCalls.clearAtHome(thread);
     }
 
     /** Sends new calls elsewhere. Every route must have left a destination before that one's gate is closed. */

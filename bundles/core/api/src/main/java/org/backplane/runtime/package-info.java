@@ -1,9 +1,7 @@
 /**
  * <b>Promised to nobody:</b> the call path, and what Backplane's own bundles share.
  *
- * <p>Other bundles may use it only through the classes that the annotation processor writes into them. Any release may
- * change it. If that breaks those classes the package gets a new major version, so a bundle that has them does not
- * resolve until it is built again.
+ * <p>Other bundles may use it only through the classes that the annotation processor writes into them. What the classes of a release link to stays, so a bundle that has them needs no rebuild.
  *
  * <p>Of Backplane's own bundles, the core and the kernel modules' runtime use all of it, other backends only
  * {@code Ffm} and {@code Log}, and contracts none.

@@ -1,6 +1,5 @@
 package org.backplane.engine;
 
-import java.util.function.BiConsumer;
 import java.lang.System.Logger.Level;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -10,6 +9,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BiConsumer;
 import java.util.function.Supplier;
 import org.backplane.api.BackendService;
 import org.backplane.api.BackendUnavailableException;
@@ -41,7 +41,7 @@ final class BackendManager {
     private final Settings settings;
     private final KnownSettings knownSettings;
     private final GenerationLoader loader;
-private final BiConsumer<String, Runnable> threads;
+    private final BiConsumer<String, Runnable> threads;
     /** For each load whose thread still runs, cancelled or not, that thread's end. */
     private final Map<Object, CompletableFuture<Boolean>> loading = new ConcurrentHashMap<>();
 
@@ -50,8 +50,9 @@ private final BiConsumer<String, Runnable> threads;
             RouteTable routes,
             Settings settings,
             KnownSettings knownSettings,
-            GenerationLoader loader, BiConsumer<String, Runnable> threads) {
-this.threads = threads;
+            GenerationLoader loader,
+            BiConsumer<String, Runnable> threads) {
+        this.threads = threads;
         this.knownSettings = knownSettings;
         this.registry = registry;
         this.settings = settings;

@@ -1,11 +1,10 @@
 package org.backplane.engine;
 
-import java.util.function.BiConsumer;
-import org.backplane.runtime.Threads;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.BiConsumer;
 import org.backplane.api.BackendResolver;
 import org.backplane.api.BackendStatus;
 import org.backplane.api.Diagnosis;
@@ -23,6 +22,7 @@ import org.backplane.engine.settings.Settings;
 import org.backplane.engine.state.Backend;
 import org.backplane.engine.state.BackendRegistry;
 import org.backplane.runtime.CallStatistics;
+import org.backplane.runtime.Threads;
 import org.backplane.runtime.UpdateCheck;
 import org.backplane.spi.NativeLoader;
 import org.jspecify.annotations.Nullable;
@@ -40,12 +40,17 @@ public final class Engine implements BackendResolver {
     private final BundleUpdates updates;
 
     public Engine(Container container, OperatingSystem system, NativeLoader nativeLoader, Settings settings) {
-this(container, system, nativeLoader, settings, Threads::start);
-}
+        this(container, system, nativeLoader, settings, Threads::start);
+    }
 
-/** The last argument starts a named thread for a load. */
-Engine(Container container, OperatingSystem system, NativeLoader nativeLoader, Settings settings, BiConsumer<String, Runnable> threads) {
-knownSettings = new KnownSettings(settings);
+    /** The last argument starts a named thread for a load. */
+    Engine(
+            Container container,
+            OperatingSystem system,
+            NativeLoader nativeLoader,
+            Settings settings,
+            BiConsumer<String, Runnable> threads) {
+        knownSettings = new KnownSettings(settings);
         events = new EventDispatcher(container);
         startUp = new StartUpWindow(settings::grace);
         routes = new RouteTable(registry, startUp, settings.preference());

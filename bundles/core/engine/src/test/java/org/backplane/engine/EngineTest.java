@@ -1,7 +1,5 @@
 package org.backplane.engine;
 
-import org.junit.jupiter.api.Test;
-import org.backplane.runtime.Threads;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.lang.reflect.Proxy;
@@ -23,10 +21,12 @@ import org.backplane.engine.load.PrivateCopies;
 import org.backplane.engine.platform.PortableSystem;
 import org.backplane.engine.settings.Settings;
 import org.backplane.runtime.LibraryCopies;
+import org.backplane.runtime.Threads;
 import org.backplane.spi.BackendContext;
 import org.backplane.spi.BackendProvider;
 import org.backplane.spi.Declaration;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -84,7 +84,8 @@ class EngineTest {
             },
             new PortableSystem(),
             null,
-            new Settings(_ -> null, _ -> null), this::startThread);
+            new Settings(_ -> null, _ -> null),
+            this::startThread);
     private final List<Subject> subjects = List.of(
             new Subject(1, Declaration.of("base")),
             new Subject(2, Declaration.of("middle").withNeeds("base")),
@@ -92,29 +93,32 @@ class EngineTest {
 
     private volatile boolean outOfThreads;
 
-private void startThread(String name, Runnable task) {
-if (outOfThreads) {
-throw new OutOfMemoryError("unable to create native thread");
-}
-Threads.start(name, task);
-}
+    private void startThread(String name, Runnable task) {
+        if (outOfThreads) {
+            throw new OutOfMemoryError("unable to create native thread");
+        }
+        Threads.start(name, task);
+    }
 
-@BeforeEach
+    @BeforeEach
     void silenceTheExpectedWarnings() {
         java.util.logging.Logger.getLogger("").setLevel(java.util.logging.Level.SEVERE);
     }
 
     @Test
-void aLoadThatGetsNoThreadFailsWithAFindingAndCanBeTriedAgain() {
-outOfThreads = true;
-engine.declare(subjects.getFirst().provider);
+    void aLoadThatGetsNoThreadFailsWithAFindingAndCanBeTriedAgain() {
+        outOfThreads = true;
+        engine.declare(subjects.getFirst().provider);
 
-assertThat(engine.awaitBackend("base").findings()).singleElement().asString().contains("no thread could be started");
-outOfThreads = false;
-assertThat(engine.reload("base").state()).isEqualTo(State.AVAILABLE);
-}
+        assertThat(engine.awaitBackend("base").findings())
+                .singleElement()
+                .asString()
+                .contains("no thread could be started");
+        outOfThreads = false;
+        assertThat(engine.reload("base").state()).isEqualTo(State.AVAILABLE);
+    }
 
-@ParameterizedTest
+    @ParameterizedTest
     @ValueSource(longs = {1, 2, 3, 4, 5, 6, 7, 8})
     void afterAnyOperationsWhatCanServeDoesAndNothingStaysRegistered(long seed) {
         Random random = new Random(seed);

@@ -2,7 +2,7 @@
  * What a transfer backend implements. {@link org.backplane.transfer.spi.CheckedAgents} has every check and lifetime, so
  * an {@link org.backplane.transfer.spi.Engine} only moves bytes.
  *
- * <p><b>Provisional:</b> any release may change it, and gives it a new major version if that breaks a backend.
+ * <p><b>Provisional:</b> a later release may offer something better. What a built backend links to here stays.
  */
 @Export(attribute = {"status=provisional", "mandatory:=status"})
 @Version("1.0.0")

@@ -28,7 +28,7 @@ import org.jspecify.annotations.Nullable;
  * <p>The table has a fixed size and no thread-local variable refers to it. So a million threads cost no memory here,
  * and no thread keeps this bundle's class loader alive.
  */
-final class Marks {
+final class InFlightCalls {
     static final int SLOTS = 1024;
     /** In longs. Processors fetch cache lines in pairs, so neighbours are kept 128 bytes apart. */
     private static final int STRIDE = 16;
@@ -50,7 +50,7 @@ final class Marks {
 
     private record Visit(long thread, long gate) {}
 
-    private Marks() {}
+    private InFlightCalls() {}
 
     /** Marks this thread as inside a gate. It returns a ticket for {@link #clear}, which is never 0. */
     static int set(long gate) {

@@ -192,8 +192,9 @@ class PagesTest {
     void scriptsAreGivenWhatTheirUsageOffers(Page page) throws IOException {
         for (String call : page.find("scripts/(?!maven|test [A-Za-z])[\\w-]+( +[\\w-]+)+")) {
             List<String> words = List.of(call.split(" +"));
-            String usage = Files.readAllLines(Checkout.root().resolve(words.getFirst()))
-                    .get(1);
+            String usage = Files.readAllLines(Checkout.root().resolve(words.getFirst())).stream()
+                    .filter(line -> line.startsWith("# " + words.getFirst()))
+                    .collect(joining(" "));
             assertThat(usage.split("[^\\w/-]+"))
                     .as("%s in %s", call, page)
                     .containsAll(

@@ -18,6 +18,7 @@ final class Layering {
     private static final Map<String, Set<String>> BUILT_ON = Map.of(
             "collective", Set.of("device"),
             "transfer", Set.of("device"),
+            "module", Set.of("device"),
             "nvidia", Set.of("device", "collective"),
             "ascend", Set.of("device", "collective"));
 
@@ -38,8 +39,8 @@ final class Layering {
     private static final Pattern GENERATED = Pattern.compile("_(Forwarder|Handle|Binding)(\\$|$)");
     /** All of {@code runtime} but what backends need for raw memory, the log and their caches. */
     private static final Pattern CALL_PATH = Pattern.compile("org/backplane/runtime/(?!Ffm|Log|CacheEntry)\\w+");
-    /** Each kernel module is a generation of its own, so this backend builds on the call path as the resolver does. */
-    private static final String HAS_GENERATIONS = "module/tvm-ffi";
+    /** Kernel modules are generations, and are deployed, on the core's own mechanisms. */
+    private static final Set<String> BUILT_LIKE_THE_CORE = Set.of("module/tvm-ffi", "module/deploy");
 
     /** It stands in front of a generated handle, so that an abort passes a close, and must be held like one. */
     private static final String WRAPS_A_HANDLE = "org/backplane/collective/spi/AbortableCommunicator";
@@ -150,7 +151,7 @@ final class Layering {
         }
         if (part.exports(name) && !name.contains("/spi/")) {
             forbid(FOR_BACKENDS, name, text, "is for applications, and uses");
-        } else if (!part.name().equals(HAS_GENERATIONS) && !name.equals(WRAPS_A_HANDLE)) {
+        } else if (!BUILT_LIKE_THE_CORE.contains(part.name()) && !name.equals(WRAPS_A_HANDLE)) {
             forbid(CALL_PATH, name, text, "is not generated, and uses");
         }
     }

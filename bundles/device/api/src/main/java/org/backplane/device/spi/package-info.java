@@ -2,7 +2,7 @@
  * For backends: a checked {@code Accelerator} over a vendor's raw calls, and the way to queue a library's own work on its
  * streams.
  *
- * <p><b>Provisional:</b> any release may change it, and gives it a new major version if that breaks a backend.
+ * <p><b>Provisional:</b> a later release may offer something better. What a built backend links to here stays.
  */
 @Export(attribute = {"status=provisional", "mandatory:=status"})
 @Version("1.1.0")

@@ -21,11 +21,11 @@ public final class ManyStreams {
     private static final int FILLS = 50_000;
     private static final int FEW = 4;
     private static final int MANY = 1000;
-    private static final int WARM_ROUNDS = 5;
+    private static final int WARM_ROUNDS = 10;
     private static final int ROUNDS = 11;
 
-    /** The caller does the first size itself, and the second goes to the backend's threads. */
-    private static final List<Integer> SIZES = List.of(4 << 10, 64 << 10);
+    /** A fill of the first size goes to the backend's threads, and the caller does one of the second itself. */
+    private static final List<Integer> SIZES = List.of(64 << 10, 4 << 10);
 
     private ManyStreams() {}
 

@@ -48,7 +48,8 @@ public final class CacheEntry {
         }
         DataInputStream in = new DataInputStream(new ByteArrayInputStream(entry, 0, length));
         String name = in.readUTF();
-        // Release 1.0 gave the length of a kernel entry's name four bytes, of which the first two read as an empty name.
+        // Release 1.0 gave the length of a kernel entry's name four bytes, of which the first two read as an empty
+        // name.
         if (!(name.isEmpty() ? in.readUTF() : name).equals(format)
                 || !new String(in.readNBytes(in.readInt()), UTF_8).equals(key)) {
             throw new IOException("the cache entry has another format or key");

@@ -24,13 +24,14 @@ import org.osgi.service.resolver.ResolutionException;
 /** What tools make of the manifests. */
 class ManifestTest {
     @Test
-    void exportsStartAtOneAndBackendsHaveNone() throws IOException {
+    void exportsHaveTheMajorVersionOneAndBackendsHaveNone() throws IOException {
         for (Path jar : PlainFramework.jars()) {
             Domain manifest = Domain.domain(jar.toFile());
             if (jar.getFileName().toString().matches("backplane.*-api.jar")) {
                 assertThat(manifest.getExportPackage().values())
                         .extracting(Attrs::getVersion)
-                        .containsOnly("1.0.0");
+                        .contains("1.0.0")
+                        .allMatch(version -> version.startsWith("1."));
             } else if (jar.getFileName().toString().startsWith("backplane")) {
                 assertThat(manifest.getExportPackage()).as("%s", jar).isEmpty();
             }

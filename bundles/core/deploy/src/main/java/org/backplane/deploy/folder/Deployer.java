@@ -68,6 +68,9 @@ public final class Deployer implements Refusals, AutoCloseable {
 
         boolean uninstalling;
         Set<Snapshot> reportedStandingBy = Set.of();
+
+        /** The files that it has had, until their deletion has taken effect and is logged. */
+        final Set<Path> files = new HashSet<>();
     }
 
     private final Installer installer;
@@ -190,27 +193,29 @@ public final class Deployer implements Refusals, AutoCloseable {
         Map<String, List<Snapshot>> byTarget = new HashMap<>();
         files.forEach((file, entry) -> {
             String name = installer.targetOf(file).orElseThrow();
-            targets.computeIfAbsent(name, _ -> new Target());
+            targets.computeIfAbsent(name, _ -> new Target()).files.add(file);
             List<Snapshot> snapshots = byTarget.computeIfAbsent(name, _ -> new ArrayList<>());
             entry.snapshot().ifPresent(snapshots::add);
         });
         List<Installer.Request> requests = new ArrayList<>();
+        Map<String, Target> deleted = new HashMap<>();
         Set<Snapshot> inUse = new HashSet<>();
         targets.forEach((name, target) -> {
             List<Snapshot> snapshots = byTarget.get(name);
             if (target.inProgress == null && !target.uninstalling) {
                 if (snapshots == null) {
-                    uninstall(name, target);
+                    deleted.put(name, target);
                 } else {
                     choose(name, target, snapshots)
                             .map(next -> request(name, target, next))
-                            .ifPresent(requests::add);
+                            .ifPresentOrElse(requests::add, () -> reportWithdrawn(target, files.keySet()));
                 }
             }
             Stream.of(target.accepted, target.inProgress)
                     .filter(Objects::nonNull)
                     .forEach(inUse::add);
         });
+        deleted.forEach((name, target) -> uninstall(name, target, requests));
         byTarget.values().forEach(inUse::addAll);
         refused.keySet().retainAll(inUse);
         store.retain(inUse, files.keySet());
@@ -312,19 +317,28 @@ public final class Deployer implements Refusals, AutoCloseable {
         noteRefusal(snapshot, refusal, changesThen);
     }
 
-    private void uninstall(String name, Target target) {
+    private static void reportWithdrawn(Target target, Set<Path> present) {
+        target.files.stream().filter(file -> !present.contains(file)).forEach(file -> Log.info(file + " is withdrawn"));
+        target.files.retainAll(present);
+    }
+
+    /** The installations that are due with it go first, since one of them may take over what it has installed. */
+    private void uninstall(String name, Target target, List<Installer.Request> first) {
         Snapshot last = target.accepted;
         target.uninstalling = true;
         Threads.start("withdraw " + name, () -> {
             try {
+                first.forEach(
+                        request -> request.outcome().exceptionally(_ -> false).join());
                 if (last != null) {
+
                     installer.uninstall(name);
-                    Log.info(last.file() + " is withdrawn");
                 }
             } catch (Exception e) {
                 Log.warn(installer.describe(name) + " cannot be withdrawn: " + e);
             } finally {
                 events.add(() -> {
+                    reportWithdrawn(target, Set.of());
                     targets.remove(name);
                     store.setAccepted(name, null);
                     changes++;

@@ -90,17 +90,16 @@ class SystemHeadersTest {
         container.close();
     }
 
-    /** Links a wheel's files into place. The libraries are copied, since their real path says where the install is. */
+    /** Copies a wheel's headers and compiler into place. Links would not do: a library's real path names its install. */
     private static void install(String wheel) throws IOException {
         Path from = Needs.wheel(wheel);
         try (Stream<Path> files = Files.walk(from.resolve("nvidia"))) {
             for (Path file : files.filter(Files::isRegularFile).toList()) {
-                Path to = folder.resolve("site-packages").resolve(from.relativize(file));
-                Files.createDirectories(to.getParent());
-                if (file.getFileName().toString().matches("libnvrtc(-builtins)?\\.so.*")) {
+                Path name = from.relativize(file);
+                Path to = folder.resolve("site-packages").resolve(name);
+                if (name.toString().matches(".*/(include/.*|libnvrtc(-builtins)?\\.so.*)") && !Files.exists(to)) {
+                    Files.createDirectories(to.getParent());
                     Files.copy(file, to);
-                } else if (!Files.exists(to)) {
-                    Files.createSymbolicLink(to, file);
                 }
             }
         }
@@ -208,7 +207,6 @@ class SystemHeadersTest {
 
         Path header = site.resolve(major == 12 ? "nvidia/cuda_cccl/include" : "nvidia/cu13/include/cccl")
                 .resolve("cub/warp/warp_reduce.cuh");
-        Files.delete(header);
         Files.writeString(header, "#error edited");
         assertThatThrownBy(() -> kernels.build(program)).hasMessageContaining("#error edited");
     }

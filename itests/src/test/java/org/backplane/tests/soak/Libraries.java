@@ -88,6 +88,7 @@ record Libraries(Path folder) {
         files.put("calc", calculator(1));
         files.put("zlib", zlib(1));
         files.put("tvm-ffi", Needs.wheel("apache-tvm-ffi"));
+        files.put("tvm", Needs.wheel("apache-tvm"));
         files.put("nvrtc", nvrtc(13));
         files.put("cuda", in("cuda", "libcuda.so.1"));
         files.put("cudart", cudart(13));

@@ -101,6 +101,8 @@ public final class Soak {
         ProcessBuilder builder =
                 new ProcessBuilder(command).directory(folder.toFile()).redirectErrorStream(true);
         builder.environment().put("GLIBC_TUNABLES", Footprint.GLIBC_TUNABLES);
+        // As bin/backplane does. Without it, the warning about the signal functions that NIXL imports is a fault here.
+        builder.environment().put("LD_PRELOAD", System.getProperty("java.home") + "/lib/libjsig.so");
         Process run = builder.start();
         try {
             run.inputReader().lines().forEach(out);

@@ -11,6 +11,7 @@ import java.util.Optional;
 import java.util.SequencedSet;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicReferenceFieldUpdater;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.backplane.api.BackendRetiredException;
@@ -28,6 +29,13 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Handle<T extends AutoCloseable> implements Owner {
     private static final int CLOSED = Integer.MIN_VALUE;
+
+    /** After this many uses the count is biased to a thread. A brief object so never costs its closer a barrier. */
+    static final int USES_BEFORE_BIAS = 100;
+
+    @SuppressWarnings("rawtypes")
+    private static final AtomicReferenceFieldUpdater<Handle, @Nullable BiasedCount> BIAS =
+            AtomicReferenceFieldUpdater.newUpdater(Handle.class, BiasedCount.class, "bias");
 
     /** Holds the cleaner, so that its thread starts with the first live object. */
     private static final class Collector {
@@ -80,6 +88,11 @@ public final class Handle<T extends AutoCloseable> implements Owner {
     private final AtomicInteger lastingHolds = new AtomicInteger();
     private final Hold<T> hold = new Count(false);
     private final Hold<T> lastingHold = new Count(true);
+    private volatile @Nullable BiasedCount bias;
+
+    /** A lost update only delays the bias. */
+    private int uses;
+
     private volatile @Nullable WeakReference<Object> object;
     private Optional<String> maker = Optional.empty();
     private volatile @Nullable MakerSampler makers;
@@ -182,7 +195,10 @@ public final class Handle<T extends AutoCloseable> implements Owner {
     }
 
     public void exit() {
-        release(false);
+        BiasedCount biased = bias;
+        if (biased == null || !biased.tryAdd(-1)) {
+            release(false);
+        }
     }
 
     /** Refuses new calls and closes the children. If the delegate is closed here and now, its failure is thrown. */
@@ -198,11 +214,19 @@ public final class Handle<T extends AutoCloseable> implements Owner {
     /** Gives up the holder's count without closing anything: this ends when its calls and children have. */
     public void abandon() {
         if (held.getAndSet(false)) {
+            endBias();
             release(false);
         }
     }
 
     private void acquire() {
+        BiasedCount biased = bias;
+        if (biased == null || !biased.tryAdd(1)) {
+            acquireShared();
+        }
+    }
+
+    private void acquireShared() {
         if (count.getAndUpdate(now -> now > 0 ? now + 1 : now) <= 0) {
             String reason = retirement;
             throw reason == null
@@ -210,9 +234,23 @@ public final class Handle<T extends AutoCloseable> implements Owner {
                     : new BackendRetiredException(
                             "this %s of %s was closed because %s: make a new one".formatted(kind, backend, reason));
         }
+        if (bias == null && ++uses >= USES_BEFORE_BIAS) {
+            BiasedCount biased = BiasedCount.toCurrentThread(count);
+            if (!BIAS.compareAndSet(this, null, biased)) {
+                biased.revoke();
+            }
+        }
+    }
+
+    @SuppressWarnings("ReferenceEquality")
+    private void endBias() {
+        if (bias != BiasedCount.NONE && !BIAS.compareAndSet(this, null, BiasedCount.NONE)) {
+            requireNonNull(bias).revoke();
+        }
     }
 
     private void end(@Nullable String reason, boolean throwFailure) {
+        endBias();
         if (count.get() > 0 && reason != null) {
             retirement = reason;
         }

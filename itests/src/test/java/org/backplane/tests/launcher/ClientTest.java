@@ -72,7 +72,8 @@ class ClientTest {
         assertThat(lines.get(4).get("result").asInt()).isEqualTo(12);
         assertThat(lines.get(6)).hasToString("{\"healthy\":true,\"problems\":[]}");
         assertThat(lines.get(7).toString())
-                .contains("{\"target\":\"module:k\",\"method\":\"shift\",\"calls\":2,\"failures\":0,");
+                .contains("{\"target\":\"module:k\",\"method\":\"shift\",\"calls\":2,\"failures\":0,")
+.contains("{\"target\":\"zlib\",\"method\":\"Checksum.crc32\",\"calls\":1,\"failures\":0,");
     }
 
     @Test

@@ -145,6 +145,11 @@ final class Karaf implements AutoCloseable {
         }
     }
 
+    /** Returns the password of both users. */
+    String password() {
+        return password;
+    }
+
     Path home() {
         return home;
     }

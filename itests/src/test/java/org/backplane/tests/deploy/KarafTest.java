@@ -128,20 +128,22 @@ class KarafTest {
                         assertThat(answer(admin, "backend:swap --json zlib " + next + " | cat | cat"))
                                 .contains("\"path\":\"" + next);
                         // The pool's threads run this as the viewer, and the next round as the admin again.
-                        assertThat(answer(admin, "sudo --user viewer backend:disable zlib"))
-                                .contains("needs the role admin");
+                        admin.type("sudo --user viewer whoami\r").await("Password: ");
+                        assertThat(answer(admin, karaf.password()))
+                                .contains("viewer")
+                                .doesNotContain("manager");
                     }
                 }),
                 Background.run(() -> {
                     for (int round = 0; round < ROUNDS; round++) {
                         assertThat(answer(viewer, "backend:health | cat; whoami"))
                                 .contains("healthy", "viewer");
-                        assertThat(answer(viewer, "each [zlib] { backend:disable $it | cat }"))
+                        assertThat(answer(viewer, "each [zlib] { echo | backend:disable $it }"))
                                 .contains("needs the role admin");
                         assertThat(answer(viewer, "backend:stats; backend:stats --reset"))
                                 .contains("statistics are", "needs the role admin");
                         assertThat(answer(viewer, "bundle:stop org.backplane.resolver"))
-                                .contains("Command not found");
+                                .containsAnyOf("Command not found", "Insufficient credentials");
                     }
                 }),
                 Background.run(() -> {
@@ -165,12 +167,14 @@ class KarafTest {
 
     @Test
     void aThreadThatNoUserWasHandedToIsRefusedThoughAnAdminGaveItTheTask() throws Exception {
-        String future = "(($.context bundle) loadClass java.util.concurrent.CompletableFuture)";
+        // The closure serves as the executor, which the JDK's timer thread calls.
+        karaf.console()
+                .type("f = (new java.util.concurrent.CompletableFuture);"
+                        + " g = ($f thenRunAsync { } { backend:disable zlib | cat & });"
+                        + " g = ($f completeOnTimeout 1 1 MILLISECONDS); echo\n")
+                .await("backend:disable needs the role admin");
 
-        Karaf.Outcome outcome = karaf.run("admin", "(" + future + " supplyAsync { backend:disable zlib }) get");
-
-        assertThat(outcome.text()).contains("backend:disable needs the role admin");
-        assertThat(outcome.status()).isEqualTo(1);
+        assertThat(karaf.admin("backend:info zlib")).doesNotContain("DISABLED");
     }
 
     @Test

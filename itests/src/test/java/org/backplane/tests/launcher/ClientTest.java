@@ -73,7 +73,7 @@ class ClientTest {
         assertThat(lines.get(6)).hasToString("{\"healthy\":true,\"problems\":[]}");
         assertThat(lines.get(7).toString())
                 .contains("{\"target\":\"module:k\",\"method\":\"shift\",\"calls\":2,\"failures\":0,")
-.contains("{\"target\":\"zlib\",\"method\":\"Checksum.crc32\",\"calls\":1,\"failures\":0,");
+                .contains("{\"target\":\"zlib\",\"method\":\"Checksum.crc32\",\"calls\":1,\"failures\":0,");
     }
 
     @Test

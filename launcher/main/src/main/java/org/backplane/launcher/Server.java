@@ -19,7 +19,7 @@ import org.osgi.framework.BundleException;
 
 /** Runs with no terminal until SIGTERM, SIGINT or the framework's own stop, and answers {@code backplane client}. */
 final class Server {
-    private static final Duration FOR_THE_START_TO_GIVE_UP = Duration.ofMillis(500);
+    private static final Duration START_CANCEL_TIMEOUT = Duration.ofMillis(500);
 
     private final Home home;
     private final InputStream in;
@@ -52,7 +52,7 @@ final class Server {
             Thread start =
                     Thread.ofPlatform().name("Backplane start").start(() -> serve(felix, listener, firstCommands));
             ending.join();
-            giveUp(start);
+            cancel(start);
         }
         if (ending.join()) {
             out.println("Backplane has stopped");
@@ -82,10 +82,10 @@ final class Server {
         }
     }
 
-    private static void giveUp(Thread start) {
+    private static void cancel(Thread start) {
         start.interrupt();
         try {
-            start.join(FOR_THE_START_TO_GIVE_UP);
+            start.join(START_CANCEL_TIMEOUT);
         } catch (InterruptedException _) {
             Thread.currentThread().interrupt();
         }

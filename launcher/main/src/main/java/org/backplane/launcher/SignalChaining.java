@@ -36,14 +36,14 @@ final class SignalChaining {
     static void silenceDeprecationNotice() {
         if (Objects.toString(System.getenv("LD_PRELOAD")).contains("libjsig.so")) {
             try (Arena arena = Arena.ofConfined()) {
-                new SignalChaining().callSignalUnheard(arena);
+                new SignalChaining().callSignalSilently(arena);
             } catch (Throwable _) {
                 // The library was not preloaded after all. At worst the notice shows.
             }
         }
     }
 
-    private void callSignalUnheard(Arena arena) throws Throwable {
+    private void callSignalSilently(Arena arena) throws Throwable {
         MemorySegment signal =
                 SymbolLookup.libraryLookup("libjsig.so", arena).find("signal").orElseThrow();
         int stderr = call("dup", STDERR, 0);

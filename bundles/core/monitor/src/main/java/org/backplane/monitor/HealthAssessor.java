@@ -28,9 +28,9 @@ record HealthAssessor(BundleContext context, BackendResolver resolver, Supplier<
     private static final Duration POLL = Duration.ofMillis(20);
 
     /** Gives required backends that are starting, and so neither up nor down, at most this long to become one. */
-    Health awaitHealth(Duration patience) throws InterruptedException {
+    Health awaitHealth(Duration timeout) throws InterruptedException {
         long start = System.nanoTime();
-        while (isStarting(required.get()) && System.nanoTime() - start < patience.toNanos()) {
+        while (isStarting(required.get()) && System.nanoTime() - start < timeout.toNanos()) {
             Thread.sleep(POLL);
         }
         return health();

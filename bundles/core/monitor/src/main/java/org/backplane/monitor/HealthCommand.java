@@ -10,9 +10,9 @@ import org.backplane.command.Usage;
 /**
  * {@code backend:health}.
  *
- * @param patience how long it waits for a required backend that is starting
+ * @param timeout how long it waits for a required backend that is starting
  */
-record HealthCommand(HealthAssessor assessor, Duration patience) implements Command {
+record HealthCommand(HealthAssessor assessor, Duration timeout) implements Command {
     @Override
     public Usage usage() {
         return Usage.of(
@@ -26,7 +26,7 @@ record HealthCommand(HealthAssessor assessor, Duration patience) implements Comm
 
     @Override
     public Result run(Arguments arguments) throws InterruptedException {
-        Health health = assessor.awaitHealth(patience);
+        Health health = assessor.awaitHealth(timeout);
         Optional<String> failure = health.healthy()
                 ? Optional.empty()
                 : Optional.of(health.problems().getFirst().message());

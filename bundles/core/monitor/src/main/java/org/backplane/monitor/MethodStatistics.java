@@ -14,14 +14,14 @@ final class MethodStatistics implements CallStatistics.Recorder {
     record Summary(String target, String method, long calls, long failures, long p50Nanos, long p99Nanos) {}
 
     /** A longer call counts as this long in the percentiles. */
-    private static final long LONGEST_NANOS = Duration.ofHours(1).toNanos();
+    private static final long MAX_NANOS = Duration.ofHours(1).toNanos();
 
     private static final int SIGNIFICANT_DIGITS = 2;
 
     /** What has been recorded since the last reset. */
     private record Tally(AtomicHistogram latencies, LongAdder failures, LongAdder nanos) {
         Tally() {
-            this(new AtomicHistogram(LONGEST_NANOS, SIGNIFICANT_DIGITS), new LongAdder(), new LongAdder());
+            this(new AtomicHistogram(MAX_NANOS, SIGNIFICANT_DIGITS), new LongAdder(), new LongAdder());
         }
     }
 
@@ -44,7 +44,7 @@ final class MethodStatistics implements CallStatistics.Recorder {
             current = startTally();
             onFirstCall.accept(this);
         }
-        current.latencies().recordValue(Math.clamp(nanos, 0, LONGEST_NANOS));
+        current.latencies().recordValue(Math.clamp(nanos, 0, MAX_NANOS));
         current.nanos().add(nanos);
         if (failed) {
             current.failures().increment();

@@ -29,7 +29,7 @@ public final class Monitor {
     private static final String ONE_SHOT = "org.backplane.oneshot";
 
     /** How long {@code backend:health} waits for a backend's start in a process that can be asked again. */
-    private static final Duration PATIENCE = Duration.ofSeconds(10);
+    private static final Duration START_TIMEOUT = Duration.ofSeconds(10);
 
     private final BundleContext context;
     private final Statistics statistics;
@@ -50,7 +50,7 @@ public final class Monitor {
         healthCheck.open();
         commands = List.of(
                 context.registerService(
-                        Command.class, new HealthCommand(assessor, oneShot ? Duration.ofDays(1) : PATIENCE), null),
+                        Command.class, new HealthCommand(assessor, oneShot ? Duration.ofDays(1) : START_TIMEOUT), null),
                 context.registerService(
                         Command.class,
                         new StatisticsCommand(statistics),

@@ -41,9 +41,9 @@ public final class StateFolder implements Closeable {
 
     private static final String LOCK = "owner.lock";
     private static final String NOTE = "owner";
-    private static final Duration FOR_A_COMMAND = Duration.ofSeconds(60);
+    private static final Duration COMMAND_OWNER_TIMEOUT = Duration.ofSeconds(60);
     /** Long enough for a new owner to write its note, and for a killed one to be gone. */
-    private static final Duration FOR_OTHERS = Duration.ofSeconds(1);
+    private static final Duration OTHER_OWNER_TIMEOUT = Duration.ofSeconds(1);
 
     private final @Nullable ProcessLock lock;
 
@@ -69,8 +69,8 @@ public final class StateFolder implements Closeable {
                 return new StateFolder(lock.get());
             }
             String owner = readNote(folder);
-            Duration patience = owner.startsWith(Owner.COMMAND.word) ? FOR_A_COMMAND : FOR_OTHERS;
-            if (System.nanoTime() - start > patience.toNanos()) {
+            Duration timeout = owner.startsWith(Owner.COMMAND.word) ? COMMAND_OWNER_TIMEOUT : OTHER_OWNER_TIMEOUT;
+            if (System.nanoTime() - start > timeout.toNanos()) {
                 throw new InUseException("the state folder " + folder + " belongs to a running Backplane " + owner
                         + "\n  fix: "
                         + (owner.startsWith(Owner.SERVER.word) ? "ask it with backplane client" : "end that")

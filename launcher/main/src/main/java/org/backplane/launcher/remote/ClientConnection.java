@@ -31,8 +31,8 @@ import org.backplane.launcher.shell.Session;
  * further one starts.
  */
 final class ClientConnection implements Runnable {
-    private static final Duration FOR_AN_ABANDONED_COMMAND = Duration.ofSeconds(60);
-    private static final int LONGEST_PIECE = 64 << 10;
+    private static final Duration ABANDONED_COMMAND_TIMEOUT = Duration.ofSeconds(60);
+    private static final int MAX_CHUNK_BYTES = 64 << 10;
 
     private final EmbeddedFelix felix;
     private final SocketChannel channel;
@@ -94,7 +94,7 @@ final class ClientConnection implements Runnable {
             session.abandon();
             input.add(Message.ofText(Kind.INPUT, ""));
             commands.shutdown();
-            var _ = commands.awaitTermination(FOR_AN_ABANDONED_COMMAND.toNanos(), TimeUnit.NANOSECONDS);
+            var _ = commands.awaitTermination(ABANDONED_COMMAND_TIMEOUT.toNanos(), TimeUnit.NANOSECONDS);
         }
     }
 
@@ -138,8 +138,8 @@ final class ClientConnection implements Runnable {
 
             @Override
             public void write(byte[] bytes, int offset, int length) {
-                for (int from = offset, end = offset + length; from < end; from += LONGEST_PIECE) {
-                    send(Message.of(kind, Arrays.copyOfRange(bytes, from, Math.min(end, from + LONGEST_PIECE))));
+                for (int from = offset, end = offset + length; from < end; from += MAX_CHUNK_BYTES) {
+                    send(Message.of(kind, Arrays.copyOfRange(bytes, from, Math.min(end, from + MAX_CHUNK_BYTES))));
                 }
             }
         };

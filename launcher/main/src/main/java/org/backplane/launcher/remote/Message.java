@@ -13,7 +13,7 @@ record Message(Kind kind, ByteBuffer body) {
     /** Both sides must have the same. {@link Kind#HELLO} and {@link Kind#REFUSED} never change. */
     static final String PROTOCOL = "1";
 
-    static final int LONGEST = 16 << 20;
+    static final int MAX_BYTES = 16 << 20;
 
     enum Kind {
         /** The client's first: the protocol and its working folder. The server returns an empty one. */
@@ -91,8 +91,8 @@ record Message(Kind kind, ByteBuffer body) {
         ByteBuffer head = read(channel, 1 + Integer.BYTES);
         Kind kind = Kind.of(head.get());
         int length = head.getInt();
-        if (length < 0 || length > LONGEST) {
-            throw new IOException("a message is longer than " + LONGEST + " bytes");
+        if (length < 0 || length > MAX_BYTES) {
+            throw new IOException("a message is longer than " + MAX_BYTES + " bytes");
         }
         return new Message(kind, read(channel, length));
     }

@@ -16,8 +16,8 @@ import org.backplane.launcher.shell.Shell;
 
 /** The shell of {@code backplane client}. Its methods throw {@link NoServerException} once the server has gone. */
 public final class RemoteShell implements Shell, AutoCloseable {
-    private static final Duration FOR_AN_ANSWER = Duration.ofSeconds(10);
-    private static final int LONGEST_INPUT = 8192;
+    private static final Duration HANDSHAKE_TIMEOUT = Duration.ofSeconds(10);
+    private static final int MAX_INPUT_BYTES = 8192;
 
     private final SocketChannel channel;
     private final InputStream in;
@@ -59,7 +59,7 @@ public final class RemoteShell implements Shell, AutoCloseable {
 
     private void closeUnlessInterrupted() {
         try {
-            Thread.sleep(FOR_AN_ANSWER);
+            Thread.sleep(HANDSHAKE_TIMEOUT);
             close();
         } catch (InterruptedException | IOException _) {
             // The server has answered, or the connection has failed already.
@@ -69,7 +69,8 @@ public final class RemoteShell implements Shell, AutoCloseable {
     private static String reason(SocketFile socket, IOException failure) {
         String start = "\n  fix: start one with backplane server, or give its folder with -Dbackplane.state=FOLDER";
         if (failure instanceof ClosedChannelException) {
-            return "it was silent for " + FOR_AN_ANSWER.toSeconds() + " s\n  fix: see whether its process is stopped";
+            return "it was silent for " + HANDSHAKE_TIMEOUT.toSeconds()
+                    + " s\n  fix: see whether its process is stopped";
         }
         if (Files.notExists(socket.path()) || Files.isRegularFile(socket.stateFolder())) {
             return "none is running, or it is still starting" + start;
@@ -83,8 +84,8 @@ public final class RemoteShell implements Shell, AutoCloseable {
     @Override
     public boolean run(String script) {
         Message request = Message.ofText(Kind.RUN, script);
-        if (request.body().remaining() > Message.LONGEST) {
-            err.println("the commands are longer than " + Message.LONGEST + " bytes\n  fix: use source FILE");
+        if (request.body().remaining() > Message.MAX_BYTES) {
+            err.println("the commands are longer than " + Message.MAX_BYTES + " bytes\n  fix: use source FILE");
             return false;
         }
         List<String> outcome = ask(request, Kind.FINISHED);
@@ -124,7 +125,7 @@ public final class RemoteShell implements Shell, AutoCloseable {
     }
 
     private byte[] readInput() {
-        byte[] bytes = new byte[LONGEST_INPUT];
+        byte[] bytes = new byte[MAX_INPUT_BYTES];
         try {
             return Arrays.copyOf(bytes, Math.max(0, in.read(bytes)));
         } catch (IOException closed) {

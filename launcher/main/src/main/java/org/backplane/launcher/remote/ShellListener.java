@@ -13,7 +13,7 @@ import org.backplane.runtime.Log;
 
 /** Accepts a server's clients, and gives each a session of its own. It is thread-safe. */
 public final class ShellListener implements AutoCloseable {
-    private static final Duration AFTER_A_FAILURE = Duration.ofMillis(200);
+    private static final Duration ACCEPT_RETRY_DELAY = Duration.ofMillis(200);
 
     private final EmbeddedFelix felix;
     private final SocketFile socket;
@@ -47,7 +47,7 @@ public final class ShellListener implements AutoCloseable {
                 Thread.ofPlatform().name("Backplane client").start(new ClientConnection(felix, channel.accept()));
             } catch (IOException | OutOfMemoryError _) {
                 // Closed, or out of descriptors or threads for now. The client reports that it got no answer.
-                LockSupport.parkNanos(AFTER_A_FAILURE.toNanos());
+                LockSupport.parkNanos(ACCEPT_RETRY_DELAY.toNanos());
             }
         }
     }

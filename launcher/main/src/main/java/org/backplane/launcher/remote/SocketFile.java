@@ -17,7 +17,7 @@ import java.nio.file.attribute.PosixFilePermissions;
 record SocketFile(Path stateFolder) {
     private static final String NAME = "socket";
     /** Below what any system's {@code sun_path} holds. */
-    private static final int LONGEST_ADDRESS = 100;
+    private static final int MAX_ADDRESS_BYTES = 100;
 
     private interface AddressUse {
         void accept(UnixDomainSocketAddress address) throws IOException;
@@ -32,15 +32,15 @@ record SocketFile(Path stateFolder) {
      * that the umask leaves. So it is made in a private folder, and moved out once it is private itself.
      */
     void bind(ServerSocketChannel channel) throws IOException {
-        Path nursery = Files.createTempDirectory(stateFolder, "." + NAME);
-        Path fresh = nursery.resolve(NAME);
+        Path privateFolder = Files.createTempDirectory(stateFolder, "." + NAME);
+        Path fresh = privateFolder.resolve(NAME);
         try {
-            withAddressIn(nursery, channel::bind);
+            withAddressIn(privateFolder, channel::bind);
             Files.setPosixFilePermissions(fresh, PosixFilePermissions.fromString("rw-------"));
             Files.move(fresh, path(), StandardCopyOption.ATOMIC_MOVE);
         } finally {
             Files.deleteIfExists(fresh);
-            Files.delete(nursery);
+            Files.delete(privateFolder);
         }
     }
 
@@ -51,7 +51,7 @@ record SocketFile(Path stateFolder) {
     /** A folder whose path is too long for an address is opened, and named by its descriptor. */
     private static void withAddressIn(Path folder, AddressUse use) throws IOException {
         Path socket = folder.resolve(NAME);
-        if (socket.toString().getBytes(UTF_8).length <= LONGEST_ADDRESS) {
+        if (socket.toString().getBytes(UTF_8).length <= MAX_ADDRESS_BYTES) {
             use.accept(UnixDomainSocketAddress.of(socket));
             return;
         }

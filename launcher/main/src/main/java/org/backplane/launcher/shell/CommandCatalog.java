@@ -20,13 +20,13 @@ import org.osgi.framework.InvalidSyntaxException;
 import org.osgi.framework.ServiceReference;
 
 /** The commands that are registered now, for help, completion and near matches. */
-final class Catalog {
+final class CommandCatalog {
     private static final String SUMMARY = "backplane.command.summary";
     private static final String COMPLETER = "backplane.command.completer";
 
     private final BundleContext context;
 
-    Catalog(BundleContext context) {
+    CommandCatalog(BundleContext context) {
         this.context = context;
     }
 

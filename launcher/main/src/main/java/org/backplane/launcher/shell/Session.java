@@ -53,7 +53,7 @@ public final class Session implements Shell, AutoCloseable {
 
     private final EmbeddedFelix felix;
     private final CommandProcessor processor;
-    private final Catalog catalog;
+    private final CommandCatalog catalog;
     private final InputStream in;
     private final PrintStream out;
     private final PrintStream err;
@@ -78,7 +78,7 @@ public final class Session implements Shell, AutoCloseable {
             throw new IllegalStateException("Gogo's runtime bundle has stopped\n  fix: restart Backplane");
         }
         processor = context.getService(reference);
-        catalog = new Catalog(context);
+        catalog = new CommandCatalog(context);
         unshadowed = newGogo();
         gogo = newGogo();
         gogo.put(WORKING_FOLDER, workingFolder.toFile());

@@ -24,8 +24,14 @@
       <version>${project.version}</version>
       <scope>provided</scope>
     </dependency>
+    <!-- These two are embedded privately. -->
     <dependency>
-      <!-- Embedded privately. -->
+      <groupId>org.ow2.asm</groupId>
+      <artifactId>asm</artifactId>
+      <version>9.9</version>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
       <groupId>com.fasterxml.jackson.jr</groupId>
       <artifactId>jackson-jr-objects</artifactId>
       <version>2.22.4</version>

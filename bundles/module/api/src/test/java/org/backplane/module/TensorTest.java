@@ -92,9 +92,11 @@ class TensorTest {
     private static long[] dataAndOffset(Tensor tensor) {
         MemorySegment dlTensor =
                 MemorySegment.ofAddress(tensor.unsafeAddress() + 24).reinterpret(48);
-        long[] words = {dlTensor.get(JAVA_LONG, 0), dlTensor.get(JAVA_LONG, 40)};
-        Reference.reachabilityFence(tensor);
-        return words;
+        try {
+            return new long[] {dlTensor.get(JAVA_LONG, 0), dlTensor.get(JAVA_LONG, 40)};
+        } finally {
+            Reference.reachabilityFence(tensor);
+        }
     }
 
     @Test

@@ -13,13 +13,15 @@ import org.jspecify.annotations.Nullable;
 
 /** Calls with values of any type. */
 public final class DynamicCalls {
-    /** What {@code call(null)} means. */
-    public static final @Nullable Object[] ONE_NONE = {null};
-
     private DynamicCalls() {}
 
+    /** Java passes {@code call(null)} as no array, and it means one argument of None. */
+    public static @Nullable Object[] argumentsOf(@Nullable Object @Nullable [] given) {
+        return given == null ? new Object[1] : given;
+    }
+
     public static @Nullable Object call(FunctionLink link, @Nullable Object @Nullable [] given) {
-        @Nullable Object[] arguments = given == null ? ONE_NONE : given;
+        @Nullable Object[] arguments = argumentsOf(given);
         CallTarget target = arguments.length <= CallFrames.ROOM ? link.tryEnterAtHome() : null;
         if (target == null) {
             return callAwayFromHome(link, arguments);

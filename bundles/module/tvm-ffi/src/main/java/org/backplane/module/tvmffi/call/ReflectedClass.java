@@ -126,7 +126,7 @@ public final class ReflectedClass implements KernelClass {
 
     @Nullable
     Object callOn(NativeObject self, String method, @Nullable Object @Nullable [] given) {
-        @Nullable Object[] rest = given == null ? DynamicCalls.ONE_NONE : given;
+        @Nullable Object[] rest = DynamicCalls.argumentsOf(given);
         @Nullable Object[] arguments = new Object[rest.length + 1];
         arguments[0] = self;
         System.arraycopy(rest, 0, arguments, 1, rest.length);
@@ -135,7 +135,7 @@ public final class ReflectedClass implements KernelClass {
 
     private @Nullable Object call(CallTarget function, @Nullable Object @Nullable [] arguments) {
         try (var _ = owner.root().hold()) {
-            return DynamicCalls.call(function, arguments == null ? DynamicCalls.ONE_NONE : arguments);
+            return DynamicCalls.call(function, DynamicCalls.argumentsOf(arguments));
         }
     }
 

@@ -80,8 +80,11 @@ final class StreamArguments implements AutoCloseable {
         Optional<Tensor.Storage> storage = tensor.unsafeStorage();
         storage.ifPresent(Tensor.Storage::acquire);
         keep(() -> {
-            storage.ifPresent(Tensor.Storage::release);
-            Reference.reachabilityFence(tensor);
+            try {
+                storage.ifPresent(Tensor.Storage::release);
+            } finally {
+                Reference.reachabilityFence(tensor);
+            }
         });
     }
 

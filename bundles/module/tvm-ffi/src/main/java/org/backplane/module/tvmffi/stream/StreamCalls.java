@@ -26,7 +26,7 @@ public final class StreamCalls {
     public static @Nullable Object run(
             FunctionLink link, Object stream, @Nullable Object @Nullable [] given, boolean wanted) {
         Stream ordered = (Stream) requireNonNull(stream, "stream");
-        @Nullable Object[] arguments = given == null ? DynamicCalls.ONE_NONE : given;
+        @Nullable Object[] arguments = DynamicCalls.argumentsOf(given);
         Device device = ordered.device();
         boolean onHost = device.backend().equals(HOST);
         if (onHost && wanted) {

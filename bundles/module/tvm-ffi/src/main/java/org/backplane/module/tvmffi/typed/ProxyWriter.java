@@ -1,82 +1,44 @@
 package org.backplane.module.tvmffi.typed;
 
-import java.io.ByteArrayOutputStream;
-import java.io.DataOutputStream;
-import java.io.IOException;
-import java.io.UncheckedIOException;
+import static org.objectweb.asm.Opcodes.AALOAD;
+import static org.objectweb.asm.Opcodes.ACC_FINAL;
+import static org.objectweb.asm.Opcodes.ACC_PRIVATE;
+import static org.objectweb.asm.Opcodes.ACC_PUBLIC;
+import static org.objectweb.asm.Opcodes.ACC_STATIC;
+import static org.objectweb.asm.Opcodes.ALOAD;
+
 import java.lang.constant.ConstantDescs;
 import java.lang.invoke.MethodHandle;
-import java.lang.invoke.MethodHandleInfo;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
 import java.lang.reflect.Method;
-import java.lang.reflect.Modifier;
 import java.util.List;
+import org.objectweb.asm.ClassWriter;
+import org.objectweb.asm.ConstantDynamic;
+import org.objectweb.asm.Handle;
+import org.objectweb.asm.MethodVisitor;
+import org.objectweb.asm.Opcodes;
+import org.objectweb.asm.Type;
 
-/**
- * Writes the classes of {@link Proxies}. Java 22 has no class-file API, and code with no branch needs none. The numbers
- * are from chapters 4 and 6 of the JVM specification.
- */
+/** Writes the classes of {@link Proxies}, with ASM, since Java 22 has no class-file API. */
 final class ProxyWriter {
     static final String LOOKUP = "lookup";
 
-    private static final int MAGIC = 0xCAFEBABE;
-    private static final int JAVA_22 = 66;
-    private static final int SYNTHETIC_CLASS = 0x1020;
+    private static final String OBJECT = Type.getInternalName(Object.class);
+    private static final String HANDLES = Type.getInternalName(MethodHandles.class);
+    private static final Type HANDLE = Type.getType(MethodHandle.class);
+    private static final String RECEIVERS = "receivers";
+    private static final String ARRAY = Object[].class.descriptorString();
+    private static final Handle CLASS_DATA_AT = new Handle(
+            Opcodes.H_INVOKESTATIC, HANDLES, "classDataAt", ConstantDescs.BSM_CLASS_DATA_AT.lookupDescriptor(), false);
 
-    private static final int UTF8 = 1;
-    private static final int INTEGER = 3;
-    private static final int CLASS = 7;
-    private static final int FIELD = 9;
-    private static final int METHOD = 10;
-    private static final int NAME_AND_TYPE = 12;
-    private static final int METHOD_HANDLE = 15;
-    private static final int DYNAMIC = 17;
+    private final ClassWriter file = new ClassWriter(ClassWriter.COMPUTE_MAXS);
+    private final String self;
 
-    private static final int SIPUSH = 0x11;
-    private static final int LDC_W = 0x13;
-    private static final int ILOAD = 0x15;
-    private static final int ALOAD_0 = 0x2a;
-    private static final int ALOAD_1 = 0x2b;
-    private static final int AALOAD = 0x32;
-    private static final int IRETURN = 0xac;
-    private static final int ARETURN = 0xb0;
-    private static final int RETURN = 0xb1;
-    private static final int GETFIELD = 0xb4;
-    private static final int PUTFIELD = 0xb5;
-    private static final int INVOKEVIRTUAL = 0xb6;
-    private static final int INVOKESPECIAL = 0xb7;
-    private static final int INVOKESTATIC = 0xb8;
-
-    private static final String RECEIVERS = Object[].class.descriptorString();
-
-    private static final class Bytes extends DataOutputStream {
-        Bytes() {
-            super(new ByteArrayOutputStream());
-        }
-
-        Bytes shorts(int... values) throws IOException {
-            for (int value : values) {
-                writeShort(value);
-            }
-            return this;
-        }
-
-        Bytes op(int code, int... operands) throws IOException {
-            write(code);
-            return shorts(operands);
-        }
-
-        byte[] toArray() {
-            return ((ByteArrayOutputStream) out).toByteArray();
-        }
+    private ProxyWriter(String name, int access, String... interfaces) {
+        self = name.replace('.', '/');
+        file.visit(Opcodes.V22, access | ACC_FINAL | Opcodes.ACC_SYNTHETIC, self, null, OBJECT, interfaces);
     }
-
-    private final Bytes pool = new Bytes();
-    private final Bytes body = new Bytes();
-    private int constants;
-
-    private ProxyWriter() {}
 
     static MethodType typeOf(Method method) {
         return MethodType.methodType(method.getReturnType(), method.getParameterTypes());
@@ -84,11 +46,12 @@ final class ProxyWriter {
 
     /** Writes a class whose private method {@link #LOOKUP} is {@code return MethodHandles.lookup()}. */
     static byte[] lookupSource(String name) {
-        try {
-            return new ProxyWriter().writeLookupSource(name);
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
+        ClassWriter file = new ProxyWriter(name, 0).file;
+        String descriptor = MethodType.methodType(MethodHandles.Lookup.class).descriptorString();
+        MethodVisitor code = file.visitMethod(ACC_PRIVATE | ACC_STATIC, LOOKUP, descriptor, null, null);
+        code.visitMethodInsn(Opcodes.INVOKESTATIC, HANDLES, LOOKUP, descriptor, false);
+        end(code, MethodHandles.Lookup.class);
+        return file.toByteArray();
     }
 
     /**
@@ -96,119 +59,46 @@ final class ProxyWriter {
      * handle is item {@code i} of the class data, and the constructor takes the receivers.
      */
     static byte[] proxy(String name, Class<?> type, List<Method> methods) {
-        try {
-            return new ProxyWriter().writeProxy(name, type, methods);
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
-    }
-
-    private byte[] writeLookupSource(String name) throws IOException {
-        String descriptor = MethodType.methodType(MethodHandles.Lookup.class).descriptorString();
-        int lookup = member(METHOD, classNamed(MethodHandles.class.getName()), LOOKUP, descriptor);
-        body.shorts(Modifier.FINAL | SYNTHETIC_CLASS, classNamed(name), classNamed(Object.class.getName()));
-        body.shorts(0, 0, 1); // No interface, no field and one method.
-        writeMethod(
-                Modifier.PRIVATE | Modifier.STATIC,
-                LOOKUP,
-                descriptor,
-                0,
-                new Bytes().op(INVOKESTATIC, lookup).op(ARETURN));
-        body.shorts(0); // No attribute.
-        return file();
-    }
-
-    private byte[] writeProxy(String name, Class<?> type, List<Method> methods) throws IOException {
-        int self = classNamed(name);
-        int object = classNamed(Object.class.getName());
-        int handle = classNamed(MethodHandle.class.getName());
-        int receivers = member(FIELD, self, "receivers", RECEIVERS);
-        body.shorts(Modifier.PUBLIC | Modifier.FINAL | SYNTHETIC_CLASS, self, object, 1, classNamed(type.getName()));
-        body.shorts(1, Modifier.PRIVATE | Modifier.FINAL, text("receivers"), text(RECEIVERS), 0);
-        body.shorts(1 + methods.size());
-
-        Bytes constructor = new Bytes().op(ALOAD_0).op(INVOKESPECIAL, member(METHOD, object, "<init>", "()V"));
-        constructor.op(ALOAD_0).op(ALOAD_1).op(PUTFIELD, receivers).op(RETURN);
-        writeMethod(Modifier.PUBLIC, "<init>", "(" + RECEIVERS + ")V", 2, constructor);
-
+        ProxyWriter writer = new ProxyWriter(name, ACC_PUBLIC, Type.getInternalName(type));
+        writer.writeConstructor();
         for (int index = 0; index < methods.size(); index++) {
-            Method method = methods.get(index);
-            MethodType own = typeOf(method);
-            int constant = member(DYNAMIC, index, ConstantDescs.DEFAULT_NAME, MethodHandle.class.descriptorString());
-            Bytes code = new Bytes().op(LDC_W, constant);
-            code.op(ALOAD_0).op(GETFIELD, receivers).op(SIPUSH, index).op(AALOAD);
-            int slots = 1;
-            for (Class<?> parameter : method.getParameterTypes()) {
-                code.op(ILOAD + kind(parameter)).write(slots);
-                slots += parameter == long.class || parameter == double.class ? 2 : 1;
-            }
-            String called = own.insertParameterTypes(0, Object.class).descriptorString();
-            code.op(INVOKEVIRTUAL, member(METHOD, handle, "invokeExact", called));
-            code.op(IRETURN + kind(method.getReturnType()));
-            writeMethod(Modifier.PUBLIC, method.getName(), own.descriptorString(), slots, code);
+            writer.writeMethod(index, methods.get(index));
         }
-        writeBootstraps(methods.size());
-        return file();
+        return writer.file.toByteArray();
     }
 
-    /** Writes the class's one attribute, in which entry {@code i} is {@code MethodHandles.classDataAt(i)}. */
-    private void writeBootstraps(int count) throws IOException {
-        int classDataAt = member(
-                METHOD,
-                classNamed(MethodHandles.class.getName()),
-                "classDataAt",
-                ConstantDescs.BSM_CLASS_DATA_AT.lookupDescriptor());
-        pool.op(METHOD_HANDLE).op(MethodHandleInfo.REF_invokeStatic, classDataAt);
-        int bootstrap = ++constants;
-        Bytes entries = new Bytes().shorts(count);
-        for (int index = 0; index < count; index++) {
-            pool.op(INTEGER).writeInt(index);
-            entries.shorts(bootstrap, 1, ++constants);
+    private void writeConstructor() {
+        file.visitField(ACC_PRIVATE | ACC_FINAL, RECEIVERS, ARRAY, null, null);
+        MethodVisitor code = file.visitMethod(ACC_PUBLIC, "<init>", "(" + ARRAY + ")V", null, null);
+        code.visitVarInsn(ALOAD, 0);
+        code.visitMethodInsn(Opcodes.INVOKESPECIAL, OBJECT, "<init>", "()V", false);
+        code.visitVarInsn(ALOAD, 0);
+        code.visitVarInsn(ALOAD, 1);
+        code.visitFieldInsn(Opcodes.PUTFIELD, self, RECEIVERS, ARRAY);
+        end(code, void.class);
+    }
+
+    private void writeMethod(int index, Method method) {
+        MethodVisitor code =
+                file.visitMethod(ACC_PUBLIC, method.getName(), Type.getMethodDescriptor(method), null, null);
+        code.visitLdcInsn(
+                new ConstantDynamic(ConstantDescs.DEFAULT_NAME, HANDLE.getDescriptor(), CLASS_DATA_AT, index));
+        code.visitVarInsn(ALOAD, 0);
+        code.visitFieldInsn(Opcodes.GETFIELD, self, RECEIVERS, ARRAY);
+        code.visitLdcInsn(index);
+        code.visitInsn(AALOAD);
+        int slot = 1;
+        for (Type parameter : Type.getArgumentTypes(method)) {
+            code.visitVarInsn(parameter.getOpcode(Opcodes.ILOAD), slot);
+            slot += parameter.getSize();
         }
-        body.shorts(1, text("BootstrapMethods")).writeInt(entries.size());
-        body.write(entries.toArray());
+        String called = typeOf(method).insertParameterTypes(0, Object.class).descriptorString();
+        code.visitMethodInsn(Opcodes.INVOKEVIRTUAL, HANDLE.getInternalName(), "invokeExact", called, false);
+        end(code, method.getReturnType());
     }
 
-    private byte[] file() throws IOException {
-        Bytes file = new Bytes();
-        file.writeInt(MAGIC);
-        file.shorts(0, JAVA_22, constants + 1).write(pool.toArray());
-        file.write(body.toArray());
-        return file.toArray();
-    }
-
-    /** Loads and returns each come in this order of types. */
-    private static int kind(Class<?> type) {
-        return type.isPrimitive()
-                ? Math.max(
-                        0,
-                        List.of(int.class, long.class, float.class, double.class, Object.class, void.class)
-                                .indexOf(type))
-                : 4;
-    }
-
-    private void writeMethod(int modifiers, String name, String descriptor, int slots, Bytes code) throws IOException {
-        body.shorts(modifiers, text(name), text(descriptor), 1, text("Code"));
-        body.writeInt(12 + code.size());
-        body.shorts(slots + 2, slots).writeInt(code.size());
-        body.write(code.toArray());
-        body.shorts(0, 0);
-    }
-
-    private int text(String text) throws IOException {
-        pool.op(UTF8).writeUTF(text);
-        return ++constants;
-    }
-
-    private int classNamed(String name) throws IOException {
-        pool.op(CLASS, text(name.replace('.', '/')));
-        return ++constants;
-    }
-
-    /** A dynamic constant has the same form, with the number of its bootstrap method as the owner. */
-    private int member(int tag, int owner, String name, String descriptor) throws IOException {
-        pool.op(NAME_AND_TYPE, text(name), text(descriptor));
-        pool.op(tag, owner, ++constants);
-        return ++constants;
+    private static void end(MethodVisitor code, Class<?> result) {
+        code.visitInsn(Type.getType(result).getOpcode(Opcodes.IRETURN));
+        code.visitMaxs(0, 0);
     }
 }

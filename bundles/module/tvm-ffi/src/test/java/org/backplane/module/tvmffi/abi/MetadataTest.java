@@ -17,7 +17,8 @@ class MetadataTest {
 
     @Test
     void valuesHaveTheTypesThatResultsHave() {
-        assertThat(read("{\"small\": 1, \"list\": [2, 2.5, \"\\u00e9\"], \"none\": null}").metadata())
+        assertThat(read("{\"small\": 1, \"list\": [2, 2.5, \"\\u00e9\"], \"none\": null}")
+                        .metadata())
                 .isEqualTo(Map.of("small", 1L, "list", List.of(2L, 2.5, "\u00e9")));
     }
 

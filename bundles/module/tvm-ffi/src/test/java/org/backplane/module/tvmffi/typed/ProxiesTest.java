@@ -11,14 +11,18 @@ import java.net.URL;
 import java.net.URLClassLoader;
 import java.util.function.DoubleUnaryOperator;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.objectweb.asm.ClassWriter;
 
 class ProxiesTest {
     interface Own extends DoubleUnaryOperator {}
 
     private static Reference<ClassLoader> bindInALoaderOfItsOwn(Class<?> type) throws Exception {
-        URL[] classes = {Proxies.class.getProtectionDomain().getCodeSource().getLocation()};
+        URL[] classes = Stream.of(Proxies.class, ClassWriter.class)
+                .map(each -> each.getProtectionDomain().getCodeSource().getLocation())
+                .toArray(URL[]::new);
         try (URLClassLoader loader = new URLClassLoader(classes, ClassLoader.getPlatformClassLoader())) {
             Method implement = loader.loadClass(Proxies.class.getName())
                     .getDeclaredMethod("implement", Class.class, Function.class, Function.class);

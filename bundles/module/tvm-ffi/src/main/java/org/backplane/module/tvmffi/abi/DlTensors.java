@@ -50,6 +50,22 @@ public final class DlTensors {
                 : new TensorLayout(typeOf(dlTensor), shape, Shape.of(Memory.longs(strides, shape.rank())));
     }
 
+    /** Returns whether a tensor has a layout, and allocates nothing. A tensor with no strides counts as different. */
+    public static boolean has(long dlTensor, TensorLayout layout) {
+        long shape = Memory.getLong(dlTensor + Abi.TENSOR_SHAPE);
+        long strides = Memory.getLong(dlTensor + Abi.TENSOR_STRIDES);
+        int rank = layout.shape().rank();
+        boolean same = shape != 0
+                && strides != 0
+                && Memory.getInt(dlTensor + Abi.TENSOR_RANK) == rank
+                && Memory.getInt(dlTensor + Abi.TENSOR_TYPE) == (int) pack(layout.type());
+        for (int axis = 0; same && axis < rank; axis++) {
+            same = Memory.getLong(shape + (long) Long.BYTES * axis) == layout.shape().get(axis)
+                    && Memory.getLong(strides + (long) Long.BYTES * axis) == layout.strides().get(axis);
+        }
+        return same;
+    }
+
     public static long firstElement(long dlTensor) {
         return Memory.getLong(dlTensor) + Memory.getLong(dlTensor + Abi.TENSOR_OFFSET);
     }

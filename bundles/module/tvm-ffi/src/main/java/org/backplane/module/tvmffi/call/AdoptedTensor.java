@@ -82,7 +82,7 @@ final class AdoptedTensor implements Tensor.Storage {
     private final LiveObjects.TensorHandle lease;
     private final Contents contents;
 
-    private AdoptedTensor(ObjectOwner owner, long object) {
+    AdoptedTensor(ObjectOwner owner, long object) {
         Contents[] made = new Contents[1];
         this.lease = owner.root()
                 .own(
@@ -96,7 +96,10 @@ final class AdoptedTensor implements Tensor.Storage {
         long dlTensor = object + Abi.CELL;
         MemorySegment memory = DlTensors.memoryOf(dlTensor, layout, device);
         long offset = DlTensors.offsetIn(memory, dlTensor);
-        return Tensor.unsafeAdopt(memory, offset, layout, device, new AdoptedTensor(owner, object));
+        // A model may also return what a callback has got from another library.
+        boolean fromTvm = owner.kind() == ObjectOwner.Kind.MODEL && owner.engine().deleterOwners.find(object) == null;
+        Tensor.Storage storage = fromTvm ? new ModelResult(owner, object) : new AdoptedTensor(owner, object);
+        return Tensor.unsafeAdopt(memory, offset, layout, device, storage);
     }
 
     @Override

@@ -30,16 +30,20 @@ public final class DeleterOwners {
         byStart.values().removeIf(code -> code.owner().equals(owner));
     }
 
-    /** Holds the generation that has an object's deleter, if one has. */
+    /** Returns the generation that has an object's deleter, if one has. */
     @Nullable
-    Hold<?> hold(long object) {
+    ObjectOwner find(long object) {
         long deleter = Memory.getLong(object + Abi.DELETER);
         Map.Entry<Long, Code> below = byStart.floorEntry(deleter);
-        if (below == null || deleter >= below.getValue().end()) {
-            return null;
-        }
+        return below == null || deleter >= below.getValue().end() ? null : below.getValue().owner();
+    }
+
+    /** Holds that generation. */
+    @Nullable
+    Hold<?> hold(long object) {
+        ObjectOwner owner = find(object);
         try {
-            return below.getValue().owner().root().hold();
+            return owner == null ? null : owner.root().hold();
         } catch (IllegalStateException | BackendRetiredException hasEnded) {
             return null;
         }

@@ -2,9 +2,18 @@ package org.backplane.module.tvmffi.call;
 
 import org.backplane.runtime.Handle;
 
-/**
- * What owns the objects that a call returns: usually a module's generation, whose code they need.
- *
- * @param borrowed whether it is one run of a callback instead, whose caller keeps that code loaded until it returns
- */
-public record ObjectOwner(Engine engine, Handle<AutoCloseable> root, boolean borrowed) {}
+/** What owns the objects that a call returns, and keeps the code loaded that they need. */
+public record ObjectOwner(Engine engine, Handle<AutoCloseable> root, Kind kind) {
+    public enum Kind {
+        /** A module's generation, or the runtime. */
+        LIBRARY,
+        /** One run of a callback, whose caller keeps the code loaded until it returns. */
+        CALLBACK,
+        /** The runtime, for what a model returns. */
+        MODEL
+    }
+
+    boolean borrowed() {
+        return kind == Kind.CALLBACK;
+    }
+}

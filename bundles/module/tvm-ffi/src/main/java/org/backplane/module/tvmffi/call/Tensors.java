@@ -88,6 +88,9 @@ public final class Tensors {
     private final Set<MemorySegment.Scope> watched =
             Collections.synchronizedSet(Collections.newSetFromMap(new WeakHashMap<>()));
 
+    /** That of the latest result, which the next usually has too. It is immutable, so threads may race. */
+    private @Nullable TensorLayout latestLayout;
+
     Tensors(Engine engine) {
         this.engine = engine;
     }
@@ -117,7 +120,10 @@ public final class Tensors {
     /** Returns a tensor object as one of Java's tensors, or else takes a new reference to it. */
     Tensor read(ObjectOwner owner, long object, List<Tensor> arguments, Consumer<Tensor> onAdopted) {
         long dlTensor = object + Abi.CELL;
-        TensorLayout layout = DlTensors.layoutOf(dlTensor);
+        TensorLayout layout = latestLayout;
+        if (layout == null || !DlTensors.has(dlTensor, layout)) {
+            latestLayout = layout = DlTensors.layoutOf(dlTensor);
+        }
         TensorDevice device = DlTensors.deviceOf(dlTensor);
         Tensor tensor = findInJava(dlTensor, layout, device, arguments);
         if (tensor == null) {
@@ -141,6 +147,9 @@ public final class Tensors {
             }
             MemorySegment data = other.data();
             long offset = DlTensors.offsetIn(data, dlTensor);
+            if (device.isHost() && (offset < 0 || offset > data.byteSize())) {
+                continue; // The usual case, which needs no look at the strides.
+            }
             long start = offset - layout.bytesBefore();
             // The segment of a device's memory has no length, so the other tensor's own bytes are all that is known.
             long lowest =

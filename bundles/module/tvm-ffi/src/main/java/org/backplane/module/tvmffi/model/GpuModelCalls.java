@@ -91,10 +91,10 @@ final class GpuModelCalls {
         tvm("runtime.Device_StreamSync", device, 0);
     }
 
-    void emptyPool() {
+    void betweenCalls(Runnable action) {
         turn.lock();
         try {
-            tvm("vm.builtin.memory_manager.clear");
+            action.run();
         } finally {
             turn.unlock();
         }

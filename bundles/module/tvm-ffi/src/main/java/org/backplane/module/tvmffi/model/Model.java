@@ -2,6 +2,7 @@ package org.backplane.module.tvmffi.model;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.SortedMap;
 import java.util.TreeMap;
@@ -13,6 +14,7 @@ import org.backplane.module.TensorDevice;
 import org.backplane.module.tvmffi.call.Allocator;
 import org.backplane.module.tvmffi.call.CallTarget;
 import org.backplane.module.tvmffi.call.DynamicCalls;
+import org.backplane.module.tvmffi.call.Engine;
 import org.backplane.module.tvmffi.call.FfiRuntime;
 import org.backplane.module.tvmffi.call.ObjectOwner;
 import org.backplane.module.tvmffi.call.Tensors;
@@ -24,8 +26,8 @@ import org.jspecify.annotations.Nullable;
 
 /** A Relax executable as a module whose functions any number of threads may call. */
 public final class Model implements LoadedPart {
-    // TVM's AllocatorType. The pooled one is shared by the process and never shrinks, and keeps a block of every size
-    // that a dynamic shape has had. The C heap is as fast, so only a GPU, where a free waits for the device, gets it.
+    // TVM's AllocatorType. The pooled one is faster, and keeps a block of every size that it has served. So on the CPU
+    // only a model with fixed shapes gets it. On a GPU every model does, since a free there waits for the device.
     private static final int NAIVE = 1;
     private static final int POOLED = 2;
 
@@ -33,6 +35,7 @@ public final class Model implements LoadedPart {
     private final RuntimePart executable;
     private final TensorDevice device;
     private final @Nullable GpuModelCalls onGpu;
+    private final int allocator;
     private final MachinePool pool;
     private final List<RuntimePart> machines = new ArrayList<>();
     private final SortedMap<String, CallTarget> functions = new TreeMap<>();
@@ -52,13 +55,16 @@ public final class Model implements LoadedPart {
         int instances = device.isHost() ? owner.engine().environment.settings().instances() : 1;
         this.pool = new MachinePool(instances);
         try {
+            Map<String, String> types = ModelFunctions.parameterTypes(executable);
+            boolean fixed = !types.isEmpty() && types.values().stream().allMatch(ParameterTypes::hasFixedShape);
+            this.allocator = fixed || !device.isHost() ? POOLED : NAIVE;
             // A machine looks functions up in the global table as it starts.
             synchronized (runtime.globals()) {
                 for (int i = 0; i < instances; i++) {
                     addMachine();
                 }
             }
-            ModelFunctions.read(executable, machines.getFirst()).forEach(info -> addFunction(info, results));
+            ModelFunctions.read(executable, machines.getFirst(), types).forEach(info -> addFunction(info, results));
         } catch (RuntimeException | Error e) {
             close();
             throw e;
@@ -70,10 +76,10 @@ public final class Model implements LoadedPart {
         machines.add(machine);
         CallTarget initialise = machine.required("vm_initialization");
         if (device.isHost()) {
-            DynamicCalls.call(initialise, device.type(), device.id(), NAIVE);
+            DynamicCalls.call(initialise, device.type(), device.id(), allocator);
         } else {
             // The last device holds the shapes.
-            DynamicCalls.call(initialise, device.type(), device.id(), POOLED, TensorDevice.CPU.type(), 0, NAIVE);
+            DynamicCalls.call(initialise, device.type(), device.id(), allocator, TensorDevice.CPU.type(), 0, NAIVE);
         }
     }
 
@@ -150,9 +156,13 @@ public final class Model implements LoadedPart {
 
     /** Returns a closed model's memory to the system, once the last reference to its executable has gone. */
     public void releaseMemory() {
+        Engine engine = owner.engine();
+        Runnable emptyPools = () -> engine.runtime("a model").call(engine.runtimeOwner, "vm.builtin.memory_manager.clear");
         if (onGpu != null) {
-            onGpu.emptyPool();
+            onGpu.betweenCalls(emptyPools);
+        } else if (allocator == POOLED) {
+            emptyPools.run();
         }
-        owner.engine().libc.trim(0);
+        engine.libc.trim(0);
     }
 }

@@ -28,8 +28,7 @@ public final class ModelFunctions {
     private ModelFunctions() {}
 
     /** Returns them by name. The machine must be initialised. */
-    static List<FunctionInfo> read(RuntimePart executable, RuntimePart machine) {
-        Map<String, String> types = types(executable);
+    static List<FunctionInfo> read(RuntimePart executable, RuntimePart machine, Map<String, String> types) {
         return ENTRY.matcher((String) executable.call("as_text"))
                 .results()
                 .map(entry -> entry.group(1))
@@ -39,7 +38,7 @@ public final class ModelFunctions {
     }
 
     /** Returns the type of each parameter that the model checks, by its function's name and its position. */
-    private static Map<String, String> types(RuntimePart executable) {
+    static Map<String, String> parameterTypes(RuntimePart executable) {
         Map<String, String> types = new HashMap<>();
         try {
             CHECK.matcher((String) executable.call("stats"))

@@ -51,6 +51,10 @@ final class ParameterTypes {
         return TENSOR.matcher(type).matches();
     }
 
+    static boolean hasFixedShape(String type) {
+        return type.matches("\\w+\\[[\\d,]*]");
+    }
+
     /** Returns false if a parameter of one type is known to refuse some tensor of the other. */
     static boolean admits(String parameter, String argument) {
         Matcher wanted = TENSOR.matcher(parameter);

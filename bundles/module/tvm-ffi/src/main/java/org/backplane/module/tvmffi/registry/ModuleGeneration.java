@@ -50,7 +50,7 @@ public final class ModuleGeneration implements Swap.Generation {
                         return unload() ? () -> true : () -> false;
                     }
                 });
-        this.owner = new ObjectOwner(engine, lifecycle.root(), false);
+        this.owner = new ObjectOwner(engine, lifecycle.root(), ObjectOwner.Kind.LIBRARY);
         this.tree = new ImportTree(owner, symbols, name, source);
     }
 

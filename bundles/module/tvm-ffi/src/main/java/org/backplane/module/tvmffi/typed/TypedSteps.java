@@ -174,7 +174,7 @@ final class TypedSteps {
 
     private static @Nullable Object convert(
             @Nullable Object value, Class<?> wanted, String function, @Nullable Object... arguments) {
-        Class<?> box = TypeCheck.boxed(wanted);
+        Class<?> box = wanted.isPrimitive() ? TypeCheck.boxed(wanted) : wanted;
         if (value == null ? !wanted.isPrimitive() : box.isInstance(value)) {
             return value;
         }

@@ -60,6 +60,8 @@
     <module>examples/kv-cache</module>
     <module>examples/kernel-consumer</module>
     <module>examples/embedded-service</module>
+    <module>examples/kernel-all-reduce</module>
+    <module>examples/text-embedding</module>
     <module>bom</module>
     <module>features</module>
     <module>launcher/felix</module>

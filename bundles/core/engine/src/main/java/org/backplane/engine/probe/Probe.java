@@ -9,6 +9,8 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -56,6 +58,18 @@ public final class Probe {
     private final Semaphore turns =
             new Semaphore(Math.max(2, Runtime.getRuntime().availableProcessors()) * 2, true);
 
+    private final ProbeBatches batches = new ProbeBatches(new ProbeBatches.Children() {
+        @Override
+        public Verdict runAlone(ProbeRequest request) throws InterruptedException {
+            return Probe.this.runAlone(request, List.of());
+        }
+
+        @Override
+        public List<Verdict> runTogether(List<ProbeRequest> requests) throws InterruptedException {
+            return inScratchFolder(requests, List.of(), Probe.this::watchBatch);
+        }
+    });
+
     public Probe(OperatingSystem system, ProbeClassPath classPath, CacheFolder cache, Supplier<Duration> timeout) {
         this.system = system;
         this.classPath = classPath;
@@ -72,6 +86,25 @@ public final class Probe {
 
     /** Runs one probe on the classes of the core and these bundles. */
     public Verdict run(ProbeRequest request, List<BackendBundle> bundles) throws InterruptedException {
+        LoadStep step = request.steps().getLast();
+        Trace.Span span = Trace.probe(step.provider().isEmpty() ? "" : step.name(), request.library());
+        Verdict verdict =
+                ProbeBatches.canShare(request) && bundles.isEmpty() ? batches.run(request) : runAlone(request, bundles);
+        span.end(Trace.outcome(verdict.findings(), "passed"));
+        return verdict;
+    }
+
+    private Verdict runAlone(ProbeRequest request, List<BackendBundle> bundles) throws InterruptedException {
+        return inScratchFolder(List.of(request), bundles, folder -> watch(folder, request.library()));
+    }
+
+    private interface Watcher<T> {
+        T watch(Path folder) throws IOException, InterruptedException;
+    }
+
+    /** Writes what a child needs, and has it started and watched. */
+    private <T> T inScratchFolder(List<ProbeRequest> requests, List<BackendBundle> bundles, Watcher<T> watcher)
+            throws InterruptedException {
         turns.acquire();
         CompletableFuture<Boolean> cleanedUp = new CompletableFuture<>();
         var _ = cleanedUp
@@ -79,19 +112,18 @@ public final class Probe {
                 .completeOnTimeout(true, TURN.toMillis(), TimeUnit.MILLISECONDS)
                 .thenRun(turns::release);
         running.put(Thread.currentThread(), cleanedUp);
-        LoadStep step = request.steps().getLast();
-        Trace.Span span = Trace.probe(
-                step.provider().isEmpty() ? "" : step.name(), step.libraries().getLast());
         try (CacheFolder.Scratch scratch = cache.scratch("probes")) {
             try {
                 classPath.write(bundles, scratch.folder().resolve(CLASS_PATH));
                 try (DataOutputStream out = new DataOutputStream(new FileOutputStream(
                         scratch.folder().resolve(ProbeChild.REQUEST).toFile()))) {
-                    request.write(out);
+                    out.writeInt(requests.size());
+                    for (ProbeRequest request : requests) {
+                        request.write(out);
+                    }
                 }
-                Verdict verdict = watch(scratch.folder(), step.libraries().getLast());
-                span.end(Trace.outcome(verdict.findings(), "passed"));
-                return verdict;
+                requireRunning();
+                return watcher.watch(scratch.folder());
             } catch (IOException e) {
                 throw new BackendUnavailableException(
                         Finding.Code.NOT_PERMITTED,
@@ -112,7 +144,6 @@ public final class Probe {
     }
 
     private Verdict watch(Path folder, Path library) throws IOException, InterruptedException {
-        requireRunning();
         Path report = folder.resolve(ProbeChild.REPORT);
         ChildProcess child = new ChildProcess(system, folder, CLASS_PATH);
         boolean ended;
@@ -120,13 +151,7 @@ public final class Probe {
             ended = awaitEnd(child, JVM_START, () -> Files.exists(report))
                     || awaitEnd(child, timeout.get(), () -> false);
         }
-        Verdict verdict = Verdict.at(Verdict.Stage.STARTING);
-        if (Files.exists(report)) {
-            try (DataInputStream in =
-                    new DataInputStream(new BufferedInputStream(new FileInputStream(report.toFile())))) {
-                verdict = Verdict.read(in);
-            }
-        }
+        Verdict verdict = Files.exists(report) ? read(report) : Verdict.at(Verdict.Stage.STARTING);
         if (verdict.stage() == Verdict.Stage.DONE) {
             return verdict;
         }
@@ -136,6 +161,34 @@ public final class Probe {
         return verdict.with(
                 explain(exit, output, verdict.stage(), library),
                 exit.filter(known -> !known.fromOutside()).isPresent());
+    }
+
+    /** Returns the verdicts that a shared child has passed. A library that is slow gets its full time alone. */
+    private List<Verdict> watchBatch(Path folder) throws IOException, InterruptedException {
+        List<Verdict> passed = new ArrayList<>();
+        try (ChildProcess child = new ChildProcess(system, folder, CLASS_PATH)) {
+            long start = System.nanoTime();
+            awaitEnd(child, JVM_START, () -> Files.exists(folder.resolve(ProbeChild.REPORT)));
+            // The JVM's start tells how slow this host is just now.
+            Duration patience =
+                    Collections.min(List.of(timeout.get(), TURN.plusNanos(2 * (System.nanoTime() - start))));
+            while (true) {
+                Path next = folder.resolve(ProbeChild.PASSED + passed.size());
+                if (!Files.exists(next)) {
+                    awaitEnd(child, patience, () -> Files.exists(next));
+                }
+                if (!Files.exists(next)) {
+                    return passed;
+                }
+                passed.add(read(next));
+            }
+        }
+    }
+
+    private static Verdict read(Path report) throws IOException {
+        try (DataInputStream in = new DataInputStream(new BufferedInputStream(new FileInputStream(report.toFile())))) {
+            return Verdict.read(in);
+        }
     }
 
     private void requireRunning() {

@@ -11,6 +11,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -42,6 +43,8 @@ final class ProbeChild {
     static final String REQUEST = "request";
     static final String CANNOT_REPORT = "the probe cannot write its report: ";
     static final String REPORT = "report";
+    /** With a request's number, the report of a library that has passed in a child that it shares. */
+    static final String PASSED = "passed-";
 
     /** No call outlasts the check here, and the parent has the time limit. */
     private static final Duration DRAIN = Duration.ofDays(1);
@@ -75,15 +78,32 @@ final class ProbeChild {
                         .newInstance(),
                 Path.of(arguments[1]).toRealPath());
         Threads.start("parent watch", child::exitWithParent);
-        ProbeRequest request;
+        List<ProbeRequest> requests = new ArrayList<>();
         try (DataInputStream in = new DataInputStream(
                 new FileInputStream(child.folder.resolve(REQUEST).toFile()))) {
-            request = ProbeRequest.read(in);
+            for (int count = in.readInt(); count > 0; count--) {
+                requests.add(ProbeRequest.read(in));
+            }
         }
-        FutureTask<List<Finding>> run = new FutureTask<>(() -> child.run(request));
-        Threads.start("probe", run);
-        child.report(Verdict.Stage.DONE, run.get());
+        child.runAll(requests);
         child.process.exit();
+    }
+
+    /** Goes on to the next request only while each library has passed, and has left nothing of its own loaded. */
+    private void runAll(List<ProbeRequest> requests) throws Exception {
+        for (int i = 0; i < requests.size(); i++) {
+            ProbeRequest request = requests.get(i);
+            FutureTask<List<Finding>> run = new FutureTask<>(() -> run(request));
+            Threads.start("probe", run);
+            report(Verdict.Stage.DONE, run.get());
+            if (requests.size() == 1 || !run.get().isEmpty()) {
+                return;
+            }
+            Files.move(folder.resolve(REPORT), folder.resolve(PASSED + i), StandardCopyOption.ATOMIC_MOVE);
+            if (!process.newFiles().stream().allMatch(system::isSharedRuntime)) {
+                return;
+            }
+        }
     }
 
     /** The parent never writes, so the input ends only when the parent does. */
@@ -101,7 +121,7 @@ final class ProbeChild {
         settings = request.settings();
         report(Verdict.Stage.LOADING, List.of());
         LoadStep last = request.steps().getLast();
-        Path library = last.libraries().getLast();
+        Path library = request.library();
         GenerationResources resources = new GenerationResources(last.name(), system, () -> DRAIN);
         try {
             for (LoadStep need : request.steps().subList(0, request.steps().size() - 1)) {

@@ -19,6 +19,11 @@ import org.backplane.engine.generation.LoadStep;
  */
 public record ProbeRequest(List<LoadStep> steps, boolean unload, Map<String, String> settings) {
 
+    /** Returns the library that is on trial. */
+    Path library() {
+        return steps.getLast().libraries().getLast();
+    }
+
     void write(DataOutputStream out) throws IOException {
         out.writeBoolean(unload);
         writeMap(settings, out);

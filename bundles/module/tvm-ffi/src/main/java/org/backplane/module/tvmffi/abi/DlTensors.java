@@ -60,8 +60,10 @@ public final class DlTensors {
                 && Memory.getInt(dlTensor + Abi.TENSOR_RANK) == rank
                 && Memory.getInt(dlTensor + Abi.TENSOR_TYPE) == (int) pack(layout.type());
         for (int axis = 0; same && axis < rank; axis++) {
-            same = Memory.getLong(shape + (long) Long.BYTES * axis) == layout.shape().get(axis)
-                    && Memory.getLong(strides + (long) Long.BYTES * axis) == layout.strides().get(axis);
+            same = Memory.getLong(shape + (long) Long.BYTES * axis)
+                            == layout.shape().get(axis)
+                    && Memory.getLong(strides + (long) Long.BYTES * axis)
+                            == layout.strides().get(axis);
         }
         return same;
     }

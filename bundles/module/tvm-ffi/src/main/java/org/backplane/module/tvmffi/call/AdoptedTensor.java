@@ -97,7 +97,8 @@ final class AdoptedTensor implements Tensor.Storage {
         MemorySegment memory = DlTensors.memoryOf(dlTensor, layout, device);
         long offset = DlTensors.offsetIn(memory, dlTensor);
         // A model may also return what a callback has got from another library.
-        boolean fromTvm = owner.kind() == ObjectOwner.Kind.MODEL && owner.engine().deleterOwners.find(object) == null;
+        boolean fromTvm = owner.kind() == ObjectOwner.Kind.MODEL
+                && owner.engine().deleterOwners.find(object) == null;
         Tensor.Storage storage = fromTvm ? new ModelResult(owner, object) : new AdoptedTensor(owner, object);
         return Tensor.unsafeAdopt(memory, offset, layout, device, storage);
     }

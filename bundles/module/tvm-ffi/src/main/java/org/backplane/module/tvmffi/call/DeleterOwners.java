@@ -35,7 +35,9 @@ public final class DeleterOwners {
     ObjectOwner find(long object) {
         long deleter = Memory.getLong(object + Abi.DELETER);
         Map.Entry<Long, Code> below = byStart.floorEntry(deleter);
-        return below == null || deleter >= below.getValue().end() ? null : below.getValue().owner();
+        return below == null || deleter >= below.getValue().end()
+                ? null
+                : below.getValue().owner();
     }
 
     /** Holds that generation. */

@@ -49,7 +49,8 @@ public final class Engine {
         this.libcLibrary = environment.loader().open("libc.so.6");
         this.libc = bind(Libc.class, libcLibrary);
         this.free = libcAddress("free");
-        this.runtimeOwner = new ObjectOwner(this, Handle.root("the TVM-FFI runtime", new Gate(), this::end), ObjectOwner.Kind.LIBRARY);
+        this.runtimeOwner = new ObjectOwner(
+                this, Handle.root("the TVM-FFI runtime", new Gate(), this::end), ObjectOwner.Kind.LIBRARY);
         this.errors = new Errors(this);
         this.tensors = new Tensors(this);
         this.javaObjects = new JavaObjects(this);

@@ -124,7 +124,8 @@ public final class JavaObjects {
         if (depth[0] >= DEEPEST) {
             throw new KernelException("RecursionError", "callbacks are nested more than " + DEEPEST + " deep");
         }
-        ObjectOwner owner = new ObjectOwner(engine, Handle.root("a callback", new Gate(), () -> {}), ObjectOwner.Kind.CALLBACK);
+        ObjectOwner owner =
+                new ObjectOwner(engine, Handle.root("a callback", new Gate(), () -> {}), ObjectOwner.Kind.CALLBACK);
         depth[0]++;
         try (Decoder decoder = new Decoder(owner, List.of());
                 Encoder encoder = new Encoder(engine)) {

@@ -157,7 +157,8 @@ public final class Model implements LoadedPart {
     /** Returns a closed model's memory to the system, once the last reference to its executable has gone. */
     public void releaseMemory() {
         Engine engine = owner.engine();
-        Runnable emptyPools = () -> engine.runtime("a model").call(engine.runtimeOwner, "vm.builtin.memory_manager.clear");
+        Runnable emptyPools =
+                () -> engine.runtime("a model").call(engine.runtimeOwner, "vm.builtin.memory_manager.clear");
         if (onGpu != null) {
             onGpu.betweenCalls(emptyPools);
         } else if (allocator == POOLED) {

@@ -151,7 +151,9 @@ final class ImportTree {
     private Model startModel(RuntimePart root, KernelLibrary library, TensorDevice compiledFor) {
         TensorDevice device = engine.environment.settings().deviceOf(moduleName, compiledFor);
         // Generated code makes no objects, so no result needs it, and an open result keeps no old model's weights.
-        ObjectOwner results = library.takesObjects() ? owner : new ObjectOwner(engine, engine.runtimeOwner.root(), ObjectOwner.Kind.MODEL);
+        ObjectOwner results = library.takesObjects()
+                ? owner
+                : new ObjectOwner(engine, engine.runtimeOwner.root(), ObjectOwner.Kind.MODEL);
         return new Model(owner, results, root.share(TvmRuntime.MODEL_KIND, false), device);
     }
 

@@ -12,7 +12,7 @@ import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
-import org.backplane.BackplaneException;
+import org.backplane.api.BackplaneException;
 import org.backplane.embedded.Backplane;
 import org.backplane.module.Modules;
 
@@ -42,7 +42,7 @@ public final class EmbeddingService implements AutoCloseable {
             System.exit(2);
         }
         int port = arguments.length == 3 ? Integer.parseInt(arguments[2]) : 8080;
-        Backplane backplane = Backplane.builder().deploy(Path.of(arguments[0])).start();
+        Backplane backplane = Backplane.builder().deploy(Path.of(arguments[0])).setting("backplane.log.level", "info").start();
         Embedder embedder = new Embedder(backplane.get(Modules.class), Path.of(arguments[1]));
         EmbeddingService service = new EmbeddingService(embedder, port);
         Runtime.getRuntime().addShutdownHook(new Thread(() -> {

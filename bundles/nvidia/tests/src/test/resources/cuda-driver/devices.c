@@ -97,12 +97,12 @@ void standin_fail(const char *function, int status) {
 
 int standin_violations(void) { return violations; }
 
-/* Counts what was made and not released. Functions and nodes go with their owners. */
+/* Counts what was made and not released. Functions, nodes and the NULL stream go with their owners. */
 int standin_live_objects(void) {
     int count = 0;
     lock();
     for (struct object *each = newest; each; each = each->older)
-        count += !each->dead && each->kind != FUNCTION && each->kind != NODE;
+        count += !each->dead && each->kind != FUNCTION && each->kind != NODE && (void *)each != each->context->null_stream;
     unlock(NULL);
     return count;
 }
@@ -227,6 +227,16 @@ CUresult cuCtxPopCurrent(CUcontext *context) {
     if (context) *context = current();
     depth--;
     return CUDA_SUCCESS;
+}
+
+CUresult cuCtxSetCurrent(CUcontext context) {
+    static pthread_mutex_t creating = PTHREAD_MUTEX_INITIALIZER;
+    REQUIRE(context == &contexts[0] || context == &contexts[1], CUDA_ERROR_INVALID_CONTEXT);
+    stack[depth ? depth - 1 : depth++] = context;
+    pthread_mutex_lock(&creating);
+    CUresult status = context->null_stream ? CUDA_SUCCESS : cuStreamCreate(&context->null_stream, 0);
+    pthread_mutex_unlock(&creating);
+    return status;
 }
 
 CUresult cuCtxGetCurrent(CUcontext *context) {

@@ -53,12 +53,20 @@ static void add_step(struct work *launch) {
     for (int i = 0; i < 4; i++) totals[i] += *step;
 }
 
+/* Both of TVM's kernels named multiply_twice(float *a, float *b, float *product), with one thread for each element. */
+static void multiply_twice(struct work *launch) {
+    float *a = ARGUMENT(float *, 0), *b = ARGUMENT(float *, 1), *product = ARGUMENT(float *, 2);
+    size_t bytes = launch->threads * sizeof *a;
+    if (!may_touch(launch, a, bytes) || !may_touch(launch, b, bytes) || !may_touch(launch, product, bytes)) return;
+    for (size_t i = 0; i < launch->threads; i++) product[i] = a[i] * b[i];
+}
+
 void run_kernel(struct work *launch) {
 #define TWIN(name) {#name, name}
     static const struct {
         const char *name;
         void (*run)(struct work *);
-    } twins[] = {TWIN(saxpy), TWIN(cluster_ranks), TWIN(count_blocks), TWIN(copy_tile), TWIN(add_step)};
+    } twins[] = {TWIN(saxpy), TWIN(cluster_ranks), TWIN(count_blocks), TWIN(copy_tile), TWIN(add_step), TWIN(multiply_twice)};
     if (!is_live(launch->function->module, MODULE)) {
         violation("a module was unloaded under its launch");
         return;

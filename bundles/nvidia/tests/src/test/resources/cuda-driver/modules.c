@@ -52,6 +52,12 @@ CUresult cuModuleLoadDataEx(CUmodule *module, const void *image, unsigned count,
     return CUDA_SUCCESS;
 }
 
+CUresult cuModuleLoadData(CUmodule *module, const void *image) {
+    char log[64];
+    CUjit_option options[] = {CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
+    return cuModuleLoadDataEx(module, image, 2, options, (void *[]){log, (void *)sizeof log});
+}
+
 CUresult cuModuleUnload(CUmodule module) {
     ENTER_CONTEXT();
     USE(module, MODULE);

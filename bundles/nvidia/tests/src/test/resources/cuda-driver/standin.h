@@ -36,6 +36,7 @@ struct CUctx_st {
     int device;
     int retains;
     size_t allocated;
+    CUstream null_stream;       /* Only the runtime uses it, so it comes with cuCtxSetCurrent. */
     bool reaches[DEVICES];      /* the peers whose plain allocations it may use */
     bool pool_admits[DEVICES];  /* the peers that may use what its pool allocates */
 };

@@ -74,6 +74,7 @@ static void *run_stream(void *argument) {
 }
 
 CUresult enqueue(CUstream stream, struct work work) {
+    if (!stream) stream = current()->null_stream;
     USE(stream, STREAM);
     if (stream->capture) {
         REQUIRE(work.what <= HOST_CALL, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
@@ -118,6 +119,7 @@ CUresult cuStreamDestroy(CUstream stream) {
 
 static CUresult synchronize(CUstream stream) {
     ENTER_CONTEXT();
+    if (!stream) stream = current()->null_stream;
     USE(stream, STREAM);
     return drain(stream);
 }

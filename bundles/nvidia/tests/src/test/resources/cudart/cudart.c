@@ -4,6 +4,7 @@
  */
 #include <cuda.h>
 #include <cuda_runtime_api.h>
+#include <stdatomic.h>
 #include <string.h>
 
 #ifndef VERSION
@@ -28,6 +29,31 @@ cudaError_t cudaRuntimeGetVersion(int *version) { return *version = VERSION, cud
 cudaError_t cudaDriverGetVersion(int *version) { FORWARD(cuDriverGetVersion(version)); }
 cudaError_t cudaGetDeviceCount(int *count) { FORWARD(cuDeviceGetCount(count)); }
 cudaError_t cudaGetDevice(int *device) { FORWARD(cuCtxGetDevice(device)); }
+
+/* The runtime retains a device's context at its first use, and keeps it. */
+static _Atomic CUcontext retained[2];
+
+cudaError_t cudaSetDevice(int device) {
+    CUcontext context, none = NULL;
+    if (cuDevicePrimaryCtxRetain(&context, device) != CUDA_SUCCESS) FORWARD(cudaErrorInvalidDevice);
+    if (!atomic_compare_exchange_strong(&retained[device], &none, context)) cuDevicePrimaryCtxRelease(device);
+    FORWARD(cuCtxSetCurrent(context));
+}
+
+cudaError_t cudaPeekAtLastError(void) { return last_error; }
+cudaError_t cudaMalloc(void **address, size_t bytes) { FORWARD(cuMemAlloc((CUdeviceptr *)address, bytes)); }
+cudaError_t cudaFree(void *address) { FORWARD(cuMemFree((CUdeviceptr)address)); }
+cudaError_t cudaMemGetInfo(size_t *free, size_t *total) { FORWARD(cuMemGetInfo(free, total)); }
+cudaError_t cudaStreamSynchronize(cudaStream_t stream) { FORWARD(cuStreamSynchronize(stream)); }
+
+/* TVM's CUDA runtime links with these too, and calls none of them in the tests. */
+static cudaError_t unsupported(void) { FORWARD(cudaErrorNotSupported); }
+#define UNSUPPORTED(name) cudaError_t standin_##name(void) __asm__(#name) __attribute__((alias("unsupported")));
+UNSUPPORTED(cudaDeviceGetAttribute) UNSUPPORTED(cudaMemcpyPeerAsync)
+UNSUPPORTED(cudaMallocHost) UNSUPPORTED(cudaFreeHost)
+UNSUPPORTED(cudaStreamCreate) UNSUPPORTED(cudaStreamCreateWithFlags) UNSUPPORTED(cudaStreamDestroy)
+UNSUPPORTED(cudaStreamWaitEvent) UNSUPPORTED(cudaStreamBeginCapture) UNSUPPORTED(cudaStreamEndCapture)
+UNSUPPORTED(cudaGraphInstantiate) UNSUPPORTED(cudaGraphLaunch) UNSUPPORTED(cudaGraphExecDestroy)
 
 const char *cudaGetErrorName(cudaError_t status) { return status == cudaErrorInvalidDevice ? "cudaErrorInvalidDevice" : "cudaErrorOther"; }
 const char *cudaGetErrorString(cudaError_t status) { return "an error of the stand-in"; }

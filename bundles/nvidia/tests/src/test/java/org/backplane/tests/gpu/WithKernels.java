@@ -47,13 +47,13 @@ public abstract class WithKernels {
     protected KernelManager kernels;
     protected Device device;
 
-    protected void start(Path folder, Map<String, String> settings) throws Exception {
+    protected void start(Path folder, Map<String, String> settings, Class<?>... sharedPackages) throws Exception {
         Map<String, String> all = new HashMap<>(settings);
         if (!CudaDriver.isReal()) {
             all.put("backplane.nvrtc.library", Needs.wheel("nvidia-cuda-nvrtc").toString());
             all.put("backplane.kernels.include", CudaDriver.headers().toString());
         }
-        container = CudaDriver.start(folder, all);
+        container = CudaDriver.start(folder, all, sharedPackages);
         container.built("backplane-nvidia-nvrtc");
         container.built("backplane-nvidia-kernels");
         cuda = container.service(Cuda.class);

@@ -60,7 +60,9 @@ public final class ContextSymbols {
         add(LOOK_UP, libc.lookUp((context, name, out) -> errors.guard(() -> lookUp(context, Memory.text(name), out))));
         Workspaces workspaces = new Workspaces(engine);
         add(Workspaces.ALLOCATE, libc.allocateWorkspace(workspaces::allocate));
-        add(Workspaces.FREE, libc.freeWorkspace(workspaces::free));
+        add(
+                Workspaces.FREE,
+                libc.freeWorkspace((type, id, memory) -> errors.guard(() -> workspaces.free(type, id, memory))));
         add(
                 "TVMBackendParallelLaunch",
                 libc.launch((task, data, tasks) -> errors.guard(() -> parallel.launch(task, data, tasks))));

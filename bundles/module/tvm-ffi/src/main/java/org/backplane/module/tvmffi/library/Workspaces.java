@@ -1,19 +1,31 @@
 package org.backplane.module.tvmffi.library;
 
+import static java.util.Objects.requireNonNull;
+
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import org.backplane.module.DataType;
 import org.backplane.module.KernelException;
+import org.backplane.module.Shape;
+import org.backplane.module.Tensor;
 import org.backplane.module.TensorDevice;
+import org.backplane.module.tvmffi.abi.ReferenceCounts;
 import org.backplane.module.tvmffi.call.Allocator;
 import org.backplane.module.tvmffi.call.Engine;
+import org.backplane.module.tvmffi.call.FfiRuntime;
+import org.backplane.module.tvmffi.call.Tensors;
 
 /**
- * The temporary memory of code from TVM's compiler. The CPU's comes from the C heap, since TVM's own pool keeps it for
- * as long as the thread lives. A device's comes from the stream that the kernel was called on.
+ * The temporary memory of code from TVM's compiler. TVM's own pools keep it for as long as each calling thread lives, and
+ * take no account of streams. Here the CPU's comes from the C heap, and a device's from the stream that the kernel was
+ * called on. On no such stream it is a tensor of TVM's, whose release waits for the work.
  */
-public final class Workspaces {
-    public static final String ALLOCATE = "TVMBackendAllocWorkspace";
-    public static final String FREE = "TVMBackendFreeWorkspace";
+final class Workspaces {
+    static final String ALLOCATE = "TVMBackendAllocWorkspace";
+    static final String FREE = "TVMBackendFreeWorkspace";
 
     private final Engine engine;
+    private final Map<Long, Tensor> fromTvm = new ConcurrentHashMap<>();
 
     Workspaces(Engine engine) {
         this.engine = engine;
@@ -42,20 +54,48 @@ public final class Workspaces {
         TensorDevice device = new TensorDevice(deviceType, deviceId);
         return engine.queuedWork
                 .memoryOf(device)
-                .orElseThrow(() -> new KernelException(
-                        "RuntimeError",
-                        "there is no workspace on " + device + " outside a stream: use launch or callOn, or register __"
-                                + ALLOCATE))
-                .allocateWorkspace(bytes);
+                .map(call -> call.allocateWorkspace(bytes))
+                .orElseGet(() -> allocateFromTvm(device, bytes));
+    }
+
+    private long allocateFromTvm(TensorDevice device, long bytes) {
+        FfiRuntime runtime = engine.attachedRuntime();
+        long deviceApi = runtime == null || !device.equals(TensorDevice.cuda(device.id()))
+                ? 0
+                : runtime.globals().retain("device_api.cuda");
+        if (runtime == null || deviceApi == 0) {
+            throw new KernelException(
+                    "RuntimeError",
+                    "there is no workspace on " + device + " outside a stream: use launch or callOn, or register __"
+                            + ALLOCATE);
+        }
+        ReferenceCounts.release(deviceApi);
+        Tensor memory = (Tensor) requireNonNull(runtime.call(
+                engine.runtimeOwner,
+                "runtime.TVMTensorAllocWithScope",
+                Shape.of(Math.max(1, bytes)),
+                DataType.UINT8,
+                device,
+                null));
+        long address = Tensors.firstElement(memory);
+        fromTvm.put(address, memory);
+        return address;
     }
 
     int free(int deviceType, int deviceId, long memory) {
         if (deviceType == TensorDevice.CPU.type()) {
             engine.libc.free(memory);
-        } else {
-            engine.queuedWork
-                    .memoryOf(new TensorDevice(deviceType, deviceId))
-                    .ifPresent(call -> call.freeWorkspace(memory));
+            return 0;
+        }
+        TensorDevice device = new TensorDevice(deviceType, deviceId);
+        try (Tensor own = fromTvm.remove(memory)) {
+            if (own == null) {
+                engine.queuedWork.memoryOf(device).ifPresent(call -> call.freeWorkspace(memory));
+            } else {
+                FfiRuntime runtime = engine.runtime("a workspace");
+                long stream = runtime.api().getStream(deviceType, deviceId);
+                runtime.call(engine.runtimeOwner, "runtime.Device_StreamSync", device, stream);
+            }
         }
         return 0;
     }

@@ -35,7 +35,6 @@ import org.backplane.module.tvmffi.library.LibraryPart;
 import org.backplane.module.tvmffi.library.LoadedPart;
 import org.backplane.module.tvmffi.library.RuntimePart;
 import org.backplane.module.tvmffi.library.TvmRuntime;
-import org.backplane.module.tvmffi.library.Workspaces;
 import org.backplane.module.tvmffi.model.Model;
 import org.backplane.runtime.Log;
 import org.jspecify.annotations.Nullable;
@@ -124,7 +123,8 @@ final class ImportTree {
         delegate = root;
         variables = library.variables();
         boolean onGpu = entries.stream().anyMatch(entry -> entry.kind().equals(TvmRuntime.CUDA_KIND));
-        restoreSymbols(library, onGpu);
+        // The runtime has written TVM's own context symbols, whose pools know nothing of the settings or of streams.
+        library.fill(symbols.all(true));
         for (LibraryBin.Entry entry : entries) {
             LoadedPart part;
             if (entry.isLibrary()) {
@@ -136,16 +136,6 @@ final class ImportTree {
             }
             add(entry, part);
         }
-    }
-
-    /** The runtime has written TVM's own context symbols, whose thread pool knows nothing of the settings. */
-    private void restoreSymbols(KernelLibrary library, boolean onGpu) {
-        Map<String, Long> own = symbols.all(true);
-        if (onGpu) {
-            // TVM's workspace also serves calls on no stream.
-            own.keySet().removeAll(Set.of("__" + Workspaces.ALLOCATE, "__" + Workspaces.FREE));
-        }
-        library.fill(own);
     }
 
     private Model startModel(RuntimePart root, KernelLibrary library, TensorDevice compiledFor) {

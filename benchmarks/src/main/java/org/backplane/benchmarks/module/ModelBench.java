@@ -98,7 +98,8 @@ public final class ModelBench {
             report("perceptron / python", turns.measure(WARM_UP, TIME), 1);
 
             Semaphore end = new Semaphore(0);
-            IntStream.range(0, IDLE_THREADS).forEach(_ -> Thread.ofPlatform().daemon().start(end::acquireUninterruptibly));
+            IntStream.range(0, IDLE_THREADS)
+                    .forEach(_ -> Thread.ofPlatform().daemon().start(end::acquireUninterruptibly));
             report("the same, with " + IDLE_THREADS + " threads alive", turns.measure(WARM_UP, TIME), 1);
             end.release(IDLE_THREADS);
         }
@@ -120,7 +121,10 @@ public final class ModelBench {
                     sink = memory.toArray(JAVA_FLOAT);
                 }
             });
-            report("toFloats / plain copy, " + count + " floats", turns.measure(Duration.ofSeconds(2), Duration.ofSeconds(2)), 1.5);
+            report(
+                    "toFloats / plain copy, " + count + " floats",
+                    turns.measure(Duration.ofSeconds(2), Duration.ofSeconds(2)),
+                    1.5);
         }
     }
 
@@ -133,7 +137,8 @@ public final class ModelBench {
                 ExecutorService threads = Executors.newFixedThreadPool(callers)) {
             Encoder model = module.bind(Encoder.class);
             python.requireSame(model.main(ids, mask, types));
-            Callable<Object> call = Executors.callable(() -> model.main(ids, mask, types).close());
+            Callable<Object> call =
+                    Executors.callable(() -> model.main(ids, mask, types).close());
             Turns turns = new Turns();
             turns.add("minilm", callers, _ -> {
                 for (Future<?> done : threads.invokeAll(Collections.nCopies(callers, call))) {
@@ -141,7 +146,10 @@ public final class ModelBench {
                 }
             });
             turns.addSelfTimed("python", () -> python.time(callers, 1));
-            report("minilm / python, callers: " + callers, turns.measure(TIME, Duration.ofSeconds(25)), callers == 1 ? 1.03 : 1);
+            report(
+                    "minilm / python, callers: " + callers,
+                    turns.measure(TIME, Duration.ofSeconds(25)),
+                    callers == 1 ? 1.03 : 1);
         }
     }
 
@@ -155,6 +163,10 @@ public final class ModelBench {
         costs.print();
         List<String> contenders = List.copyOf(costs.all().keySet());
         Samples ratio = costs.ratio(contenders.get(0), contenders.get(1));
-        ratios.row(name, String.format(Locale.ROOT, "%.3f", ratio.median()), ratio.spread(), Table.atMost(goal, ratio.median()));
+        ratios.row(
+                name,
+                String.format(Locale.ROOT, "%.3f", ratio.median()),
+                ratio.spread(),
+                Table.atMost(goal, ratio.median()));
     }
 }

@@ -20,7 +20,8 @@ final class PythonModel implements AutoCloseable {
     /** Starts it. The kind {@code perceptron} writes the file first. */
     PythonModel(String kind, Path file) throws IOException {
         try (InputStream in = requireNonNull(PythonModel.class.getResourceAsStream("/run_model.py"))) {
-            Process python = new ProcessBuilder("python3", "-c", new String(in.readAllBytes(), UTF_8), kind, file.toString())
+            Process python = new ProcessBuilder(
+                            "python3", "-c", new String(in.readAllBytes(), UTF_8), kind, file.toString())
                     .redirectError(ProcessBuilder.Redirect.INHERIT)
                     .start();
             ask = new PrintWriter(python.outputWriter(), true);

@@ -13,7 +13,8 @@ class KernelAllReduceTest {
     @Test
     void everyRankGetsTheSumOfTheScaledVectors(@TempDir Path folder) throws Exception {
         Path library = folder.resolve("libscale.so");
-        Process compiler = new ProcessBuilder("cc", "-shared", "-fPIC", "../kernel/scale.c", "-o", library.toString()).start();
+        Process compiler =
+                new ProcessBuilder("cc", "-shared", "-fPIC", "../kernel/scale.c", "-o", library.toString()).start();
         assertThat(compiler.waitFor()).isZero();
 
         assertThat(KernelAllReduce.run(library))

@@ -42,7 +42,10 @@ public final class EmbeddingService implements AutoCloseable {
             System.exit(2);
         }
         int port = arguments.length == 3 ? Integer.parseInt(arguments[2]) : 8080;
-        Backplane backplane = Backplane.builder().deploy(Path.of(arguments[0])).setting("backplane.log.level", "info").start();
+        Backplane backplane = Backplane.builder()
+                .deploy(Path.of(arguments[0]))
+                .setting("backplane.log.level", "info")
+                .start();
         Embedder embedder = new Embedder(backplane.get(Modules.class), Path.of(arguments[1]));
         EmbeddingService service = new EmbeddingService(embedder, port);
         Runtime.getRuntime().addShutdownHook(new Thread(() -> {

@@ -60,8 +60,11 @@ class EmbeddingServiceTest {
 
     private static String post(HttpClient client, EmbeddingService service, String text) {
         HttpResponse<String> response = client.sendAsync(
-                HttpRequest.newBuilder(service.address()).POST(BodyPublishers.ofString(text)).build(),
-                HttpResponse.BodyHandlers.ofString()).join();
+                        HttpRequest.newBuilder(service.address())
+                                .POST(BodyPublishers.ofString(text))
+                                .build(),
+                        HttpResponse.BodyHandlers.ofString())
+                .join();
         return response.statusCode() + " " + response.body().strip();
     }
 }

@@ -18,6 +18,7 @@
     <module>bundles/core/api</module>
     <module>bundles/core/codegen</module>
     <module>bundles/core/loader</module>
+    <module>bundles/core/worker</module>
     <module>bundles/core/engine</module>
     <module>bundles/core/linux</module>
     <module>bundles/core/osgi</module>

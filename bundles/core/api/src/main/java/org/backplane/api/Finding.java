@@ -57,7 +57,9 @@ public record Finding(Code code, String message, String fix) implements Serializ
         /** The library needs more static thread-local storage than the process has left. */
         NO_THREAD_STORAGE,
         /** A warning: the library works, and a call could replace a signal handler that the JVM needs. */
-        MAY_TAKE_SIGNALS;
+        MAY_TAKE_SIGNALS,
+        /** {@code backplane.isolate} names something that cannot run in a worker. */
+        CANNOT_ISOLATE;
 
         /** Returns whether a library with this finding is usable all the same. */
         public boolean isWarning() {

@@ -53,6 +53,10 @@ public final class Handle<T extends AutoCloseable> implements Owner {
             this.lasting = lasting;
         }
 
+        Handle<T> handle() {
+            return Handle.this;
+        }
+
         @Override
         public T get() {
             return requireNonNull(delegate, "the hold has ended");
@@ -150,6 +154,15 @@ public final class Handle<T extends AutoCloseable> implements Owner {
             throw new IllegalStateException("no caller has this " + kind + " of " + backend);
         }
         return type.cast(self);
+    }
+
+    /** Returns the live object that owns an open one, as callers see it. One that a generation owns has none. */
+    public static Optional<Object> ownerOf(Holdable liveObject) {
+        try (Hold<?> hold = liveObject.$hold()) {
+            return Optional.ofNullable(((Handle<?>.Count) hold).handle().parent)
+                    .map(owner -> owner.object)
+                    .map(WeakReference::get);
+        }
     }
 
     /** Returns whether only lasting holds keep this closed handle from ending, so that waiting for that is no use. */

@@ -10,4 +10,7 @@ import org.osgi.annotation.versioning.ProviderType;
 public interface CoreContext extends LibraryCopies.Source {
     /** Returns the current value of {@code backplane.swap.drain}, also after {@code open} has returned. */
     Supplier<Duration> drainLimit();
+
+    /** Returns the workers, which outlast {@code open}. */
+    Workers workers();
 }

@@ -40,16 +40,16 @@ public final class GenerationHistory<G extends Swap.Generation> {
 
         void follow(GenerationLifecycle lifecycle) {
             Optional<BooleanSupplier> remains = lifecycle.remains();
-            moveTo(lifecycle.state());
+            moveTo(lifecycle.state(), lifecycle.pid());
             if (remains.isPresent()) {
                 live = null;
                 stillMapped = status.state() == State.RESIDENT ? remains.get() : null;
             }
         }
 
-        void moveTo(State state) {
-            if (state != status.state()) {
-                status = new GenerationStatus(status.id(), status.path(), state);
+        void moveTo(State state, Optional<Long> pid) {
+            if (state != status.state() || !pid.equals(status.pid())) {
+                status = new GenerationStatus(status.id(), status.path(), state, pid);
                 reported = false;
             }
         }
@@ -67,7 +67,7 @@ public final class GenerationHistory<G extends Swap.Generation> {
 
     public synchronized void add(G generation, Optional<Path> path) {
         generation.lifecycle().numbered(++lastId);
-        rows.add(new Row(generation, new GenerationStatus(lastId, path, State.SERVING)));
+        rows.add(new Row(generation, new GenerationStatus(lastId, path, State.SERVING, generation.lifecycle().pid())));
     }
 
     public synchronized Optional<Path> latestPath() {
@@ -119,7 +119,7 @@ public final class GenerationHistory<G extends Swap.Generation> {
         synchronized (this) {
             for (Row row : residents.keySet()) {
                 row.stillMapped = null;
-                row.moveTo(State.UNLOADED);
+                row.moveTo(State.UNLOADED, Optional.empty());
             }
         }
     }

@@ -51,6 +51,7 @@ public final class GenerationLifecycle {
     private final CompletableFuture<State> ended = new CompletableFuture<>();
     private volatile String description;
     private volatile Runnable onChange = () -> {};
+    private volatile Optional<Long> pid = Optional.empty();
     private volatile boolean releasing;
     private volatile @Nullable BooleanSupplier stillMapped;
 
@@ -98,6 +99,16 @@ public final class GenerationLifecycle {
     /** Sets the listener for the changes that happen in the background: an overdue drain, and the end. */
     public void onChange(Runnable listener) {
         onChange = listener;
+    }
+
+    /** Notes the process of the worker that the generation is in, or that the worker has none now. */
+    public void runsIn(Optional<Long> process) {
+        pid = process;
+        onChange.run();
+    }
+
+    Optional<Long> pid() {
+        return pid;
     }
 
     void numbered(long id) {

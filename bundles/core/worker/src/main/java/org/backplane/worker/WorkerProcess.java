@@ -46,11 +46,12 @@ final class WorkerProcess {
                         Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                         "--enable-native-access=ALL-UNNAMED",
                         "-XX:+UseSerialGC",
+                        "-XX:TieredStopAtLevel=1", // The work is native, and the start is what callers wait for.
                         "-Xms16m",
                         "-XX:-UsePerfData",
                         "-XX:-CreateCoredumpOnCrash",
                         "-XX:ErrorFile="
-                                + folder.resolve("crash.log").toString().replace("%", "%%"),
+                                + folder.resolveSibling("crash.log").toString().replace("%", "%%"),
                         "-Dbackplane.worker=" + name, // For those who read the list of processes.
                         "-cp",
                         classPath.toString(),

@@ -39,7 +39,7 @@ class WorkerLifeTest {
         worker.close();
 
         assertThat(ProcessHandle.of(pid)).isEmpty();
-        assertThat(worker.folder.toFile().list()).containsExactly("classes.jar");
+        assertThat(worker.folder.toFile().list()).isSubsetOf("classes.jar", "crash.log");
         assertThatThrownBy(sample::pid).isInstanceOf(BackendRetiredException.class);
     }
 

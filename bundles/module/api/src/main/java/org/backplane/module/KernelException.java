@@ -6,6 +6,17 @@ import org.backplane.api.NativeCallException;
 public final class KernelException extends NativeCallException {
     private static final long serialVersionUID = 1;
 
+    /** How it crosses from a worker. */
+    record WireForm(String function, String kind, String text, String backtrace) {
+        static WireForm of(KernelException e) {
+            return new WireForm(e.function(), e.kind, e.text, e.backtrace);
+        }
+
+        KernelException restore() {
+            return new KernelException(function, kind, text, backtrace);
+        }
+    }
+
     private final String kind;
     private final String text;
     private final String backtrace;

@@ -1,5 +1,6 @@
 package org.backplane.module;
 
+import org.backplane.runtime.ShareableMemory;
 import static java.util.Objects.requireNonNull;
 
 import java.lang.foreign.Arena;
@@ -47,6 +48,26 @@ public final class Tensor implements AutoCloseable {
         void close();
     }
 
+    /** How a tensor crosses to a worker and back: as the bytes that its elements span. */
+    record WireForm(MemorySegment data, TensorLayout layout) {
+        static WireForm of(Tensor tensor) {
+            if (!tensor.device.isHost()) {
+                throw new IllegalArgumentException(tensor + " is in a device's memory, which only its own process can"
+                        + " use: copy it to the host, or take the module out of backplane.isolate");
+            }
+            TensorLayout layout = tensor.layout;
+            return new WireForm(
+                    tensor.data().asSlice(tensor.byteOffset - layout.bytesBefore(), layout.byteSize()), layout);
+        }
+
+        Tensor restore() {
+            MemorySegment writable = data.isReadOnly()
+                    ? Arena.ofAuto().allocate(data.byteSize(), ALIGNMENT).copyFrom(data)
+                    : data;
+            return Tensor.of(writable, layout.bytesBefore(), layout);
+        }
+    }
+
     /** What code from TVM's compiler expects. */
     private static final long ALIGNMENT = 64;
 
@@ -90,7 +111,7 @@ public final class Tensor implements AutoCloseable {
     /** Returns a tensor of zeros on the CPU, aligned to 64 bytes, whose memory the garbage collector frees. */
     public static Tensor allocate(DataType type, long... shape) {
         TensorLayout layout = TensorLayout.contiguous(type, Shape.of(shape));
-        return of(Arena.ofAuto().allocate(layout.byteSize(), ALIGNMENT), 0, layout);
+        return of(ShareableMemory.allocate(layout.byteSize(), ALIGNMENT), 0, layout);
     }
 
     /**
@@ -104,7 +125,7 @@ public final class Tensor implements AutoCloseable {
                     "cannot allocate " + descriptor + " here: use Device.allocate and a TensorView");
         }
         TensorLayout layout = TensorLayout.of(descriptor);
-        return of(Arena.ofAuto().allocate(layout.byteSize(), ALIGNMENT), layout.bytesBefore(), layout);
+        return of(ShareableMemory.allocate(layout.byteSize(), ALIGNMENT), layout.bytesBefore(), layout);
     }
 
     /** Returns a copy of some values, as {@link #allocate} would hold them. With no shape it has one axis. */

@@ -40,8 +40,9 @@ final class Imports {
      * Counts one arrival of an object, and returns its stand-in.
      *
      * @param ownerId the live object that owns it in the other process, or 0
+     * @param given whether it is this process's to close, as a result is and a callback's argument is not
      */
-    synchronized Object get(long id, List<Class<?>> interfaces, long ownerId, Scope scope) {
+    synchronized Object get(long id, List<Class<?>> interfaces, long ownerId, boolean given, Scope scope) {
         Import known = byId.get(id);
         Object standIn = known == null ? null : known.standIn.get();
         if (known != null && standIn != null) {
@@ -57,7 +58,7 @@ final class Imports {
         Optional<Owner> owner = Optional.ofNullable(byId.get(ownerId))
                 .<Owner>map(each -> each.handle)
                 .or(scope::owner);
-        if (owner.isPresent() && standIn instanceof AutoCloseable proxy) {
+        if (given && owner.isPresent() && standIn instanceof AutoCloseable proxy) {
             if (interfaces.getFirst().isAnnotationPresent(LiveObject.class)) {
                 remote.liveUntilClosed(release::clean);
                 standIn = own(owner.get(), interfaces.getFirst().asSubclass(AutoCloseable.class), proxy, entry);

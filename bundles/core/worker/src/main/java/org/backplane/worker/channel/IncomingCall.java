@@ -54,7 +54,7 @@ final class IncomingCall {
     /** Returns false if an argument is refused here, which is then the call's outcome. */
     private boolean readArguments(Input in) {
         try {
-            MessageReader reader = new MessageReader(peer, target.scope, peer.mappings(), in);
+            MessageReader reader = MessageReader.ofCall(peer, target.scope, in);
             segments = reader.segments();
             Class<?>[] types = method.getParameterTypes();
             for (int i = 0; i < types.length; i++) {

@@ -13,10 +13,20 @@ import org.backplane.worker.wire.ValueReader;
 final class MessageReader extends ValueReader {
     private final Peer peer;
     private final Scope scope;
+    private final boolean isAnswer;
     private final ReceivedSegments segments;
 
-    MessageReader(Peer peer, Scope scope, Mappings mappings, Input in) {
+    static MessageReader ofCall(Peer peer, Scope scope, Input in) {
+        return new MessageReader(peer, scope, false, peer.mappings(), in);
+    }
+
+    static MessageReader ofAnswer(RemoteObject from, Input in) {
+        return new MessageReader(from.peer, from.scope, true, from.mappings(), in);
+    }
+
+    private MessageReader(Peer peer, Scope scope, boolean isAnswer, Mappings mappings, Input in) {
         super(peer.schema(), in);
+        this.isAnswer = isAnswer;
         this.peer = peer;
         this.scope = scope;
         this.segments = in.getBoolean() ? new ReceivedSegments(in, mappings) : ReceivedSegments.NONE;
@@ -50,7 +60,7 @@ final class MessageReader extends ValueReader {
             MalformedMessageException.check(schema.isInterface(interfaces.getLast()), "an object has a class's type");
         }
         MalformedMessageException.check(id > 0, "an object has an impossible id");
-        return peer.imports().get(id, interfaces, ownerId, scope);
+        return peer.imports().get(id, interfaces, ownerId, isAnswer, scope);
     }
 
     private Object ownObjectFor(Class<?> contract) {

@@ -132,7 +132,7 @@ final class OutgoingCall implements Connection.Patience {
     private Outcome read(Message answer, MessageWriter request, @Nullable Object[] arguments) {
         try {
             request.takeChanges(answer.body());
-            MessageReader reader = new MessageReader(peer, target.scope, target.mappings(), answer.body());
+            MessageReader reader = MessageReader.ofAnswer(target, answer.body());
             boolean thrown = answer.has(Message.THROWN);
             Object value =
                     reader.read(thrown ? Throwable.class : operation.method().getReturnType());

@@ -105,11 +105,11 @@ class CorruptWorkerTest {
     }
 
     private Object read(byte[] message) {
-        return new MessageReader(peer, SCOPE, peer.mappings(), new Input(ByteBuffer.wrap(message))).read(Object.class);
+        return MessageReader.ofAnswer(peer.root(-1, SCOPE), new Input(ByteBuffer.wrap(message))).read(Object.class);
     }
 
     @ParameterizedTest
-    @ValueSource(ints = {-1, 0, 7, Integer.MAX_VALUE})
+    @ValueSource(ints = {-1, 0, 3, Integer.MAX_VALUE})
     void anImpossibleAnswerEndsTheWorker(int length) throws Exception {
         try (PrivateSocket socket = PrivateSocket.listen(folder)) {
             peer.reach(socket.descriptor());

@@ -1,5 +1,9 @@
 package org.backplane.nvidia.dnn;
 
+import static java.util.Objects.requireNonNull;
+import java.util.HashMap;
+import java.util.Map;
+
 /**
  * The types of an attribute's values, named as in C without {@code CUDNN_TYPE_}. The values of C enums other than the
  * data type are their numbers in {@code cudnn_graph.h}.
@@ -7,6 +11,8 @@ package org.backplane.nvidia.dnn;
  * @param <T> the Java type of a value
  */
 public final class ValueType<T> {
+    private static final Map<Integer, ValueType<?>> BY_NUMBER = new HashMap<>();
+
     public static final ValueType<CudnnHandle> HANDLE = new ValueType<>(0, CudnnHandle.class);
     public static final ValueType<DataType> DATA_TYPE = new ValueType<>(1, DataType.class);
     public static final ValueType<Boolean> BOOLEAN = new ValueType<>(2, Boolean.class);
@@ -44,6 +50,18 @@ public final class ValueType<T> {
     private ValueType(int number, Class<T> javaType) {
         this.number = number;
         this.javaType = javaType;
+        BY_NUMBER.put(number, this);
+    }
+
+    /** How it crosses to a worker, where it is the same constant. */
+    record WireForm(int number) {
+        static WireForm of(ValueType<?> type) {
+            return new WireForm(type.number);
+        }
+
+        ValueType<?> restore() {
+            return requireNonNull(BY_NUMBER.get(number));
+        }
     }
 
     /** Returns its {@code cudnnBackendAttributeType_t}. */

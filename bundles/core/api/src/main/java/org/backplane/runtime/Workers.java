@@ -46,11 +46,18 @@ public interface Workers {
         void close();
     }
 
+    /** What {@link #watch} has begun. */
+    @ProviderType
+    interface Watch extends AutoCloseable {
+        @Override
+        void close();
+    }
+
     /** Returns whether {@code backplane.isolate} has a name, such as {@code nvrtc} or {@code module:ranker}. */
     boolean isolates(String name);
 
     /** Has an action run on a thread of its own after each change of that setting, and after each swap of a backend. */
-    AutoCloseable watch(Runnable action);
+    Watch watch(Runnable action);
 
     /**
      * Starts a worker with the classes of the factory's bundle.

@@ -1,5 +1,7 @@
 package org.backplane.module.tvmffi;
 
+import org.backplane.module.tvmffi.registry.ModulePlacement;
+import org.backplane.runtime.Workers;
 import static java.util.Objects.requireNonNull;
 
 import java.lang.foreign.MemorySegment;
@@ -35,10 +37,12 @@ final class ModuleService implements Modules {
     private final ModuleEnvironment environment;
     private final ModuleTable table;
     private final KernelBundles bundles;
+    private final Workers.Watch watch;
 
-    ModuleService(ModuleEnvironment environment) {
+    ModuleService(ModuleEnvironment environment, Workers workers) {
         this.environment = environment;
-        this.table = new ModuleTable(environment);
+        this.table = new ModuleTable(environment, new ModulePlacement(workers));
+        this.watch = workers.watch(table::moveMisplaced);
         this.bundles = new KernelBundles(environment, table);
     }
 
@@ -47,6 +51,7 @@ final class ModuleService implements Modules {
     }
 
     void close() {
+        watch.close();
         bundles.close();
         table.close();
     }
@@ -92,14 +97,12 @@ final class ModuleService implements Modules {
 
     @Override
     public KernelModule open(Path library) {
-        Path file = library.toAbsolutePath();
-        return table.anonymous(ModuleGeneration.of(
-                table.symbols(), "", file.toString(), () -> environment.copies().of(file)));
+        return table.open(library.toAbsolutePath());
     }
 
     @Override
     public KernelModule parse(byte[] libraryBin) {
-        return table.anonymous(ModuleGeneration.of(table.symbols(), libraryBin));
+        return table.parse(libraryBin);
     }
 
     private Globals globals() {

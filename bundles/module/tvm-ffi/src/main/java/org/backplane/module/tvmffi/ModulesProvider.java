@@ -1,5 +1,8 @@
 package org.backplane.module.tvmffi;
 
+import org.backplane.module.tvmffi.registry.ModulePlacement;
+import org.backplane.module.tvmffi.environment.BundleServices;
+import java.util.Optional;
 import static java.util.Objects.requireNonNull;
 
 import java.util.concurrent.atomic.AtomicReference;
@@ -70,8 +73,15 @@ public final class ModulesProvider implements BackendProvider {
         settings.set(ModuleSettings.read(context));
         if (service == null) {
             CoreContext core = (CoreContext) context;
-            service = new ModuleService(new ModuleEnvironment(
-                    bundle, loader, core.copies(), core.drainLimit(), () -> requireNonNull(settings.get())));
+            BundleServices services = new BundleServices(bundle);
+            ModuleEnvironment environment = new ModuleEnvironment(
+                    Optional.of(services),
+                    name -> services.awaitBackend(name).map(ModulePlacement::seenFromThisProcess),
+                    loader,
+                    core.copies(),
+                    core.drainLimit(),
+                    () -> requireNonNull(settings.get()));
+            service = new ModuleService(environment, core.workers());
             service.recordWith(statistics);
         }
         ModuleService shared = service;

@@ -5,6 +5,7 @@ import java.time.Duration;
 import java.util.Collections;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.backplane.api.BackendResolver;
 import org.backplane.api.BackendStatus;
@@ -18,52 +19,34 @@ import org.osgi.framework.ServiceReference;
 import org.osgi.util.tracker.ServiceTracker;
 
 /**
- * What modules get from the container.
+ * What modules get from the container, or from the worker that they are in.
  *
+ * @param services empty in a worker
+ * @param backends waits for the outcome of a backend, if there is one
  * @param latestSettings those of the backend's latest load
  */
 public record ModuleEnvironment(
-        BundleContext context,
+        Optional<BundleServices> services,
+        Function<String, Optional<BackendStatus>> backends,
         NativeLoader loader,
         LibraryCopies copies,
         Supplier<Duration> drainLimit,
         Supplier<ModuleSettings> latestSettings) {
-    private static final Duration RESOLVER_START = Duration.ofSeconds(30);
-
     public ModuleSettings settings() {
         return latestSettings.get();
     }
 
-    /** Waits for the outcome of a backend, if there is one. The resolver starts backends before it is a service. */
+    public BundleContext context() {
+        return services.orElseThrow().context();
+    }
+
     public Optional<BackendStatus> awaitBackend(String name) {
-        ServiceTracker<BackendResolver, BackendResolver> tracker =
-                new ServiceTracker<>(context, BackendResolver.class, null);
-        tracker.open();
-        try {
-            return Optional.ofNullable(tracker.waitForService(RESOLVER_START.toMillis()))
-                    .filter(resolver -> resolver.backends().stream()
-                            .anyMatch(each -> each.name().equals(name)))
-                    .map(resolver -> resolver.awaitBackend(name));
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
-            throw new BackplaneException("interrupted while waiting for the backend " + name, e);
-        } finally {
-            tracker.close();
-        }
+        return backends.apply(name);
     }
 
     /** Uses the best-ranked service of a type. */
     public <S> void withService(Class<S> type, Consumer<S> action) {
-        ServiceReference<S> reference = context.getServiceReference(type);
-        S service = reference == null ? null : context.getService(reference);
-        if (service == null) {
-            throw new BackplaneException("no service " + type.getName() + " is registered: start its bundle");
-        }
-        try {
-            action.accept(service);
-        } finally {
-            context.ungetService(reference);
-        }
+        services.orElseThrow().withService(type, action);
     }
 
     /** Returns the file of a library that the process has loaded under a soname. */
@@ -75,14 +58,8 @@ public record ModuleEnvironment(
         });
     }
 
-    /** Returns the best-ranked loader of a kind. Kinds come from files, so they are compared and never put in a filter. */
+    /** Returns the best-ranked loader of a kind. */
     public Optional<ServiceReference<ModuleLoader>> loaderOf(String kind) {
-        try {
-            return context.getServiceReferences(ModuleLoader.class, null).stream()
-                    .filter(reference -> kind.equals(reference.getProperty(ModuleLoader.KIND)))
-                    .min(Collections.reverseOrder());
-        } catch (InvalidSyntaxException noFilterWasGiven) {
-            throw new IllegalStateException(noFilterWasGiven);
-        }
+        return services.isEmpty() ? Optional.empty() : services.get().loaderOf(kind);
     }
 }

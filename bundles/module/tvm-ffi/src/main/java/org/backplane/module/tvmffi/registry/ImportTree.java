@@ -42,7 +42,7 @@ import org.osgi.framework.BundleContext;
 import org.osgi.framework.ServiceReference;
 
 /** The modules of one generation, and who imports whom. It is filled once, and is thread-safe from then on. */
-final class ImportTree {
+final class ImportTree implements ModuleCode {
     private static final String LOADER_PREFIX = "ffi.Module.load_from_bytes.";
 
     private final ObjectOwner owner;
@@ -147,8 +147,8 @@ final class ImportTree {
         return new Model(owner, results, root.share(TvmRuntime.MODEL_KIND, false), device);
     }
 
-    /** Returns where it runs, if it is a model. */
-    Optional<TensorDevice> device() {
+    @Override
+    public Optional<TensorDevice> device() {
         return Optional.ofNullable(model).map(Model::device);
     }
 
@@ -242,7 +242,8 @@ final class ImportTree {
                 .orElse(0L);
     }
 
-    List<ModulePart> describe() {
+    @Override
+    public List<ModulePart> describe() {
         return IntStream.range(0, parts.size())
                 .mapToObj(i -> new ModulePart(
                         i,
@@ -253,7 +254,8 @@ final class ImportTree {
                 .toList();
     }
 
-    Optional<CallTarget> find(String name, boolean queryImports) {
+    @Override
+    public Optional<CallTarget> find(String name, boolean queryImports) {
         if (Abi.isReserved(name)) {
             throw new IllegalArgumentException(
                     "'" + name + "' is reserved by the TVM-FFI ABI, and is not a function to call");
@@ -297,7 +299,8 @@ final class ImportTree {
         }
     }
 
-    void close() {
+    @Override
+    public void close() {
         symbols.closeContext(context);
         globals.values().stream().filter(function -> function != 0).forEach(ReferenceCounts::release);
         if (delegate != null) {

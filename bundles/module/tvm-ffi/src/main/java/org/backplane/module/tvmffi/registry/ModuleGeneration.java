@@ -1,5 +1,9 @@
 package org.backplane.module.tvmffi.registry;
 
+import static java.util.Objects.requireNonNull;
+import org.backplane.runtime.Workers;
+import java.nio.file.Path;
+import java.util.Optional;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
 import java.util.function.BooleanSupplier;
@@ -23,11 +27,17 @@ import org.jspecify.annotations.Nullable;
 
 /** One load of a module: its library and its import tree. It is thread-safe. */
 public final class ModuleGeneration implements Swap.Generation {
+    static final String BYTES = "the given bytes";
+
     private final String source;
     private final GenerationLifecycle lifecycle;
     private final ObjectOwner owner;
     private final ImportTree tree;
 
+    /** The tree, unless the library is in a worker. */
+    private volatile ModuleCode code;
+
+    private volatile @Nullable LibraryCopy copy;
     private volatile @Nullable KernelLibrary library;
 
     private List<ModulePart> parts = List.of();
@@ -52,6 +62,11 @@ public final class ModuleGeneration implements Swap.Generation {
                 });
         this.owner = new ObjectOwner(engine, lifecycle.root(), ObjectOwner.Kind.LIBRARY);
         this.tree = new ImportTree(owner, symbols, name, source);
+        this.code = tree;
+    }
+
+    private static String subjectOf(String name, String source) {
+        return name.isEmpty() ? "the module from " + source : "the module " + name;
     }
 
     /** Loads a library. The name is empty for a module that has none. */
@@ -61,11 +76,10 @@ public final class ModuleGeneration implements Swap.Generation {
         // A copy is inspected as it is made, and what it needs must be loaded by then if it ever will be.
         engine.findRuntime();
         LibraryCopy copy = copier.get();
-        String subject = name.isEmpty() ? "the module from " + source : "the module " + name;
         ModuleGeneration generation;
         KernelLibrary library;
         try {
-            generation = new ModuleGeneration(symbols, name, subject, source);
+            generation = new ModuleGeneration(symbols, name, subjectOf(name, source), source);
             library = generation.open(copy);
         } catch (RuntimeException | Error e) {
             copy.close();
@@ -75,7 +89,7 @@ public final class ModuleGeneration implements Swap.Generation {
             if (!library.staysLoaded()) {
                 library.code().values().stream()
                         .findAny()
-                        .ifPresent(code -> engine.deleterOwners.add(code, generation.owner));
+                        .ifPresent(address -> engine.deleterOwners.add(address, generation.owner));
             }
             generation.tree.load(library);
             generation.classes = library.classNames().stream()
@@ -86,13 +100,41 @@ public final class ModuleGeneration implements Swap.Generation {
     }
 
     public static ModuleGeneration of(ContextSymbols symbols, byte[] libraryBin) {
-        ModuleGeneration generation = new ModuleGeneration(symbols, "", "a parsed module", "the given bytes");
+        ModuleGeneration generation = new ModuleGeneration(symbols, "", "a parsed module", BYTES);
         return generation.fill(() -> generation.tree.load(MemorySegment.ofArray(libraryBin)));
     }
 
-    private KernelLibrary open(LibraryCopy copy) {
+    /** Loads a library in a worker, or with no copy a {@code library_bin}. It takes the copy over. */
+    static ModuleGeneration inWorker(
+            ContextSymbols symbols,
+            Workers workers,
+            String name,
+            String source,
+            Optional<LibraryCopy> copy,
+            byte[] libraryBin) {
+        ModuleGeneration generation = new ModuleGeneration(symbols, name, subjectOf(name, source), source);
+        generation.copy = copy.orElse(null);
+        RemoteModule.Request request = new RemoteModule.Request(
+                name, source, copy.map(LibraryCopy::path), libraryBin, symbols.engine().environment.settings());
+        return generation.fill(() -> {
+            IsolatedCode isolated = new IsolatedCode(
+                    generation.owner,
+                    workers.start(
+                            "module:" + (name.isEmpty() ? source : name),
+                            RemoteModule.class,
+                            ModuleInWorker.class,
+                            request,
+                            RemoteModule.VALUES,
+                            generation.lifecycle));
+            generation.code = isolated;
+            generation.classes = isolated.classes();
+        });
+    }
+
+    private KernelLibrary open(LibraryCopy made) {
         try {
-            KernelLibrary opened = new KernelLibrary(owner.engine(), copy, source);
+            KernelLibrary opened = new KernelLibrary(owner.engine(), made, source);
+            copy = made;
             library = opened;
             return opened;
         } catch (RuntimeException | Error e) {
@@ -104,9 +146,9 @@ public final class ModuleGeneration implements Swap.Generation {
     private ModuleGeneration fill(Runnable load) {
         try {
             load.run();
-            parts = tree.describe();
+            parts = code.describe();
             functions = parts.getFirst().functions().stream()
-                    .map(name -> tree.find(name, false).orElseThrow().info())
+                    .map(name -> code.find(name, false).orElseThrow().info())
                     .toList();
             return this;
         } catch (RuntimeException | Error e) {
@@ -136,8 +178,13 @@ public final class ModuleGeneration implements Swap.Generation {
     }
 
     /** Use it only while this generation is held. */
-    ImportTree tree() {
-        return tree;
+    ModuleCode code() {
+        return code;
+    }
+
+    /** Returns its private copy, which lasts while this generation is held. */
+    Path file() {
+        return requireNonNull(copy, "a module that has a name has a file").path();
     }
 
     List<ModulePart> parts() {
@@ -154,6 +201,9 @@ public final class ModuleGeneration implements Swap.Generation {
 
     List<Finding> warnings() {
         KernelLibrary loaded = library;
+        if (code instanceof IsolatedCode isolated) {
+            return isolated.findings();
+        }
         return loaded == null ? List.of() : loaded.warnings();
     }
 
@@ -173,10 +223,12 @@ public final class ModuleGeneration implements Swap.Generation {
             owner.engine().deleterOwners.remove(owner);
             // Code that stays may still use what it has looked up.
             if (loaded == null || !loaded.staysLoaded()) {
-                tree.close();
+                code.close();
             }
             if (loaded != null) {
                 loaded.close();
+            } else if (copy != null) {
+                copy.close();
             }
         } finally {
             mapped = loaded != null && loaded.isMapped();

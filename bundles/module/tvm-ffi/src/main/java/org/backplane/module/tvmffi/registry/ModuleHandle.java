@@ -62,7 +62,7 @@ public abstract sealed class ModuleHandle implements KernelModule {
         @Override
         Optional<FunctionLink> link(String name, boolean queryImports) {
             return withGeneration(generation ->
-                    generation.tree().find(name, queryImports).map(target -> PinnedLink.of(target, () -> () -> {})));
+                    generation.code().find(name, queryImports).map(target -> PinnedLink.of(target, () -> () -> {})));
         }
 
         @Override

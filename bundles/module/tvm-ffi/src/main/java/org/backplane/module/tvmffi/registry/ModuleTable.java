@@ -1,5 +1,7 @@
 package org.backplane.module.tvmffi.registry;
 
+import org.backplane.runtime.Log;
+import org.backplane.spi.Hold;
 import static java.util.Objects.requireNonNull;
 
 import java.nio.file.Path;
@@ -49,13 +51,15 @@ public final class ModuleTable {
     private record Entry(NamedModule module, CompletableFuture<ServiceRegistration<KernelModule>> service) {}
 
     private final ModuleEnvironment environment;
+    private final ModulePlacement placement;
     private final Map<String, Entry> named = new ConcurrentSkipListMap<>();
     private final Set<ModuleGeneration> generations = ConcurrentHashMap.newKeySet();
     private @Nullable ContextSymbols symbols;
     private @Nullable CallStatistics statistics;
     private boolean closed;
 
-    public ModuleTable(ModuleEnvironment environment) {
+    public ModuleTable(ModuleEnvironment environment, ModulePlacement placement) {
+        this.placement = placement;
         this.environment = environment;
     }
 
@@ -94,12 +98,40 @@ public final class ModuleTable {
     public ModuleStatus load(String name, String source, Optional<Path> path, Supplier<LibraryCopy> copy) {
         checkName(name);
         try {
-            ModuleSwap swap = new ModuleSwap(name, source, path, copy);
+            ModuleSwap swap = new ModuleSwap(name, source, path, copy, null);
             swap.run();
-            return requireNonNull(swap.entry).module().status();
+            NamedModule module = requireNonNull(swap.entry).module();
+            move(module); // The setting may have changed during the load.
+            return module.status();
         } catch (BackendUnavailableException e) {
             find(name).ifPresent(module -> module.refused(e.findings()));
             throw e;
+        }
+    }
+
+    /** Swaps each module that is not where {@code backplane.isolate} wants it to the same library in the right place. */
+    public void moveMisplaced() {
+        named.values().forEach(entry -> move(entry.module()));
+    }
+
+    private void move(NamedModule module) {
+        ModuleGeneration old = module.serving().orElse(null);
+        if (old == null || !placement.isMisplaced(module.name(), old)) {
+            return;
+        }
+        Supplier<LibraryCopy> copy = () -> {
+            try (Hold<?> _ = old.lifecycle().root().hold()) {
+                return environment.copies().of(old.file());
+            }
+        };
+        try {
+            new ModuleSwap(module.name(), old.source(), module.path(), copy, old).run();
+        } catch (BackendUnavailableException e) {
+            module.refused(e.findings());
+            Log.warn(new BackendUnavailableException("the module " + module.name() + " stays where it is", e.findings())
+                    .getMessage());
+        } catch (BackendRetiredException | IllegalStateException _) {
+            // The module was swapped or unloaded meanwhile.
         }
     }
 
@@ -109,9 +141,13 @@ public final class ModuleTable {
         private final String source;
         private final Optional<Path> path;
         private final Supplier<LibraryCopy> copy;
+        private final @Nullable ModuleGeneration moved;
         private @Nullable Entry entry;
 
-        ModuleSwap(String name, String source, Optional<Path> path, Supplier<LibraryCopy> copy) {
+        /** With {@code moved}, the swap replaces that generation or none. */
+        ModuleSwap(
+                String name, String source, Optional<Path> path, Supplier<LibraryCopy> copy, @Nullable ModuleGeneration moved) {
+            this.moved = moved;
             this.name = name;
             this.source = source;
             this.path = path;
@@ -120,7 +156,7 @@ public final class ModuleTable {
 
         @Override
         public ModuleGeneration load() {
-            return track(ModuleGeneration.of(symbols(), name, source, copy));
+            return track(placement.load(symbols(), name, source, copy));
         }
 
         @Override
@@ -128,6 +164,9 @@ public final class ModuleTable {
             synchronized (ModuleTable.this) {
                 requireOpen();
                 entry = named.get(name);
+                if (moved != null && !find(name).flatMap(NamedModule::serving).equals(Optional.of(moved))) {
+                    throw new BackendRetiredException("the module " + name + " has changed while it was moved");
+                }
                 if (entry != null) {
                     return Optional.of(entry.module().switchTo(path, next));
                 }
@@ -161,8 +200,17 @@ public final class ModuleTable {
         }
     }
 
+    /** Loads a library with no name. */
+    public KernelModule open(Path file) {
+        return anonymous(placement.load(symbols(), "", file.toString(), () -> environment.copies().of(file)));
+    }
+
+    public KernelModule parse(byte[] libraryBin) {
+        return anonymous(placement.parse(symbols(), libraryBin));
+    }
+
     /** Returns the only handle of a module that has no name. */
-    public KernelModule anonymous(ModuleGeneration generation) {
+    private KernelModule anonymous(ModuleGeneration generation) {
         try {
             return new ModuleHandle.Pinned(track(generation));
         } finally {

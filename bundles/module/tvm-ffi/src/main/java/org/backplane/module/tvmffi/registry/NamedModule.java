@@ -70,7 +70,7 @@ public final class NamedModule {
     }
 
     Optional<FunctionLink> follow(String function, boolean queryImports) {
-        return withServing(serving -> serving.tree()
+        return withServing(serving -> serving.code()
                 .find(function, queryImports)
                 .map(target -> routes.computeIfAbsent(
                                 new Key(function, queryImports), _ -> new FunctionRoute(this, serving, target))
@@ -91,7 +91,7 @@ public final class NamedModule {
         Map<FunctionRoute, CallTarget> targets = new HashMap<>();
         List<Finding> faults = new ArrayList<>();
         routes.forEach((key, route) -> {
-            Optional<CallTarget> target = next.tree().find(key.function(), key.queryImports());
+            Optional<CallTarget> target = next.code().find(key.function(), key.queryImports());
             route.objection(target, next.source())
                     .ifPresentOrElse(faults::add, () -> targets.put(route, target.orElseThrow()));
         });
@@ -106,6 +106,15 @@ public final class NamedModule {
         refusal = List.of();
         old.lifecycle().markDraining();
         return old;
+    }
+
+    /** Returns the generation that serves, unless the name has ended. It is not held. */
+    synchronized Optional<ModuleGeneration> serving() {
+        return retirement == null ? Optional.of(latest) : Optional.empty();
+    }
+
+    Optional<Path> path() {
+        return history.latestPath();
     }
 
     synchronized void refused(List<Finding> findings) {
@@ -130,6 +139,6 @@ public final class NamedModule {
                 Stream.concat(latest.warnings().stream(), refusal.stream()).toList(),
                 history.statuses(),
                 latest.classes(),
-                latest.tree().device());
+                latest.code().device());
     }
 }

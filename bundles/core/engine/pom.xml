@@ -18,5 +18,10 @@
       <artifactId>backplane-api</artifactId>
       <version>${project.version}</version>
     </dependency>
+    <dependency>
+      <groupId>org.backplane</groupId>
+      <artifactId>backplane-worker</artifactId>
+      <version>${project.version}</version>
+    </dependency>
   </dependencies>
 </project>

@@ -47,7 +47,7 @@
         <configuration>
           <bnd>
             Import-Package: !org.jspecify.*, jdk.jfr;resolution:=optional, *
-            -conditionalpackage: org.backplane.engine.*, org.backplane.linux.*, org.objectweb.asm
+            -conditionalpackage: org.backplane.engine.*, org.backplane.linux.*, org.backplane.worker.*, org.objectweb.asm
           </bnd>
         </configuration>
       </plugin>

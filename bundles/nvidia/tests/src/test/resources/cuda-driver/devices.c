@@ -26,6 +26,7 @@ int lock(void) { return pthread_mutex_lock(&big_lock); }
 void unlock(int *unused) { pthread_mutex_unlock(&big_lock); }
 
 CUresult injected(const char *function) {
+    if (failing[0] == '*') return failure;
     if (strcmp(failing, function) != 0) return CUDA_SUCCESS;
     failing[0] = 0;
     return failure;
@@ -87,7 +88,8 @@ bool is_reachable(const void *address, size_t bytes, CUcontext from) {
            (memory->pooled ? owner->pool_admits[from->device] : from->reaches[owner->device]);
 }
 
-/* Makes the next call of a function, by its exact symbol, return this status. */
+/* Makes the next call of a function, by its exact symbol, return this status. With "*" all calls do from now on,
+   as after a kernel's fault. */
 void standin_fail(const char *function, int status) {
     lock();
     snprintf(failing, sizeof failing, "%s", function);
@@ -295,6 +297,26 @@ CUresult cuMemHostAlloc(void **address, size_t bytes, unsigned flags) {
 CUresult cuMemFree(CUdeviceptr address) {
     ENTER_CONTEXT();
     return release(MEMORY, (void *)address);
+}
+
+CUresult cuMemHostRegister(void *address, size_t bytes, unsigned flags) {
+    ENTER_CONTEXT();
+    REQUIRE(flags == CU_MEMHOSTREGISTER_PORTABLE && address && bytes > 0, CUDA_ERROR_INVALID_VALUE);
+    REQUIRE(is_pageable(address), CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED);
+    struct allocation *memory = make(PINNED, sizeof *memory);
+    memory->start = address;
+    memory->bytes = bytes;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuMemHostUnregister(void *address) {
+    ENTER_CONTEXT();
+    struct allocation *memory = allocation_at(address);
+    REQUIRE(memory && memory->start == address && is_live(memory, PINNED), CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED);
+    memory->start = NULL; /* It is the caller's to free. */
+    memory->bytes = 0;
+    bury(memory);
+    return CUDA_SUCCESS;
 }
 
 CUresult cuMemFreeHost(void *address) {

@@ -44,7 +44,6 @@ public final class WorkerBench {
 
     public static void main(String[] arguments) throws Throwable {
         Map<String, String> settings = Map.of(
-                "backplane.library.path", requireNonNull(System.getenv("PYTHONPATH")),
                 "backplane.isolate", "module:isolated");
         try (Container container = new Container(Adders.RUN.resolve("worker-framework"), settings, Modules.class)) {
             container.built("backplane-module-api");

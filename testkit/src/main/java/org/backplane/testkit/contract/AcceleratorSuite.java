@@ -1,5 +1,6 @@
 package org.backplane.testkit.contract;
 
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -38,6 +39,16 @@ public abstract class AcceleratorSuite {
 
     /** Stops a stream at this point of its work, until the result is closed. */
     protected abstract AutoCloseable stall(Stream stream) throws Exception;
+
+    /** Returns whether the backend is in a worker. The tests of unsafe methods are then left out. */
+    protected boolean isIsolated() {
+        return false;
+    }
+
+    /** Returns the class that a thread is in while it waits for a stream. */
+    private String waitingClass() {
+        return isIsolated() ? "Connection" : "StreamSynchronizer";
+    }
 
     private Device device() {
         return accelerator().device(0);
@@ -188,8 +199,8 @@ public abstract class AcceleratorSuite {
             try (var _ = stall(stream)) {
                 stream.copy(source.slice(0, 4096), target);
                 stream.keepUntilDone(foreignUse);
-                closing.add(Background.run(source::close).inside("StreamSynchronizer"));
-                closing.add(Background.run(foreignUse::close).inside("StreamSynchronizer"));
+                closing.add(Background.run(source::close).inside(waitingClass()));
+                closing.add(Background.run(foreignUse::close).inside(waitingClass()));
 
                 assertThatThrownBy(() -> stream.fill(source, (byte) 0)).hasMessageContaining("closed");
             }
@@ -203,6 +214,7 @@ public abstract class AcceleratorSuite {
 
     @Test
     protected void aSynchronizedStreamsLaterWorkDelaysNoRelease() throws Exception {
+        assumeFalse(isIsolated());
         try (Stream stream = device().newStream();
                 Buffer memory = device().allocate(4)) {
             // Adopted, since a vendor's own free may wait for the whole device.
@@ -218,6 +230,7 @@ public abstract class AcceleratorSuite {
 
     @Test
     protected void aFinishedCopyOfASegmentDelaysNoRelease() throws Exception {
+        assumeFalse(isIsolated());
         try (Stream stream = device().newStream();
                 Buffer memory = device().allocate(4)) {
             MemorySegment data = MemorySegment.ofArray(new byte[4]);
@@ -250,7 +263,7 @@ public abstract class AcceleratorSuite {
             Background<?> closing;
             try (var _ = stall(stream)) {
                 stream.fill(buffer, (byte) 6);
-                closing = Background.run(stream::close).inside("StreamSynchronizer");
+                closing = Background.run(stream::close).inside(waitingClass());
             }
             closing.result();
 
@@ -305,6 +318,7 @@ public abstract class AcceleratorSuite {
 
     @Test
     protected void adoptedObjectsAreUsedAndNotReleased() {
+        assumeFalse(isIsolated());
         try (Stream stream = device().newStream();
                 Buffer buffer = device().allocate(4)) {
             try (Stream adoptedStream = device().unsafeAdoptStream(stream.unsafeHandle());
@@ -332,7 +346,7 @@ public abstract class AcceleratorSuite {
                 Thread.yield();
                 assertThat(read(stream, buffer)).containsOnly((byte) mine);
                 assertThat(device.call(() -> Thread.currentThread().isVirtual()))
-                        .isFalse();
+                        .isEqualTo(isIsolated() && Thread.currentThread().isVirtual());
             }
         })) {
             load.awaitCalls(200);

@@ -59,11 +59,13 @@ public record Finding(Code code, String message, String fix) implements Serializ
         /** A warning: the library works, and a call could replace a signal handler that the JVM needs. */
         MAY_TAKE_SIGNALS,
         /** {@code backplane.isolate} names something that cannot run in a worker. */
-        CANNOT_ISOLATE;
+        CANNOT_ISOLATE,
+        /** A warning: {@code backplane.isolate} names a backend in Java that needs the framework, so it stays in this JVM. */
+        NOT_ISOLATED;
 
         /** Returns whether a library with this finding is usable all the same. */
         public boolean isWarning() {
-            return this == CANNOT_UNLOAD || this == MAY_TAKE_SIGNALS;
+            return this == CANNOT_UNLOAD || this == MAY_TAKE_SIGNALS || this == NOT_ISOLATED;
         }
     }
 

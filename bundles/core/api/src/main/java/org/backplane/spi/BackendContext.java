@@ -12,7 +12,7 @@ import org.osgi.annotation.versioning.ProviderType;
 /**
  * One generation of a backend, as {@link BackendProvider#open} fills it in.
  *
- * <p>Only {@link #own} may be used after {@code open} has returned; the other methods throw
+ * <p>Only {@link #own} and {@link #replaceWorker} may be used after {@code open} has returned; the other methods throw
  * {@link IllegalStateException} then. Everything made through the context is released when the generation ends, also
  * when {@code open} or the check fails.
  */
@@ -67,6 +67,14 @@ public interface BackendContext extends Owner {
 
     /** Sets the version. The default is the {@link VersionSource} of the main library's binding, else the bundle's. */
     void version(LibraryVersion version);
+
+    /**
+     * Says that the library has failed for the rest of the process, as a device's driver does after a kernel's fault. In
+     * a worker, the running call still answers, and then the worker is replaced. It may be used after {@code open}.
+     *
+     * @return whether this is a worker
+     */
+    boolean replaceWorker(String reason);
 
     /** Adds a feature that callers can require. */
     void feature(String feature);

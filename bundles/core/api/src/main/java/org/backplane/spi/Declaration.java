@@ -21,6 +21,7 @@ public final class Declaration {
     private final List<String> needs;
     private final @Nullable Library library;
     private final Map<String, String> settings;
+    private final @Nullable String companion;
 
     private Declaration(
             String name,
@@ -28,7 +29,9 @@ public final class Declaration {
             int ranking,
             List<String> needs,
             @Nullable Library library,
-            Map<String, String> settings) {
+            Map<String, String> settings,
+            @Nullable String companion) {
+        this.companion = companion;
         this.settings = settings;
         this.name = name;
         this.contracts = contracts;
@@ -49,7 +52,7 @@ public final class Declaration {
                 throw new IllegalArgumentException(contract.getName() + " is not a contract: mark it with @Contract");
             }
         }
-        return new Declaration(checked(name), List.of(contracts), 0, List.of(), null, Map.of());
+        return new Declaration(checked(name), List.of(contracts), 0, List.of(), null, Map.of(), null);
     }
 
     private static String checked(String name) {
@@ -62,7 +65,7 @@ public final class Declaration {
 
     /** Sets the ranking. The higher one is chosen first. */
     public Declaration withRanking(int ranking) {
-        return new Declaration(name, contracts, ranking, needs, library, settings);
+        return new Declaration(name, contracts, ranking, needs, library, settings, companion);
     }
 
     /**
@@ -75,13 +78,20 @@ public final class Declaration {
                 contracts,
                 ranking,
                 Stream.of(backends).map(Declaration::checked).toList(),
-                library,
-                settings);
+                library, settings, companion);
+    }
+
+    /**
+     * Names a backend whose devices or live objects this one takes, although it does not need that one. Where that one is
+     * isolated, this one is too, and shares its worker.
+     */
+    public Declaration withCompanion(String backend) {
+        return new Declaration(name, contracts, ranking, needs, library, settings, checked(backend));
     }
 
     /** Makes the backend native. */
     public Declaration withLibrary(Library library) {
-        return new Declaration(name, contracts, ranking, needs, requireNonNull(library, "library"), settings);
+        return new Declaration(name, contracts, ranking, needs, requireNonNull(library, "library"), settings, companion);
     }
 
     /**
@@ -91,7 +101,7 @@ public final class Declaration {
     public Declaration withSetting(String key, String description) {
         Map<String, String> more = new HashMap<>(settings);
         more.put(key, description);
-        return new Declaration(name, contracts, ranking, needs, library, Map.copyOf(more));
+        return new Declaration(name, contracts, ranking, needs, library, Map.copyOf(more), companion);
     }
 
     public String name() {
@@ -104,6 +114,10 @@ public final class Declaration {
 
     public int ranking() {
         return ranking;
+    }
+
+    public Optional<String> companion() {
+        return Optional.ofNullable(companion);
     }
 
     public List<String> needs() {

@@ -108,6 +108,25 @@ final class BackendManager {
         }
     }
 
+    /**
+     * Gives a worker's backend a new generation, and so a new worker, for a load that must share it and cannot join the
+     * old one. It returns that load on the new generations of its needs, and holds a count on each for the caller.
+     */
+    LoadRequest replaceWorker(String host, LoadRequest load) {
+        loadNow(registry.named(host), Optional.empty());
+        return registry.updateAndGet(() -> {
+            Backend backend = registry.backend(load.provider().name());
+            registry.awaitUntil(() -> backend.needs().stream()
+                    .allMatch(need -> registry.backend(need).load().isEmpty()));
+            LoadRequest next = load.withNeeds(backend.neededGenerations()
+                    .filter(_ -> backend.load().filter(load::isSameAttempt).isPresent())
+                    .orElseThrow(() -> new BackplaneException(host + " has changed meanwhile")));
+            next.needs().forEach(BackendGeneration::retain);
+            backend.continueLoad(next);
+            return next;
+        });
+    }
+
     /** Call this with the registry's lock held. */
     void startDueLoads() {
         registry.declared()

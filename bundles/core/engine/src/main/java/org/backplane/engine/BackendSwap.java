@@ -108,10 +108,11 @@ final class BackendSwap implements Swap<BackendGeneration> {
         }
         knownSettings.opened(backend.name());
         registry.read(backend::registration).ifPresent(BackendRegistration::publish);
+        old.ifPresent(_ -> loader.swapped());
     }
 
     private boolean isCancelled() {
-        return backend.load().filter(request::equals).isEmpty();
+        return backend.load().filter(request::isSameAttempt).isEmpty();
     }
 
     private void recordFailure() {

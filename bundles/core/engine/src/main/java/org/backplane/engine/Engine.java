@@ -1,5 +1,7 @@
 package org.backplane.engine;
 
+import org.backplane.engine.load.LoadRequest;
+import org.backplane.engine.isolation.Isolation;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -29,7 +31,8 @@ import org.jspecify.annotations.Nullable;
 
 /** The {@link BackendResolver}, and the methods through which its container tells it what happens. It is thread-safe. */
 public final class Engine implements BackendResolver {
-    private final BackendRegistry registry = new BackendRegistry();
+    private final BackendRegistry registry;
+    private final Isolation isolation;
     private final KnownSettings knownSettings;
     private final EventDispatcher events;
     private final StartUpWindow startUp;
@@ -50,11 +53,13 @@ public final class Engine implements BackendResolver {
             NativeLoader nativeLoader,
             Settings settings,
             BiConsumer<String, Runnable> threads) {
+        registry = new BackendRegistry(settings::isolates);
+        isolation = new Isolation(registry, system, container, settings, this::replaceWorker);
         knownSettings = new KnownSettings(settings);
         events = new EventDispatcher(container);
         startUp = new StartUpWindow(settings::grace);
         routes = new RouteTable(registry, startUp, settings.preference());
-        loader = new GenerationLoader(system, nativeLoader, container, settings, container::copiesForBackends);
+        loader = new GenerationLoader(system, nativeLoader, container, settings, isolation, container::copiesForBackends);
         manager = new BackendManager(registry, routes, settings, knownSettings, loader, threads);
         reconfiguration = new Reconfiguration(registry, routes, settings, manager);
         updates = new BundleUpdates(registry, settings);
@@ -66,6 +71,10 @@ public final class Engine implements BackendResolver {
             routes.refresh(events);
         });
         knownSettings.checkSoon();
+    }
+
+    private LoadRequest replaceWorker(String host, LoadRequest load) {
+        return manager.replaceWorker(host, load);
     }
 
     // What the container tells it
@@ -117,6 +126,7 @@ public final class Engine implements BackendResolver {
     /** Starts all that follows from a new configuration, and waits for none of it. */
     public void configure(Map<String, String> configuration) {
         reconfiguration.apply(configuration);
+        isolation.changed();
         knownSettings.checkSoon();
     }
 
@@ -135,7 +145,9 @@ public final class Engine implements BackendResolver {
     public boolean finishShutdown() {
         knownSettings.close();
         events.close();
-        return manager.awaitQuiet();
+        boolean quiet = manager.awaitQuiet();
+        isolation.close();
+        return quiet;
     }
 
     // What applications and operators ask of it

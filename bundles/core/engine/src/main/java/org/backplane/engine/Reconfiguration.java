@@ -1,5 +1,6 @@
 package org.backplane.engine;
 
+import static java.util.stream.Collectors.toSet;
 import static java.util.stream.Collectors.joining;
 
 import java.util.Map;
@@ -27,6 +28,7 @@ final class Reconfiguration {
 
     /** Starts all that follows from a new configuration, and waits for none of it. */
     void apply(Map<String, String> configuration) {
+        Set<String> isolated = registry.read(this::isolatedBackends);
         Set<String> changed = settings.configure(configuration);
         registry.update(() -> {
             if (changed.contains(Settings.PREFER)) {
@@ -37,7 +39,20 @@ final class Reconfiguration {
                     .filter(backend -> changed.contains(Settings.libraryKey(backend.name())))
                     .forEach(Backend::forgetChosenFile);
             registry.declared().forEach(backend -> follow(backend, changed));
+            if (changed.contains(Settings.ISOLATE)) {
+                Set<String> now = isolatedBackends();
+                registry.declared()
+                        .filter(backend -> isolated.contains(backend.name()) != now.contains(backend.name()))
+                        .forEach(Backend::reconfigure);
+            }
         });
+    }
+
+    private Set<String> isolatedBackends() {
+        return registry.declared()
+                .filter(backend -> settings.isolates(backend.provider().orElseThrow().declaration()))
+                .map(Backend::name)
+                .collect(toSet());
     }
 
     private void follow(Backend backend, Set<String> changed) {

@@ -10,6 +10,13 @@ import org.backplane.worker.memory.SharedMemory;
 
 /** Gives tensors and pinned buffers the memory that crosses in place. */
 public record MemorySource(boolean isWorker) implements ShareableMemory.Source {
+    /** Has this process's tensors use shared memory from now on, until the result is detached. */
+    public static ShareableMemory.Source attach(boolean isWorker) {
+        MemorySource source = new MemorySource(isWorker);
+        ShareableMemory.attach(source);
+        return source;
+    }
+
     @Override
     public Optional<MemorySegment> tryAllocate(long bytes) {
         return SharedMemory.tryAllocate(bytes);

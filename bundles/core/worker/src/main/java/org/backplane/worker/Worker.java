@@ -229,11 +229,10 @@ public final class Worker implements AutoCloseable {
             lock.unlock();
         }
         // Whoever installs the first program hears of a death in it, and closes this worker.
-        boolean died = !closed.isDone() && !installations.isEmpty();
-        if (died) {
+        if (!closed.isDone() && !installations.isEmpty()) {
             Log.warn(how + "; another starts " + (pause.isZero() ? "now" : "in " + pause.toMillis() + " ms"));
         }
-        environment.ended(session.pid(), died, died ? how : "it was no longer needed");
+        environment.ended(session.pid(), how);
         return pause;
     }
 
@@ -268,9 +267,8 @@ public final class Worker implements AutoCloseable {
     }
 
     /** Returns the id of the process that serves now. */
-    public OptionalLong pid() {
-        Session session = serving;
-        return session != null && session.isAlive() ? OptionalLong.of(session.pid()) : OptionalLong.empty();
+    public Optional<Long> pid() {
+        return Optional.ofNullable(serving).filter(Session::isAlive).map(Session::pid);
     }
 
     /** Returns why it is not healthy: it does not start, or it keeps dying and has answered no call since. */

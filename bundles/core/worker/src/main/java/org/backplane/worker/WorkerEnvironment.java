@@ -17,6 +17,6 @@ public interface WorkerEnvironment {
     /** Hears that a process serves. */
     void started(long pid);
 
-    /** Hears that a process has ended, and how. Without {@code died}, it was no longer needed. */
-    void ended(long pid, boolean died, String how);
+    /** Hears that a process has ended, and how. */
+    void ended(long pid, String how);
 }

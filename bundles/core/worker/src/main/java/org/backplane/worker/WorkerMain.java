@@ -71,7 +71,7 @@ final class WorkerMain implements Protocol.Child, WorkerProgram.Context {
 
     private void run(int parentSocket, int ownSocket) {
         SharedMemory.collectAfter(COLLECT_AFTER);
-        ShareableMemory.attach(new MemorySource(true));
+        MemorySource.attach(true);
         schema.add(Protocol.TYPES);
         parent.reach(parentSocket);
         parent.offer(Protocol.ROOT, this, scope("the worker"));

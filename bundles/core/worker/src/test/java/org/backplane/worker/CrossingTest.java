@@ -85,8 +85,9 @@ class CrossingTest {
 
     @AfterAll
     static void stop() {
-        worker.close();
-        assertThat(worker.deaths).isEmpty();
+        try (SampleWorker used = worker) {
+            assertThat(used.deaths).isEmpty();
+        }
     }
 
     @Test

@@ -83,10 +83,8 @@ final class SampleWorker implements WorkerEnvironment, AutoCloseable {
     }
 
     @Override
-    public void ended(long pid, boolean died, String how) {
-        if (died) {
-            deaths.add(how);
-        }
+    public void ended(long pid, String how) {
+        deaths.add(how);
     }
 
     @Override

@@ -1,5 +1,6 @@
 package org.backplane.nvidia;
 
+import org.backplane.api.AlsoCarries;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.util.Objects.requireNonNull;
 
@@ -21,6 +22,7 @@ import org.jspecify.annotations.Nullable;
  * @param cooperative whether all blocks run at once, so that the grid can synchronize. See
  *     {@link CudaFunction#residentBlocks}.
  */
+@AlsoCarries(TensorMap.class)
 public record KernelLaunch(
         Dim3 grid, Dim3 block, int sharedMemory, List<Object> arguments, Optional<Dim3> cluster, boolean cooperative) {
     /** The most that any device takes, for all parameters together. */

@@ -94,6 +94,10 @@ public final class BackendGeneration implements Swap.Generation {
                 .map(plain -> statistics == null ? plain : recorded.destination(contract, plain, statistics));
     }
 
+    public Optional<GenerationWorker> worker() {
+        return resources.worker();
+    }
+
     public boolean holdsCurrentThread() {
         return gate.holdsCurrentThread();
     }

@@ -1,5 +1,6 @@
 package org.backplane.engine.generation;
 
+import org.backplane.runtime.Workers;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
@@ -41,7 +42,7 @@ import org.backplane.spi.NativeLoader;
 import org.backplane.spi.Owner;
 import org.jspecify.annotations.Nullable;
 
-/** The context that a provider fills in. The same one serves in this JVM and in the probe's. */
+/** The context that a provider fills in. The same one serves in this JVM, in the probe's and in a worker. */
 public final class GenerationBuilder implements BackendContext, CoreContext {
     private final GenerationResources resources;
     private final NativeLoader loader;
@@ -221,6 +222,17 @@ public final class GenerationBuilder implements BackendContext, CoreContext {
     public LibraryCopies copies() {
         running();
         return environment.copies().orElseThrow(() -> new IllegalStateException("the probe makes no copies"));
+    }
+
+    @Override
+    public Workers workers() {
+        return environment.workers().orElseThrow(() -> new IllegalStateException("a child process starts no workers"));
+    }
+
+    @Override
+    public boolean replaceWorker(String reason) {
+        environment.replaceWorker().ifPresent(worker -> worker.accept(reason));
+        return environment.replaceWorker().isPresent();
     }
 
     @Override

@@ -34,6 +34,7 @@ public final class GenerationResources {
 
     private volatile @Nullable NativeLibrary main;
 
+    private volatile @Nullable GenerationWorker worker;
     private volatile boolean unloadable;
 
     public GenerationResources(String backend, OperatingSystem system, Supplier<Duration> drainLimit) {
@@ -66,6 +67,15 @@ public final class GenerationResources {
 
     Gate gate() {
         return lifecycle.gate();
+    }
+
+    /** Notes the worker that has the generation's libraries. */
+    public void runIn(GenerationWorker host) {
+        worker = host;
+    }
+
+    Optional<GenerationWorker> worker() {
+        return Optional.ofNullable(worker);
     }
 
     /** Without this, its libraries stay mapped. */

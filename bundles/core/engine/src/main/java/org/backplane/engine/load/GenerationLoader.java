@@ -1,5 +1,6 @@
 package org.backplane.engine.load;
 
+import org.backplane.runtime.Log;
 import static java.util.stream.Collectors.joining;
 
 import java.io.IOException;
@@ -46,6 +47,7 @@ public final class GenerationLoader {
     private final Probe probe;
     private final LibraryValidator validator;
     private final GenerationOpener opener;
+    private final WorkerOpener workers;
 
     /** The last argument adapts the private copies to the interface that backends know, which names the container's bundles. */
     public GenerationLoader(
@@ -53,14 +55,16 @@ public final class GenerationLoader {
             NativeLoader loader,
             ProbeClassPath classPath,
             Settings settings,
+            WorkerOpener workers,
             Function<PrivateCopies, LibraryCopies> copies) {
+        this.workers = workers;
         this.system = system;
         this.loader = loader;
         this.settings = settings;
         this.cache = new CacheFolder(settings, system);
         this.probe = new Probe(system, classPath, cache, settings::loadTimeout);
-        this.validator = new LibraryValidator(system, loader, probe, cache, settings);
-        this.opener = new GenerationOpener(system, loader, settings, cache, validator, copies);
+        this.validator = new LibraryValidator(system, loader, Optional.of(probe), cache, settings);
+        this.opener = new GenerationOpener(system, loader, settings, cache, validator, workers, copies);
     }
 
     /** Ends the running probes, and refuses new ones. */
@@ -68,14 +72,17 @@ public final class GenerationLoader {
         probe.stop();
     }
 
+    /** Hears that a backend's new generation serves. */
+    public void swapped() {
+        workers.changed();
+    }
+
     /** Makes a generation, or says why not. This never throws. */
     public LoadRequest.Outcome load(LoadRequest load) {
         try {
             Library library = load.provider().declaration().library().orElse(null);
             if (library == null) {
-                return LoadRequest.Outcome.success(
-                        opener.open(load, LibraryValidator.Validated.unchecked(List.of(), List.of()), Optional.empty()),
-                        List.of());
+                return LoadRequest.Outcome.success(openInJava(load), List.of());
             }
             Optional<Path> fallback =
                     settings.fallbackLibrary(load.provider().name()).filter(_ -> load.mayFallBack());
@@ -91,8 +98,21 @@ public final class GenerationLoader {
         }
     }
 
+    private BackendGeneration openInJava(LoadRequest load) {
+        if (workers.isolates(load)) {
+            return opener.openInWorker(load, List.of(), Optional.empty());
+        }
+        List<Finding> warnings = workers.warnings(load);
+        warnings.forEach(warning -> Log.warn(warning.toString()));
+        return opener.open(load, LibraryValidator.Validated.unchecked(List.of(), warnings), Optional.empty());
+    }
+
     private LoadRequest.Outcome load(LoadRequest load, Library library) throws InterruptedException {
         try {
+            if (workers.isolates(load)) {
+                Use open = (validated, copy) -> Optional.of(opener.openInWorker(load, validated.libraries(), copy));
+                return tryCandidates(load, library, LibraryValidator.Depth.NONE, open);
+            }
             Optional<NativeLibrary> resident = resident(load, library);
             if (resident.isPresent()) {
                 String path = CopyOrigin.pathOf(resident.get().path()).toString();
@@ -249,7 +269,7 @@ public final class GenerationLoader {
                                     load.provider().name(),
                                     CopyOrigin.pathOf(loaded.path()),
                                     asked.getFirst().place()),
-                    "set " + Settings.libraryKey(load.provider().name()) + " to the new file, and restart the JVM");
+                    "set " + Settings.libraryKey(load.provider().name()) + " to the new file, and restart the JVM; or add it to backplane.isolate, and swap again");
         }
     }
 }

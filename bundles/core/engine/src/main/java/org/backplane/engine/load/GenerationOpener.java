@@ -1,5 +1,6 @@
 package org.backplane.engine.load;
 
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -34,6 +35,7 @@ final class GenerationOpener {
     private final PrivateCopies copies;
     private final LibraryCopies copiesForBackends;
     private final LibraryValidator validator;
+    private final WorkerOpener workers;
 
     GenerationOpener(
             OperatingSystem system,
@@ -41,7 +43,9 @@ final class GenerationOpener {
             Settings settings,
             CacheFolder cache,
             LibraryValidator validator,
+            WorkerOpener workers,
             Function<PrivateCopies, LibraryCopies> forBackends) {
+        this.workers = workers;
         this.system = system;
         this.loader = loader;
         this.settings = settings;
@@ -59,6 +63,21 @@ final class GenerationOpener {
             validated.prepare().run();
             resources.open(loader, step);
         });
+    }
+
+    /** Takes the main library's file, or none for a backend in Java. */
+    BackendGeneration openInWorker(LoadRequest load, List<Path> library, Optional<PrivateCopy> copy) {
+        String name = load.provider().name();
+        GenerationResources resources = new GenerationResources(name, system, settings::drain);
+        copy.ifPresent(made -> resources.afterUnload(made::close));
+        try {
+            return workers.open(load, library, resources);
+        } catch (RuntimeException | Error e) {
+            resources.discard(name + " failed to load");
+            Deadline.after(settings.drain()).await(resources.lifecycle().ended());
+            List<Finding> findings = Failures.findingsOf(e, name);
+            throw new BackendUnavailableException(name, copy.map(made -> made.translate(findings)).orElse(findings));
+        }
     }
 
     BackendGeneration attach(LoadRequest load, NativeLibrary resident) {
@@ -127,8 +146,9 @@ final class GenerationOpener {
                         cache,
                         load.self().andThen(Optional::of),
                         Optional.of(copiesForBackends),
+                        Optional.of(workers.workersOf(provider.bundle())),
                         file -> validator.admit(
-                                file, provider.declaration().library().orElseThrow())));
+                                file, provider.declaration().library().orElseThrow()), Optional.empty()));
         List<Finding> warnings = new ArrayList<>(validated.findings());
         try {
             builder.open(provider.service());

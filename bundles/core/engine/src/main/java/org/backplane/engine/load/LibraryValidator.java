@@ -53,6 +53,8 @@ final class LibraryValidator {
     private static final String COPY = "\0";
 
     enum Depth {
+        /** A worker does it all, on what that process has loaded. */
+        NONE,
         INSPECT,
         /** Any stored verdict will do. */
         RECALL,
@@ -83,14 +85,15 @@ final class LibraryValidator {
     private final OperatingSystem system;
     private final NativeLoader loader;
 
-    private final Probe probe;
+    private final Optional<Probe> probe;
     private final VerdictCache verdicts;
 
     private final CacheFolder cache;
     private final Settings settings;
     private final Set<Finding> reported = ConcurrentHashMap.newKeySet();
 
-    LibraryValidator(OperatingSystem system, NativeLoader loader, Probe probe, CacheFolder cache, Settings settings) {
+    /** A worker has no probe, since a library does as little harm there. */
+    LibraryValidator(OperatingSystem system, NativeLoader loader, Optional<Probe> probe, CacheFolder cache, Settings settings) {
         this.system = system;
         this.loader = loader;
         this.probe = probe;
@@ -118,7 +121,7 @@ final class LibraryValidator {
             return findings;
         }
         LoadStep step = LoadStep.bare(inspection.loadOrder(), false);
-        Verdict verdict = probe.run(new ProbeRequest(List.of(step), findings.isEmpty(), Map.of()), List.of());
+        Verdict verdict = probe.orElseThrow().run(new ProbeRequest(List.of(step), findings.isEmpty(), Map.of()), List.of());
         return combined(inspection, findings, verdict);
     }
 
@@ -149,7 +152,7 @@ final class LibraryValidator {
     /** Validates a private copy that belongs to no backend, on top of libraries that the JVM has. */
     List<Finding> validateCopy(Inspection inspection, PrivateCopy copy, List<Path> global, List<Path> local)
             throws IOException, InterruptedException {
-        if (!Diagnosis.of(inspection.findings()).usable()) {
+        if (probe.isEmpty() || !Diagnosis.of(inspection.findings()).usable()) {
             return inspection.findings();
         }
         List<LoadStep> steps = new ArrayList<>();
@@ -169,6 +172,9 @@ final class LibraryValidator {
     /** Validates a backend's main library, which is the copy's file if there is a copy. */
     Validated validate(LoadRequest load, Path file, Optional<PrivateCopy> copy, Depth depth)
             throws IOException, InterruptedException {
+        if (depth == Depth.NONE) {
+            return Validated.unchecked(List.of(file), List.of());
+        }
         Library library = load.provider().declaration().library().orElseThrow();
         boolean unloadable = library.lifetime() == Library.Lifetime.UNLOADABLE;
         UnaryOperator<List<Finding>> named =
@@ -228,7 +234,7 @@ final class LibraryValidator {
         if (stored.isPresent()) {
             return rewrite(stored.get(), COPY, folder);
         }
-        Verdict verdict = probe.run(request, bundles);
+        Verdict verdict = probe.orElseThrow().run(request, bundles);
         verdicts.update(
                 key,
                 storable && verdict.conclusive() && isLasting(verdict)

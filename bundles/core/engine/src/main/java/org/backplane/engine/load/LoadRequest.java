@@ -102,7 +102,7 @@ public record LoadRequest(
     }
 
     /** Returns the origins of all that it needs, in the order to load them, and last its own on these libraries. */
-    List<GenerationOrigin> origins(List<Path> libraries) {
+    public List<GenerationOrigin> origins(List<Path> libraries) {
         GenerationOrigin own = new GenerationOrigin(provider.bundle(), LoadStep.of(provider, libraries));
         return Stream.concat(
                         needs.stream().flatMap(need -> need.origins().stream()).distinct(), Stream.of(own))
@@ -113,6 +113,16 @@ public record LoadRequest(
     LoadRequest on(Path file) {
         return new LoadRequest(
                 id, provider, cause, false, operatorFile, Optional.of(file), residentFile, needs, services, self, done);
+    }
+
+    /** Returns the same attempt on other generations of its needs. */
+    public LoadRequest withNeeds(List<BackendGeneration> others) {
+        return new LoadRequest(
+                id, provider, cause, mayFallBack, operatorFile, chosenFile, residentFile, others, services, self, done);
+    }
+
+    public boolean isSameAttempt(LoadRequest other) {
+        return done.equals(other.done);
     }
 
     public void cancel() {

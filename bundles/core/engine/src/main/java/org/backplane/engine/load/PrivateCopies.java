@@ -1,5 +1,6 @@
 package org.backplane.engine.load;
 
+import org.backplane.engine.settings.Settings;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.HashSet;
@@ -30,6 +31,13 @@ public final class PrivateCopies {
         this.loader = loader;
         this.cache = cache;
         this.validator = validator;
+    }
+
+    /** Returns those of a worker, which are inspected and not probed. */
+    public static PrivateCopies unprobed(OperatingSystem system, NativeLoader loader, Settings settings) {
+        CacheFolder cache = new CacheFolder(settings, system);
+        return new PrivateCopies(
+                system, loader, cache, new LibraryValidator(system, loader, Optional.empty(), cache, settings));
     }
 
     public LibraryCopy of(Path file) {

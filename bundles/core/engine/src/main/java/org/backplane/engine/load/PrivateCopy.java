@@ -72,7 +72,7 @@ record PrivateCopy(CacheFolder.Scratch scratch, Path file, String source) implem
             for (int level = 0; level <= levels; level++) {
                 from = requireNonNull(from.getParent());
                 to = requireNonNull(to.getParent());
-                linkNeighbours(from, to, table);
+                linkNeighbours(from, to, table, requireNonNull(scratch.folder().getParent()));
             }
             return new PrivateCopy(scratch, file, source.toString());
         } catch (IOException e) {
@@ -81,15 +81,25 @@ record PrivateCopy(CacheFolder.Scratch scratch, Path file, String source) implem
         }
     }
 
-    private static void linkNeighbours(Path from, Path to, LibrarySymbols table) throws IOException {
+    private static void linkNeighbours(Path from, Path to, LibrarySymbols table, Path copies) throws IOException {
         String[] all = from.toFile().list();
         for (String name : all != null && all.length <= MOST_LINKS ? List.of(all) : table.namesOnRunPath()) {
             if (CopyOrigin.isNote(name) || !new File(from.toFile(), name).exists()) {
                 continue;
             }
             if (!Files.exists(to.resolve(name), LinkOption.NOFOLLOW_LINKS)) {
-                Files.createSymbolicLink(to.resolve(name), from.resolve(name));
+                link(to.resolve(name), from.resolve(name), copies);
             }
+        }
+    }
+
+    /** A copy of a private copy may outlast that, as when a module moves to a worker, so it never links into one. */
+    private static void link(Path link, Path target, Path copies) throws IOException {
+        Path real = target.startsWith(copies) ? target.toRealPath() : target;
+        if (real.startsWith(copies) && Files.isRegularFile(real)) {
+            Files.copy(real, link);
+        } else {
+            Files.createSymbolicLink(link, real);
         }
     }
 

@@ -1,5 +1,6 @@
 package org.backplane.engine.monitor;
 
+import java.util.Set;
 import java.util.List;
 import java.util.stream.Stream;
 import jdk.jfr.AnnotationElement;
@@ -18,11 +19,14 @@ import jdk.jfr.ValueDescriptor;
  * bundle's class loader does not see.
  */
 final class FlightEvent {
+    private static final Set<String> NUMBERS = Set.of("generation", "pid");
+
     static final FlightEvent LOAD = new FlightEvent("Load", "Backend Load", "backend", "generation", "outcome");
     static final FlightEvent PROBE = new FlightEvent("Probe", "Library Probe", "backend", "library", "outcome");
     static final FlightEvent DRAIN = new FlightEvent("Drain", "Generation Drain", "backend", "generation", "outcome");
     static final FlightEvent SWAP = new FlightEvent("Swap", "Library Swap", "backend", "generation", "from", "to");
     static final FlightEvent FAIL_OVER = new FlightEvent("FailOver", "Fail-over", "contract", "from", "to");
+    static final FlightEvent WORKER = new FlightEvent("Worker", "Worker Process", "name", "pid", "outcome");
 
     private final EventFactory factory;
 
@@ -35,7 +39,7 @@ final class FlightEvent {
                         new AnnotationElement(StackTrace.class, false)),
                 Stream.of(fields)
                         .map(field ->
-                                new ValueDescriptor(field.equals("generation") ? long.class : String.class, field))
+                                new ValueDescriptor(NUMBERS.contains(field) ? long.class : String.class, field))
                         .toList());
     }
 

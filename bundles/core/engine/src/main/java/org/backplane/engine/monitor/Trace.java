@@ -58,6 +58,13 @@ public final class Trace {
         }
     }
 
+    /** Reports that a worker's process has started, or how it has ended. */
+    public static void worker(String name, long pid, String outcome) {
+        if (isRecorded()) {
+            FlightEvent.WORKER.commit(name, pid, outcome);
+        }
+    }
+
     static boolean wantsFailOvers() {
         return isRecorded() || Log.get().isLoggable(Level.INFO);
     }

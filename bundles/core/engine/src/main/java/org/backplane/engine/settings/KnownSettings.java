@@ -42,7 +42,7 @@ public final class KnownSettings {
 
     private final Set<String> backends = new HashSet<>();
     private final Set<String> reported = new HashSet<>();
-    private final Set<String> reportedPreferences = new HashSet<>();
+    private final Set<Mention> reportedNames = new HashSet<>();
     private long dueAt;
     private boolean waiting;
     private boolean closed;
@@ -59,6 +59,8 @@ public final class KnownSettings {
                 "Backends and modules that must serve for the process to be healthy, such as zlib,module:ranker",
                 null);
         add("backplane.stats", "Whether calls are counted and timed", "false");
+        add(Settings.ISOLATE, "Backends and modules that run in workers, such as zlib,module:ranker or module:*", null);
+        addDuration(Settings.DEADLINE, "How long a call may take before its worker is killed; 0 for no limit");
         addDuration(Settings.TIMEOUT, "How long a library may take in its probe, and again in the JVM");
         addDuration(Settings.GRACE, "How long calls wait for a stopped bundle's successor");
         addDuration(Settings.DRAIN, "How long a stop waits for running calls");
@@ -102,7 +104,7 @@ public final class KnownSettings {
         dueAt = System.nanoTime() + QUIET.toNanos();
         if (!waiting
                 && !closed
-                && !(suspects().isEmpty() && unknownPreferences().isEmpty())) {
+                && !(suspects().isEmpty() && unknownNames().isEmpty())) {
             waiting = true;
             Threads.start("settings", this::checkOnceQuiet);
         }
@@ -132,21 +134,29 @@ public final class KnownSettings {
         }
     }
 
-    /** Returns the preferred names that no backend has, and that are not reported yet. */
-    private List<String> unknownPreferences() {
-        List<String> preferred = settings.preference();
-        reportedPreferences.retainAll(preferred);
-        return preferred.stream()
-                .filter(name -> !backends.contains(name) && !reportedPreferences.contains(name))
+    /** A backend's name in the value of a setting. */
+    private record Mention(String key, String name) {}
+
+    /** Returns the preferred and isolated names that no backend has, and that are not reported yet. */
+    private List<Mention> unknownNames() {
+        List<Mention> all = Stream.concat(
+                        settings.preference().stream().map(name -> new Mention(Settings.PREFER, name)),
+                        settings.isolated().stream()
+                                .filter(name -> !name.startsWith(Settings.MODULE))
+                                .map(name -> new Mention(Settings.ISOLATE, name)))
+                .toList();
+        reportedNames.retainAll(all);
+        return all.stream()
+                .filter(each -> !backends.contains(each.name()) && !reportedNames.contains(each))
                 .toList();
     }
 
     private void check() {
-        for (String name : unknownPreferences()) {
-            reportedPreferences.add(name);
-            String nearest = UserText.suggestion(name, backends).orElse("");
-            Log.get()
-                    .log(Level.WARNING, Settings.PREFER + " has '" + name + "', which is no started backend" + nearest);
+        for (Mention each : unknownNames()) {
+            reportedNames.add(each);
+            String nearest = UserText.suggestion(each.name(), backends)
+                    .orElse(each.key().equals(Settings.ISOLATE) ? "; a module is named as module:NAME" : "");
+            Log.warn(each.key() + " has '" + each.name() + "', which is no started backend" + nearest);
         }
         for (String key : suspects()) {
             boolean variable = !key.equals(key.toLowerCase(Locale.ROOT)) && !key.contains(".");

@@ -1,5 +1,6 @@
 package org.backplane.engine.settings;
 
+import org.backplane.spi.Declaration;
 import static java.util.Objects.requireNonNull;
 
 import java.io.File;
@@ -37,13 +38,16 @@ import org.jspecify.annotations.Nullable;
 public final class Settings {
     public static final String PREFER = "backplane.prefer";
     public static final String LIBRARY_PATH = "backplane.library.path";
-    static final String CACHE = "backplane.cache";
+    public static final String ISOLATE = "backplane.isolate";
+    public static final String CACHE = "backplane.cache";
     static final String STATE = "backplane.state";
     static final String LOG_LEVEL = "backplane.log.level";
     static final String TIMEOUT = "backplane.probe.timeout";
     static final String GRACE = "backplane.swap.grace";
     static final String DRAIN = "backplane.swap.drain";
-    static final Map<String, String> DEFAULT_DURATIONS = Map.of(TIMEOUT, "30s", GRACE, "2s", DRAIN, "30s");
+    static final String DEADLINE = "backplane.worker.deadline";
+    static final String MODULE = "module:";
+    static final Map<String, String> DEFAULT_DURATIONS = Map.of(DEADLINE, "0", TIMEOUT, "30s", GRACE, "2s", DRAIN, "30s");
 
     private static final String ENABLED = ".enabled";
 
@@ -149,6 +153,32 @@ public final class Settings {
 
     public Duration drain() {
         return duration(DRAIN);
+    }
+
+    /** Returns zero for no limit. */
+    public Duration workerDeadline() {
+        return duration(DEADLINE);
+    }
+
+    /** Returns what is to run in workers, in lower case. Only a module's name may have spaces. */
+    public List<String> isolated() {
+        return list(ISOLATE, "(?i)[,\\r\\n]|\\h(?=" + MODULE + ")")
+                .map(item -> item.toLowerCase(Locale.ROOT))
+                .flatMap(item -> item.startsWith(MODULE)
+                        ? Stream.of(MODULE + clean(item.substring(MODULE.length())))
+                        : Stream.of(item.split("\\h+")))
+                .toList();
+    }
+
+    /** Returns whether a backend, or {@code module:NAME}, is to run in a worker. */
+    public boolean isolates(String name) {
+        List<String> all = isolated();
+        return all.contains(name.toLowerCase(Locale.ROOT)) || (name.startsWith(MODULE) && all.contains(MODULE + "*"));
+    }
+
+    /** Returns whether a backend or its companion is to run in a worker. */
+    public boolean isolates(Declaration backend) {
+        return isolates(backend.name()) || backend.companion().filter(this::isolates).isPresent();
     }
 
     public Optional<Path> library(String backend) {

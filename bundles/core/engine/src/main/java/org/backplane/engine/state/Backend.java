@@ -1,5 +1,6 @@
 package org.backplane.engine.state;
 
+import java.util.function.Predicate;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -34,6 +35,7 @@ public final class Backend {
 
     private final String name;
     private final Function<String, @Nullable Backend> others;
+    private final Predicate<String> isolated;
     private final GenerationHistory<BackendGeneration> history = new GenerationHistory<>();
     /** The first is in charge. Others with the same name stand by, as during a side-by-side upgrade. */
     private final List<Provider> providers = new ArrayList<>();
@@ -48,7 +50,8 @@ public final class Backend {
 
     private BackendEvent reported;
 
-    Backend(String name, Function<String, @Nullable Backend> others) {
+    Backend(String name, Function<String, @Nullable Backend> others, Predicate<String> isolated) {
+        this.isolated = isolated;
         this.name = name;
         this.others = others;
         this.reported = new BackendEvent.Withdrawn(name);
@@ -136,20 +139,44 @@ public final class Backend {
     /** Returns whether it needs the named backend, directly or not. */
     boolean dependsOn(String other) {
         Set<String> seen = new HashSet<>();
-        for (Deque<String> queue = new ArrayDeque<>(needs()); !queue.isEmpty(); ) {
+        for (Deque<String> queue = new ArrayDeque<>(needsAndHost()); !queue.isEmpty(); ) {
             String next = queue.pop();
             Backend need = others.apply(next);
             if (seen.add(next) && need != null) {
-                queue.addAll(need.needs());
+                queue.addAll(need.needsAndHost());
             }
         }
         return seen.contains(other);
     }
 
-    /** Returns the serving generation of each need, or nothing while one of them has none. */
+    private Optional<Backend> companion() {
+        return provider().flatMap(each -> each.declaration().companion()).map(others);
+    }
+
+    /** Returns its companion, while that serves from a worker which this backend is to share. */
+    private Optional<Backend> host() {
+        return companion().filter(each -> each.serving().flatMap(BackendGeneration::worker).isPresent());
+    }
+
+    private List<String> needsAndHost() {
+        return Stream.concat(needs().stream(), host().map(Backend::name).stream()).toList();
+    }
+
+    /** Returns whether it is still open which worker its companion will be in. */
+    private boolean awaitsCompanion() {
+        return companion()
+                .filter(each -> host().isPresent() || isolated.test(each.name))
+                .filter(each -> each.load().isPresent() || each.isStarting() || each.isLeaving())
+                .isPresent();
+    }
+
+    /** Returns the serving generation of each need and of its host, or nothing while one of them has none. */
     public Optional<List<BackendGeneration>> neededGenerations() {
+        if (awaitsCompanion()) {
+            return Optional.empty();
+        }
         List<BackendGeneration> found = new ArrayList<>();
-        for (String each : needs()) {
+        for (String each : needsAndHost()) {
             Backend need = others.apply(each);
             if (need == null || need.serving().isEmpty() || need.isLeaving()) {
                 return Optional.empty();
@@ -222,9 +249,13 @@ public final class Backend {
                                 name + " is being taken out of service",
                                 "try again in a moment"))
                         : missingNeeds().isEmpty() ? state.latestReport().findings() : missingNeeds();
-            case AVAILABLE -> state.latestReport().findings();
+            case AVAILABLE -> Stream.concat(state.latestReport().findings().stream(), workerFindings()).toList();
             case STARTING -> List.of();
         };
+    }
+
+    private Stream<Finding> workerFindings() {
+        return serving().flatMap(BackendGeneration::worker).stream().flatMap(worker -> worker.findings().stream());
     }
 
     public BackendStatus status(boolean selected) {
@@ -272,6 +303,10 @@ public final class Backend {
 
     public void startLoad(LoadRequest load) {
         state = state.startLoad(load);
+    }
+
+    public void continueLoad(LoadRequest load) {
+        state = state.continueLoad(load);
     }
 
     public void failLoad(LoadRequest.Outcome outcome) {

@@ -1,5 +1,6 @@
 package org.backplane.engine.state;
 
+import java.util.function.Predicate;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
@@ -22,8 +23,14 @@ import org.jspecify.annotations.Nullable;
 public final class BackendRegistry {
     private final StateLock lock = new StateLock();
     private final Map<String, Backend> backends = new TreeMap<>();
+    private final Predicate<String> isolated;
     private Runnable consequences = () -> {};
     private boolean shuttingDown;
+
+    /** The test tells whether {@code backplane.isolate} names a backend. */
+    public BackendRegistry(Predicate<String> isolated) {
+        this.isolated = isolated;
+    }
 
     /** Sets what runs after each change, under the lock. */
     public void afterEachUpdate(Runnable action) {
@@ -80,7 +87,7 @@ public final class BackendRegistry {
 
     /** Returns the record for a name. It outlasts bundles, since it holds the operator's choices and the history. */
     public Backend backend(String name) {
-        return backends.computeIfAbsent(name, _ -> new Backend(name, backends::get));
+        return backends.computeIfAbsent(name, _ -> new Backend(name, backends::get, isolated));
     }
 
     public Stream<Backend> all() {

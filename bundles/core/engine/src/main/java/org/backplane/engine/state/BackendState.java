@@ -111,6 +111,15 @@ public sealed interface BackendState {
         };
     }
 
+    /** Has the running load go on with other generations of its needs. */
+    default BackendState continueLoad(LoadRequest load) {
+        return switch (this) {
+            case Loading loading -> new Loading(load, loading.report(), loading.reconfigured());
+            case Swapping swapping -> new Swapping(swapping.service(), load, swapping.reconfigured());
+            default -> throw cannot("continue a load");
+        };
+    }
+
     default BackendState serve(Service next) {
         return switch (this) {
             case Loading loading -> new Serving(next, idsOf(loading.load().needs()), loading.reconfigured());

@@ -54,11 +54,7 @@ final class MessageReader extends ValueReader {
     private Object readSent() {
         long id = in.getLong();
         long ownerId = in.getLong();
-        List<Class<?>> interfaces = new ArrayList<>();
-        for (int count = in.getCount(); count > 0; count--) {
-            interfaces.add(schema.readClass(in));
-            MalformedMessageException.check(schema.isInterface(interfaces.getLast()), "an object has a class's type");
-        }
+        List<Class<?>> interfaces = schema.readInterfaces(in);
         MalformedMessageException.check(id > 0, "an object has an impossible id");
         return peer.imports().get(id, interfaces, ownerId, isAnswer, scope);
     }

@@ -1,5 +1,6 @@
 package org.backplane.worker.wire;
 
+import java.util.LinkedHashSet;
 import java.lang.foreign.MemorySegment;
 import java.lang.reflect.GenericArrayType;
 import java.lang.reflect.Method;
@@ -215,14 +216,17 @@ public final class Schema {
         return forms.get(type);
     }
 
-    public boolean isInterface(Class<?> type) {
-        return interfaces.contains(type);
+    /** Returns those of the schema's interfaces that an object implements. */
+    public List<Class<?>> interfacesOf(Object object) {
+        return interfaces.stream().filter(type -> type.isInstance(object)).toList();
     }
 
-    /** Returns the narrowest of the schema's interfaces that an object implements. */
-    public List<Class<?>> interfacesOf(Object object) {
-        List<Class<?>> all =
-                interfaces.stream().filter(type -> type.isInstance(object)).toList();
+    /** Reads an object's interfaces, and returns the narrowest. The sender may have an optional one that is absent here. */
+    public List<Class<?>> readInterfaces(Input in) {
+        Set<Class<?>> all = new LinkedHashSet<>();
+        for (int count = in.getCount(); count > 0; count--) {
+            Optional.ofNullable(classes.get(in.getLong())).filter(interfaces::contains).ifPresent(all::add);
+        }
         return all.stream()
                 .filter(type -> all.stream().noneMatch(other -> other != type && type.isAssignableFrom(other)))
                 .toList();

@@ -1,5 +1,7 @@
 package org.backplane.device.spi;
 
+import org.backplane.runtime.ShareableMemory;
+import java.util.Optional;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
@@ -49,6 +51,11 @@ final class DeviceBuffer implements PinnedBuffer, StreamResource {
     }
 
     static DeviceBuffer allocate(DeviceAccess access, Owner slices, Memory memory, long bytes) {
+        Optional<ShareableMemory.Source> shared =
+                memory == Memory.HOST && bytes > 0 ? ShareableMemory.inWorker() : Optional.empty();
+        if (shared.isPresent()) {
+            return allocateShared(access, slices, shared.get(), bytes);
+        }
         long address = bytes == 0 ? 0 : access.blocking(() -> access.driver().allocate(memory, bytes));
         PendingWork work = new PendingWork();
         return new DeviceBuffer(access, slices, memory, address, bytes, work, null, () -> {
@@ -57,6 +64,28 @@ final class DeviceBuffer implements PinnedBuffer, StreamResource {
                 access.runBlocking(() -> access.driver().free(memory, address));
             }
         });
+    }
+
+    /** Makes a worker's pinned buffer, in memory that the parent can map. */
+    @SuppressWarnings("MustBeClosedChecker") // The arena ends with the buffer.
+    private static DeviceBuffer allocateShared(DeviceAccess access, Owner slices, ShareableMemory.Source source, long bytes) {
+        Arena arena = Arena.ofShared();
+        try {
+            long address = source.allocate(bytes, arena).address();
+            if (!access.blocking(() -> access.driver().register(address, bytes))) {
+                throw new UnsupportedOperationException(access.device().backend()
+                        + " cannot pin memory that another process shares: copy from a segment, or take it out of backplane.isolate");
+            }
+            PendingWork work = new PendingWork();
+            return new DeviceBuffer(access, slices, Memory.HOST, address, bytes, work, null, () -> {
+                work.await();
+                access.runBlocking(() -> access.driver().unregister(address));
+                arena.close();
+            });
+        } catch (RuntimeException e) {
+            arena.close();
+            throw e;
+        }
     }
 
     static DeviceBuffer allocateOn(DeviceStream stream, Owner slices, long bytes) {

@@ -39,6 +39,17 @@ public interface DeviceDriver {
     /** No queued work uses the memory any more. May block. */
     void free(Memory memory, long address);
 
+    /**
+     * Page-locks host memory that starts at a page, for all the backend's devices, or returns false if the vendor cannot.
+     * A worker's pinned buffers are made so, since its parent must map them too. May block.
+     */
+    default boolean register(long address, long bytes) {
+        return false;
+    }
+
+    /** Undoes {@link #register}. No queued work uses the memory any more. May block. */
+    default void unregister(long address) {}
+
     /** Returns false if the calls that may block wait in Java, so that a virtual thread can make them itself. */
     default boolean blocksInNativeCode() {
         return true;

@@ -116,6 +116,17 @@ final class CudaDevice implements DeviceDriver {
     }
 
     @Override
+    public boolean register(long address, long bytes) {
+        context.call("cuMemHostRegister", () -> cuda.cuMemHostRegister(address, bytes, DeviceBinding.CU_MEMHOSTREGISTER_PORTABLE));
+        return true;
+    }
+
+    @Override
+    public void unregister(long address) {
+        context.call("cuMemHostUnregister", () -> cuda.cuMemHostUnregister(address));
+    }
+
+    @Override
     public boolean allocatesOnStreams() {
         return hasPool;
     }

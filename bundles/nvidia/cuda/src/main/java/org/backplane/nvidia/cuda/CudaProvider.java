@@ -38,7 +38,7 @@ public final class CudaProvider implements BackendProvider {
 
     @Override
     public void open(BackendContext context) {
-        Statuses statuses = new Statuses(context.bind(StartBinding.class));
+        Statuses statuses = new Statuses(context.bind(StartBinding.class), context::replaceWorker);
         LibraryVersion version = versionOf(statuses);
         int count = start(statuses);
         Driver driver = new Driver(

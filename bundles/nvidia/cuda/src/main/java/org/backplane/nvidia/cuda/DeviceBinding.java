@@ -17,6 +17,7 @@ interface DeviceBinding extends VersionedBinding {
     int CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR = 75;
     int CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR = 76;
     int CU_MEMHOSTALLOC_PORTABLE = 1;
+    int CU_MEMHOSTREGISTER_PORTABLE = 1;
     int CU_STREAM_NON_BLOCKING = 1;
     int CU_EVENT_DEFAULT = 0;
 
@@ -52,6 +53,11 @@ interface DeviceBinding extends VersionedBinding {
     int cuMemHostAlloc(@Out long[] address, long bytes, int flags);
 
     int cuMemFreeHost(long address);
+
+    @Symbol("cuMemHostRegister_v2")
+    int cuMemHostRegister(long address, long bytes, int flags);
+
+    int cuMemHostUnregister(long address);
 
     int cuMemcpyAsync(long to, long from, long bytes, long stream);
 

@@ -1,14 +1,22 @@
 package org.backplane.nvidia.cuda;
 
+import java.util.function.Predicate;
 import java.util.Optional;
 import java.util.function.ToIntBiFunction;
 import org.backplane.api.NativeCallException;
 import org.jspecify.annotations.Nullable;
 
-/** Turns a {@code CUresult} into text and exceptions. */
-record Statuses(StartBinding driver) {
+/**
+ * Turns a {@code CUresult} into text and exceptions.
+ *
+ * @param replaceWorker hears of a sticky error, and tells whether this process is a worker
+ */
+record Statuses(StartBinding driver, Predicate<String> replaceWorker) {
+    private static final String REPLACED =
+            "; earlier work on the device has failed, so the worker is replaced, and its buffers and streams end";
     private static final String STICKY =
-            "; earlier work on the device has failed, and every later call fails alike until the JVM restarts";
+            "; earlier work on the device has failed, and every later call fails alike until the JVM restarts"
+            + " (with cuda in backplane.isolate, a new worker would take over)";
 
     Optional<String> name(int status) {
         return text(driver::cuGetErrorName, status);
@@ -26,9 +34,9 @@ record Statuses(StartBinding driver) {
     }
 
     String describe(int status) {
-        return name(status).orElse("a status that the driver has no name for")
-                + description(status).map(text -> " (" + text + ")").orElse("")
-                + (isSticky(status) ? STICKY : "");
+        String text = name(status).orElse("a status that the driver has no name for")
+                + description(status).map(more -> " (" + more + ")").orElse("");
+        return !isSticky(status) ? text : text + (replaceWorker.test(text) ? REPLACED : STICKY);
     }
 
     private static boolean isSticky(int status) {

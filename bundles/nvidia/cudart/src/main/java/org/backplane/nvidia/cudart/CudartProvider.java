@@ -1,5 +1,6 @@
 package org.backplane.nvidia.cudart;
 
+import org.backplane.nvidia.Cuda;
 import org.backplane.nvidia.runtime.CudaRuntime;
 import org.backplane.nvidia.spi.CudaToolkit;
 import org.backplane.nvidia.spi.CudaWheel;
@@ -19,6 +20,7 @@ public final class CudartProvider implements BackendProvider {
     public Declaration declare() {
         // It stays mapped: once it has met a driver, that holds pointers into it.
         return Declaration.of("cudart", CudaRuntime.class)
+                .withCompanion(Cuda.BACKEND)
                 .withLibrary(CudaToolkit.inToolkitsAndWheels(Library.named("libcudart.so.13", "libcudart.so.12"))
                         .withRelatives("libnvrtc.so.13", "libnvrtc.so.12")
                         .withInstallHint(INSTALL));

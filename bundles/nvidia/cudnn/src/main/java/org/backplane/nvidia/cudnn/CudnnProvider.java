@@ -1,5 +1,6 @@
 package org.backplane.nvidia.cudnn;
 
+import org.backplane.nvidia.Cuda;
 import java.util.Optional;
 import org.backplane.api.BackendUnavailableException;
 import org.backplane.api.Finding;
@@ -35,6 +36,7 @@ public final class CudnnProvider implements BackendProvider {
     public Declaration declare() {
         // Release 8 is looked for only so that it can be explained.
         return Declaration.of("cudnn", Cudnn.class)
+                .withCompanion(Cuda.BACKEND)
                 .withSetting("toolkit", "The CUDA toolkit that has cuBLAS and NVRTC; searched for by default")
                 .withLibrary(CudaToolkit.inToolkits(
                                 Library.named("libcudnn.so.9", "libcudnn.so.8"), "CUDNN_PATH", "CUDNN_HOME")

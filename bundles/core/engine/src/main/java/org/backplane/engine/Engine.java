@@ -1,5 +1,6 @@
 package org.backplane.engine;
 
+import org.backplane.runtime.WorkerHealth;
 import org.backplane.engine.load.LoadRequest;
 import org.backplane.engine.isolation.Isolation;
 import java.nio.file.Path;
@@ -117,6 +118,10 @@ public final class Engine implements BackendResolver {
     /** Does for a bundle's id what {@link UpdateCheck#begin} describes. */
     public UpdateCheck.Update beginUpdate(long bundleId) {
         return updates.begin(bundleId);
+    }
+
+    public WorkerHealth workerHealth() {
+        return isolation;
     }
 
     public <T> RouteTable.LastingService<T> lastingService(Class<T> contract) {

@@ -1,5 +1,9 @@
 package org.backplane.monitor;
 
+import org.backplane.runtime.WorkerHealth;
+import java.util.function.Consumer;
+import java.util.TreeMap;
+import java.util.Map;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
@@ -46,15 +50,19 @@ record HealthAssessor(BundleContext context, BackendResolver resolver, Supplier<
         List<BackendStatus> backends = resolver.backends();
         List<String> modules = modules();
         Set<Finding> problems = new LinkedHashSet<>();
+        Map<String, List<Finding>> workers = new TreeMap<>();
+        forEachService(WorkerHealth.class, service -> workers.putAll(service.problems()));
         for (String name : required.get()) {
+            problems.addAll(workers.getOrDefault(name, List.of()));
             problems.addAll(
                     name.startsWith(MonitorSettings.MODULE)
                             ? whyModuleIsMissing(name.substring(MonitorSettings.MODULE.length()), modules)
                             : whyBackendIsMissing(name, backends, modules));
         }
         boolean healthy = problems.isEmpty();
-        backends.forEach(backend -> problems.addAll(refusedChanges(backend)));
-        problems.addAll(refusedDeployments());
+        workers.values().forEach(problems::addAll);
+        backends.forEach(backend -> problems.addAll(refusedChanges(backend, workers.getOrDefault(backend.name(), List.of()))));
+        forEachService(Refusals.class, deployer -> problems.addAll(deployer.refusals()));
         return new Health(healthy, List.copyOf(problems));
     }
 
@@ -93,30 +101,29 @@ record HealthAssessor(BundleContext context, BackendResolver resolver, Supplier<
         };
     }
 
-    /** A backend that serves has a finding other than a warning only when a change to it was refused. */
-    private static List<Finding> refusedChanges(BackendStatus backend) {
+    /** A backend that serves has a finding other than a warning or its worker's only when a change to it was refused. */
+    private static List<Finding> refusedChanges(BackendStatus backend, List<Finding> ofWorker) {
         if (backend.state() != BackendStatus.State.AVAILABLE) {
             return List.of();
         }
         return prefixed(
                 backend.name() + " serves on, and has refused a change: ",
                 backend.findings().stream()
-                        .filter(finding -> !Diagnosis.of(List.of(finding)).usable()));
+                        .filter(finding -> !ofWorker.contains(finding) && !Diagnosis.of(List.of(finding)).usable()));
     }
 
-    private List<Finding> refusedDeployments() {
-        List<Finding> findings = new ArrayList<>();
-        for (ServiceReference<?> reference : references(context, Refusals.class.getName())) {
+    /** Asks each service of a type. */
+    private <S> void forEachService(Class<S> type, Consumer<S> action) {
+        for (ServiceReference<?> reference : references(context, type.getName())) {
             Object service = context.getService(reference);
             try {
-                if (service instanceof Refusals deployer) {
-                    findings.addAll(deployer.refusals());
+                if (type.isInstance(service)) {
+                    action.accept(type.cast(service));
                 }
             } finally {
                 context.ungetService(reference);
             }
         }
-        return findings;
     }
 
     private List<String> modules() {

@@ -1,5 +1,6 @@
 package org.backplane.resolver;
 
+import org.backplane.runtime.WorkerHealth;
 import java.io.File;
 import java.io.IOException;
 import java.util.List;
@@ -60,6 +61,7 @@ public final class Resolver {
         // By hand, since a provider may itself refer to this service, and could not get it during this activation.
         registrations = List.of(
                 context.registerService(BackendResolver.class, engine, null),
+                context.registerService(WorkerHealth.class, engine.workerHealth(), null),
                 context.registerService(
                         UpdateCheck.class, (UpdateCheck) bundle -> engine.beginUpdate(bundle.getBundleId()), null));
         contracts = new ContractExtender(context, engine);

@@ -1,5 +1,6 @@
 package org.backplane.worker;
 
+import java.util.concurrent.CompletableFuture;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -201,6 +202,17 @@ class CrossingTest {
     @Test
     void aCallbackWorksFromAThreadOfTheWorkers() {
         assertThat(sample.onAnotherThread(sample::pid)).isEqualTo(sample.pid());
+    }
+
+    @Test
+    void aFutureCompletesWithTheOneThatItStandsFor() {
+        CompletableFuture<Integer> given = new CompletableFuture<>();
+        CompletableFuture<Integer> result = sample.doubled(given);
+        assertThat(result).isNotDone();
+
+        given.complete(21);
+
+        assertThat(result.join()).isEqualTo(42);
     }
 
     @Test

@@ -1,5 +1,6 @@
 package org.backplane.worker;
 
+import java.util.concurrent.CompletableFuture;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
@@ -47,6 +48,9 @@ public interface Sample {
     int apply(IntUnaryOperator function, int value);
 
     <T> T onAnotherThread(Supplier<T> work);
+
+    /** Returns a future that follows another. */
+    CompletableFuture<Integer> doubled(CompletableFuture<Integer> future);
 
     long threadId();
 

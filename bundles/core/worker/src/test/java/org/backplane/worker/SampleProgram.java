@@ -97,6 +97,11 @@ public final class SampleProgram implements WorkerProgram, Sample {
     }
 
     @Override
+    public CompletableFuture<Integer> doubled(CompletableFuture<Integer> future) {
+        return future.thenApply(value -> 2 * value);
+    }
+
+    @Override
     public long threadId() {
         return Thread.currentThread().threadId();
     }

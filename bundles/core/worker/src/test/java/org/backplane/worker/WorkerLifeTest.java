@@ -1,5 +1,6 @@
 package org.backplane.worker;
 
+import java.util.concurrent.CompletableFuture;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -48,6 +49,7 @@ class WorkerLifeTest {
     void aDeathFailsTheCallRetiresTheObjectsAndIsFollowedByAnotherProcess(String how, String said) {
         long before = sample.pid();
         Counter counter = sample.newCounter();
+        CompletableFuture<Integer> pending = sample.doubled(new CompletableFuture<>());
 
         assertThatThrownBy(() -> sample.die(how))
                 .isExactlyInstanceOf(BackplaneException.class)
@@ -57,6 +59,7 @@ class WorkerLifeTest {
         assertThat(worker.root.children()).isEmpty();
         assertThatThrownBy(counter::next).isInstanceOf(BackendRetiredException.class).hasMessageContaining(said);
         assertThatThrownBy(() -> sample.valueOf(counter)).isInstanceOf(BackendRetiredException.class);
+        assertThatThrownBy(pending::join).hasMessageContaining(said);
         counter.close();
         assertThat(sample.pid()).isNotEqualTo(before);
     }

@@ -28,6 +28,21 @@ public final class Batch {
         }
     }
 
+    /** How it crosses to a worker. */
+    @SuppressWarnings("ArrayRecordComponent")
+    record WireForm(List<Range> ranges, byte @Nullable [] notification) {
+        static WireForm of(Batch batch) {
+            return new WireForm(batch.ranges, batch.notification);
+        }
+
+        Batch restore() {
+            Batch batch = new Batch();
+            ranges.forEach(each -> batch.add(each.local, each.localOffset, each.target, each.targetOffset, each.bytes));
+            batch.notification = notification;
+            return batch;
+        }
+    }
+
     private final List<Range> ranges = new ArrayList<>();
     private byte @Nullable [] notification;
 

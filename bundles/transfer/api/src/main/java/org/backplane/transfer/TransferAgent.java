@@ -1,5 +1,6 @@
 package org.backplane.transfer;
 
+import org.backplane.api.KeepsMemory;
 import java.lang.foreign.MemorySegment;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -36,6 +37,7 @@ public interface TransferAgent extends AutoCloseable {
      * @param memory native, writable, not empty, and not of a confined arena
      * @throws IllegalArgumentException if it is none such, overlaps another region, or the name is taken
      */
+    @KeepsMemory
     Region register(String name, MemorySegment memory);
 
     /**

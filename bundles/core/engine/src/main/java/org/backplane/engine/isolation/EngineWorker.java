@@ -1,5 +1,7 @@
 package org.backplane.engine.isolation;
 
+import org.backplane.api.GenerationStatus;
+import java.util.Map;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -33,7 +35,7 @@ final class EngineWorker implements GenerationWorker, WorkerEnvironment, AutoClo
     private final CacheFolder.Scratch scratch;
     private final AtomicInteger jars = new AtomicInteger();
     private final Set<String> programs = ConcurrentHashMap.newKeySet();
-    private final Set<GenerationLifecycle> generations = ConcurrentHashMap.newKeySet();
+    private final Map<GenerationLifecycle, String> generations = new ConcurrentHashMap<>();
 
     EngineWorker(
             String name, Settings settings, CacheFolder cache, ProbeClassPath classes, Consumer<EngineWorker> onClose) {
@@ -60,7 +62,7 @@ final class EngineWorker implements GenerationWorker, WorkerEnvironment, AutoClo
     Installation install(Program program, GenerationLifecycle generation) {
         programs.add(program.name());
         Installation installation = worker.install(program);
-        generations.add(generation);
+        generations.put(generation, program.name());
         var _ = generation.ended().thenRun(() -> generations.remove(generation));
         generation.runsIn(worker.pid());
         return installation;
@@ -69,6 +71,14 @@ final class EngineWorker implements GenerationWorker, WorkerEnvironment, AutoClo
     @Override
     public List<Finding> findings() {
         return worker.findings();
+    }
+
+    /** Returns the backends or the module that serve from it. */
+    List<String> serving() {
+        return generations.entrySet().stream()
+                .filter(each -> each.getKey().state() == GenerationStatus.State.SERVING)
+                .map(Map.Entry::getValue)
+                .toList();
     }
 
     /** Returns the backend or the module that it was started for. */
@@ -100,13 +110,13 @@ final class EngineWorker implements GenerationWorker, WorkerEnvironment, AutoClo
     public void started(long pid) {
         Log.info("the worker of " + name + " has started as process " + pid);
         Trace.worker(name, pid, "started");
-        generations.forEach(generation -> generation.runsIn(Optional.of(pid)));
+        generations.keySet().forEach(generation -> generation.runsIn(Optional.of(pid)));
     }
 
     @Override
     public void ended(long pid, String how) {
         Trace.worker(name, pid, how);
-        generations.forEach(generation -> generation.runsIn(Optional.empty()));
+        generations.keySet().forEach(generation -> generation.runsIn(Optional.empty()));
     }
 
     @Override

@@ -1,5 +1,7 @@
 package org.backplane.engine.isolation;
 
+import org.backplane.runtime.WorkerHealth;
+import java.util.TreeMap;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -41,7 +43,7 @@ import org.jspecify.annotations.Nullable;
  * <p>A backend that needs an isolated one, or takes its live objects, joins that one's worker. Any other gets a worker of
  * its own.
  */
-public final class Isolation implements WorkerOpener {
+public final class Isolation implements WorkerOpener, WorkerHealth {
     private final BackendRegistry registry;
     private final OperatingSystem system;
     private final ProbeClassPath classes;
@@ -75,6 +77,18 @@ public final class Isolation implements WorkerOpener {
         if (memory != null) {
             watchers.forEach(watcher -> Threads.start("isolation", watcher));
         }
+    }
+
+    @Override
+    public Map<String, List<Finding>> problems() {
+        Map<String, List<Finding>> problems = new TreeMap<>();
+        for (EngineWorker worker : workers) {
+            List<Finding> findings = worker.findings();
+            if (!findings.isEmpty()) {
+                worker.serving().forEach(name -> problems.put(name, findings));
+            }
+        }
+        return problems;
     }
 
     /** Ends the workers that a stuck call has kept. */

@@ -26,7 +26,7 @@ final class WorkerLibraries {
 
     final OperatingSystem system;
     final NativeLoader loader =
-            ServiceLoader.load(NativeLoader.class).findFirst().orElseThrow();
+            ServiceLoader.load(NativeLoader.class, ClassLoader.getSystemClassLoader()).findFirst().orElseThrow();
 
     /** Makes the process's own folder the cache, so that a crash leaves nothing in the shared one. */
     final Settings ownFolder;

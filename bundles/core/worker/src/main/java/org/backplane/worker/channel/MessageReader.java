@@ -47,6 +47,7 @@ final class MessageReader extends ValueReader {
             case MessageWriter.SENT -> readSent();
             case MessageWriter.RETURNED -> peer.exports().get(in.getLong()).object;
             case MessageWriter.CONTRACT -> ownObjectFor(schema.readClass(in));
+            case MessageWriter.FUTURE -> readFuture();
             default -> throw new MalformedMessageException("a reference is of an unknown kind");
         };
     }
@@ -57,6 +58,13 @@ final class MessageReader extends ValueReader {
         List<Class<?>> interfaces = schema.readInterfaces(in);
         MalformedMessageException.check(id > 0, "an object has an impossible id");
         return peer.imports().get(id, interfaces, ownerId, isAnswer, scope);
+    }
+
+    private Object readFuture() {
+        if (read(Futures.Source.class) instanceof Futures.Source source) {
+            return peer.futures().follow(source);
+        }
+        throw new MalformedMessageException("a future has no source");
     }
 
     private Object ownObjectFor(Class<?> contract) {

@@ -1,5 +1,6 @@
 package org.backplane.worker.channel;
 
+import java.util.concurrent.CompletionStage;
 import java.nio.ByteBuffer;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
@@ -19,11 +20,12 @@ import org.jspecify.annotations.Nullable;
 
 /** A call or an answer on its way out. It keeps all that the message names until it is closed. */
 final class MessageWriter extends ValueWriter implements AutoCloseable {
-    /** The kinds of reference: the sender's object, the receiver's own, or the receiver's object for a contract. */
+    /** The kinds of reference: the sender's object, the receiver's own, the receiver's for a contract, or a future. */
     static final byte SENT = 0;
 
     static final byte RETURNED = 1;
     static final byte CONTRACT = 2;
+    static final byte FUTURE = 3;
 
     private final Peer peer;
     private final Scope scope;
@@ -57,6 +59,11 @@ final class MessageWriter extends ValueWriter implements AutoCloseable {
 
     @Override
     protected void writeReference(Object object) {
+        if (object instanceof CompletionStage<?> future) {
+            out.putByte(FUTURE);
+            write(Futures.sourceOf(future));
+            return;
+        }
         Object delegate = object;
         if (peer.isParent() && object instanceof Holdable liveObject) {
             holds.add(liveObject.$hold());
@@ -125,6 +132,10 @@ final class MessageWriter extends ValueWriter implements AutoCloseable {
     /** Returns the values that were copied and can be closed. */
     List<AutoCloseable> copies() {
         return copied;
+    }
+
+    boolean stagesMemory() {
+        return segments != null && segments.stagesAny();
     }
 
     /** Completes the message. With {@code lent}, what the receiver writes to its segments comes back. */

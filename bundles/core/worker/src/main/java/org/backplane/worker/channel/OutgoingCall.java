@@ -1,5 +1,6 @@
 package org.backplane.worker.channel;
 
+import org.backplane.api.KeepsMemory;
 import static java.util.Objects.requireNonNull;
 
 import java.io.EOFException;
@@ -57,6 +58,11 @@ final class OutgoingCall implements Connection.Patience {
             request.head().putLong(operation.key());
             for (Object argument : arguments) {
                 request.write(argument);
+            }
+            if (request.stagesMemory() && operation.method().isAnnotationPresent(KeepsMemory.class)) {
+                throw new IllegalArgumentException(
+                        "%s keeps its memory, and a worker would have only a copy of this segment: use that of a large tensor from Tensor.allocate, or take %s out of backplane.isolate"
+                                .formatted(operation.method().getName(), target.scope.name()));
             }
             request.finish(true);
             Outcome outcome = exchange(request, arguments);

@@ -1,5 +1,6 @@
 package org.backplane.worker.channel;
 
+import org.backplane.spi.DaemonThreads;
 import java.io.IOException;
 import java.nio.channels.SocketChannel;
 import java.time.Duration;
@@ -35,6 +36,7 @@ public final class Peer {
     private final Exports exports = new Exports();
     private final Imports imports = new Imports(this);
     private final Notices notices = new Notices(this);
+    private final Futures futures = new Futures();
     private final AtomicLong callIds = new AtomicLong();
     private final Map<Long, Thread> running = new ConcurrentHashMap<>();
     private final Map<Throwable, Object> originals = Collections.synchronizedMap(new WeakHashMap<>());
@@ -54,7 +56,7 @@ public final class Peer {
         this.supervisor = supervisor;
         this.connections = new Connections(pid);
         this.mappings = new Mappings(pid, false);
-        schema.add(List.of(Notices.Receiver.class, Object[].class));
+        schema.add(List.of(Notices.Receiver.class, Futures.Source.class, Object[].class));
         exports.addRoot(Notices.ID, notices.receiver(), Scope.plain("a worker", () -> Duration.ZERO));
     }
 
@@ -121,6 +123,8 @@ public final class Peer {
         }
         imports.retire(reason);
         exports.clear();
+        // Not on this thread, which the failed calls wait for.
+        DaemonThreads.start("worker futures", () -> futures.fail(reason));
     }
 
     public long pid() {
@@ -163,6 +167,10 @@ public final class Peer {
 
     Imports imports() {
         return imports;
+    }
+
+    Futures futures() {
+        return futures;
     }
 
     Notices notices() {

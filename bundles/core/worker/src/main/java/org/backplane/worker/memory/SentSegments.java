@@ -59,6 +59,11 @@ public final class SentSegments implements AutoCloseable {
         return pieces.size() - 1;
     }
 
+    /** Returns whether the receiver gets a copy of any of them. */
+    public boolean stagesAny() {
+        return pieces.stream().anyMatch(Piece::isStaged);
+    }
+
     /**
      * Stages the segments, and writes what {@link ReceivedSegments} reads.
      *

@@ -1,6 +1,9 @@
 package org.backplane.worker.wire;
 
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
 import java.util.LinkedHashSet;
+import org.backplane.api.AlsoCarries;
 import java.lang.foreign.MemorySegment;
 import java.lang.reflect.GenericArrayType;
 import java.lang.reflect.Method;
@@ -51,7 +54,7 @@ public final class Schema {
             Set.class,
             SortedSet.class,
             Map.class,
-            SortedMap.class);
+            SortedMap.class, CompletionStage.class, CompletableFuture.class);
 
     /**
      * A method of an interface that crosses by reference.
@@ -110,6 +113,10 @@ public final class Schema {
 
         private Optional<String> visit(Class<?> type) {
             name(type);
+            AlsoCarries others = type.getAnnotation(AlsoCarries.class);
+            if (others != null) {
+                Stream.of(others.value()).forEach(this::obstacleOf);
+            }
             if (type.isPrimitive() || BASIC.contains(type) || Throwable.class.isAssignableFrom(type)) {
                 return Optional.empty();
             }

@@ -158,7 +158,7 @@ final class ModuleReports {
                         .map(each -> List.of(
                                 Long.toString(each.id()),
                                 each.state().name(),
-                                each.path().map(Object::toString).orElse("")))
+                                each.path().map(Object::toString).orElse("") + each.pid().map(pid -> "  (pid " + pid + ")").orElse("")))
                         .toList());
     }
 }

@@ -47,9 +47,7 @@ class IsolatedTransferTest {
                 RemoteRegion theirs = a.load(b.descriptor()).region("theirs");
                 from.fill((byte) 7);
 
-                try (Transfer transfer = a.write(new Batch().add(mine, 0, theirs, 0, SIZE))) {
-                    transfer.await(Engines.PATIENCE);
-                }
+                a.write(new Batch().add(mine, 0, theirs, 0, SIZE)).future().get();
 
                 assertThat(to.toArray(JAVA_BYTE)).containsOnly(7);
                 assertThatThrownBy(() -> a.register("private", Arena.ofAuto().allocate(SIZE)))

@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A module in a worker, as its parent calls it. */
 interface RemoteModule {
-    /** The request, and the classes of the values that kernels take and return. */
+    /** The request, and the classes of the values that kernels take and return. Not all their methods can cross. */
     List<Class<?>> VALUES = List.of(
             Request.class,
             Tensor.class,

@@ -43,8 +43,7 @@ public final class WorkerBench {
     }
 
     public static void main(String[] arguments) throws Throwable {
-        Map<String, String> settings = Map.of(
-                "backplane.isolate", "module:isolated");
+        Map<String, String> settings = Map.of("backplane.isolate", "module:isolated");
         try (Container container = new Container(Adders.RUN.resolve("worker-framework"), settings, Modules.class)) {
             container.built("backplane-module-api");
             container.built("backplane-module-tvm-ffi");

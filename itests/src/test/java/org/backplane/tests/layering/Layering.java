@@ -38,7 +38,8 @@ final class Layering {
 
     private static final Pattern GENERATED = Pattern.compile("_(Forwarder|Handle|Binding)(\\$|$)");
     /** All of {@code runtime} but what backends need for raw memory, the log and their caches. */
-    private static final Pattern CALL_PATH = Pattern.compile("org/backplane/runtime/(?!ShareableMemory|Ffm|Log|CacheEntry)\\w+");
+    private static final Pattern CALL_PATH =
+            Pattern.compile("org/backplane/runtime/(?!ShareableMemory|Ffm|Log|CacheEntry)\\w+");
     /** Kernel modules are generations, and are deployed, on the core's own mechanisms. */
     private static final Set<String> BUILT_LIKE_THE_CORE = Set.of("module/tvm-ffi", "module/deploy");
 
@@ -46,7 +47,8 @@ final class Layering {
     private static final String WRAPS_A_HANDLE = "org/backplane/collective/spi/AbortableCommunicator";
 
     private static final Pattern FAMILY_SPI = Pattern.compile("org/backplane/\\w+/spi/\\w+");
-    private static final Pattern FOR_BACKENDS = Pattern.compile("org/backplane/((\\w+/)?spi|binding|runtime)/(?!ShareableMemory)\\w+");
+    private static final Pattern FOR_BACKENDS =
+            Pattern.compile("org/backplane/((\\w+/)?spi|binding|runtime)/(?!ShareableMemory)\\w+");
     private static final Pattern SAYS_WHO_IMPLEMENTS = Pattern.compile("(Provider|Consumer)Type|PermittedSubclasses");
 
     private static final Pattern JNI = Pattern.compile("java/lang/(System|Runtime)\\.load(Library)?");

@@ -67,7 +67,10 @@ public final class GenerationHistory<G extends Swap.Generation> {
 
     public synchronized void add(G generation, Optional<Path> path) {
         generation.lifecycle().numbered(++lastId);
-        rows.add(new Row(generation, new GenerationStatus(lastId, path, State.SERVING, generation.lifecycle().pid())));
+        rows.add(new Row(
+                generation,
+                new GenerationStatus(
+                        lastId, path, State.SERVING, generation.lifecycle().pid())));
     }
 
     public synchronized Optional<Path> latestPath() {

@@ -1,5 +1,6 @@
 package org.backplane.runtime;
 
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import org.backplane.api.BackendStatus;
@@ -23,8 +24,8 @@ public interface Workers {
     interface Host {
         NativeLoader loader();
 
-        /** Its copies are never probed, since the worker is as safe a place. */
-        LibraryCopies copies();
+        /** Does as {@link LibraryCopies#of(Path)}. The copy is never probed, since the worker is as safe a place. */
+        LibraryCopy copyOf(Path file);
 
         /** Waits for the outcome of one of the parent's backends, and opens its library here if it is available. */
         Optional<BackendStatus> awaitBackend(String name);

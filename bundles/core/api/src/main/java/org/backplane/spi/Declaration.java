@@ -78,7 +78,9 @@ public final class Declaration {
                 contracts,
                 ranking,
                 Stream.of(backends).map(Declaration::checked).toList(),
-                library, settings, companion);
+                library,
+                settings,
+                companion);
     }
 
     /**
@@ -91,7 +93,8 @@ public final class Declaration {
 
     /** Makes the backend native. */
     public Declaration withLibrary(Library library) {
-        return new Declaration(name, contracts, ranking, needs, requireNonNull(library, "library"), settings, companion);
+        return new Declaration(
+                name, contracts, ranking, needs, requireNonNull(library, "library"), settings, companion);
     }
 
     /**

@@ -1,8 +1,5 @@
 package org.backplane.engine;
 
-import org.backplane.runtime.WorkerHealth;
-import org.backplane.engine.load.LoadRequest;
-import org.backplane.engine.isolation.Isolation;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -15,7 +12,9 @@ import org.backplane.api.Holder;
 import org.backplane.api.Requirement;
 import org.backplane.api.Setting;
 import org.backplane.engine.container.Provider;
+import org.backplane.engine.isolation.Isolation;
 import org.backplane.engine.load.GenerationLoader;
+import org.backplane.engine.load.LoadRequest;
 import org.backplane.engine.monitor.EventDispatcher;
 import org.backplane.engine.platform.OperatingSystem;
 import org.backplane.engine.select.RouteTable;
@@ -27,6 +26,7 @@ import org.backplane.engine.state.BackendRegistry;
 import org.backplane.runtime.CallStatistics;
 import org.backplane.runtime.Threads;
 import org.backplane.runtime.UpdateCheck;
+import org.backplane.runtime.WorkerHealth;
 import org.backplane.spi.NativeLoader;
 import org.jspecify.annotations.Nullable;
 
@@ -60,7 +60,8 @@ public final class Engine implements BackendResolver {
         events = new EventDispatcher(container);
         startUp = new StartUpWindow(settings::grace);
         routes = new RouteTable(registry, startUp, settings.preference());
-        loader = new GenerationLoader(system, nativeLoader, container, settings, isolation, container::copiesForBackends);
+        loader = new GenerationLoader(
+                system, nativeLoader, container, settings, isolation, container::copiesForBackends);
         manager = new BackendManager(registry, routes, settings, knownSettings, loader, threads);
         reconfiguration = new Reconfiguration(registry, routes, settings, manager);
         updates = new BundleUpdates(registry, settings);

@@ -1,7 +1,7 @@
 package org.backplane.engine;
 
-import static java.util.stream.Collectors.toSet;
 import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toSet;
 
 import java.util.Map;
 import java.util.Set;
@@ -50,7 +50,8 @@ final class Reconfiguration {
 
     private Set<String> isolatedBackends() {
         return registry.declared()
-                .filter(backend -> settings.isolates(backend.provider().orElseThrow().declaration()))
+                .filter(backend ->
+                        settings.isolates(backend.provider().orElseThrow().declaration()))
                 .map(Backend::name)
                 .collect(toSet());
     }

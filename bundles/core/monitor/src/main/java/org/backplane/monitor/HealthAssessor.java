@@ -1,15 +1,13 @@
 package org.backplane.monitor;
 
-import org.backplane.runtime.WorkerHealth;
-import java.util.function.Consumer;
-import java.util.TreeMap;
-import java.util.Map;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.backplane.api.BackendResolver;
@@ -17,6 +15,7 @@ import org.backplane.api.BackendStatus;
 import org.backplane.api.Diagnosis;
 import org.backplane.api.Finding;
 import org.backplane.runtime.Refusals;
+import org.backplane.runtime.WorkerHealth;
 import org.backplane.spi.UserText;
 import org.osgi.framework.BundleContext;
 import org.osgi.framework.InvalidSyntaxException;
@@ -61,7 +60,8 @@ record HealthAssessor(BundleContext context, BackendResolver resolver, Supplier<
         }
         boolean healthy = problems.isEmpty();
         workers.values().forEach(problems::addAll);
-        backends.forEach(backend -> problems.addAll(refusedChanges(backend, workers.getOrDefault(backend.name(), List.of()))));
+        backends.forEach(
+                backend -> problems.addAll(refusedChanges(backend, workers.getOrDefault(backend.name(), List.of()))));
         forEachService(Refusals.class, deployer -> problems.addAll(deployer.refusals()));
         return new Health(healthy, List.copyOf(problems));
     }
@@ -109,7 +109,8 @@ record HealthAssessor(BundleContext context, BackendResolver resolver, Supplier<
         return prefixed(
                 backend.name() + " serves on, and has refused a change: ",
                 backend.findings().stream()
-                        .filter(finding -> !ofWorker.contains(finding) && !Diagnosis.of(List.of(finding)).usable()));
+                        .filter(finding -> !ofWorker.contains(finding)
+                                && !Diagnosis.of(List.of(finding)).usable()));
     }
 
     /** Asks each service of a type. */

@@ -1,6 +1,5 @@
 package org.backplane.resolver;
 
-import org.backplane.runtime.WorkerHealth;
 import java.io.File;
 import java.io.IOException;
 import java.util.List;
@@ -15,6 +14,7 @@ import org.backplane.engine.platform.PortableSystem;
 import org.backplane.engine.settings.Settings;
 import org.backplane.linux.Linux;
 import org.backplane.runtime.UpdateCheck;
+import org.backplane.runtime.WorkerHealth;
 import org.backplane.spi.NativeLoader;
 import org.osgi.annotation.bundle.Capability;
 import org.osgi.framework.BundleContext;

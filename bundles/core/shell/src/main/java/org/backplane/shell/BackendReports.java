@@ -75,7 +75,12 @@ final class BackendReports {
                                 "generations",
                                 backend.generations(),
                                 each -> List.of(
-                                        Long.toString(each.id()), each.state().name(), text(each.path()) + each.pid().map(pid -> "  (pid " + pid + ")").orElse("")))
+                                        Long.toString(each.id()),
+                                        each.state().name(),
+                                        text(each.path())
+                                                + each.pid()
+                                                        .map(pid -> "  (pid " + pid + ")")
+                                                        .orElse("")))
                         + section(
                                 "held by",
                                 holders,

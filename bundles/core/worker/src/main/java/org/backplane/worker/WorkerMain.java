@@ -13,7 +13,6 @@ import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import org.backplane.api.BackplaneException;
 import org.backplane.runtime.Log;
-import org.backplane.runtime.ShareableMemory;
 import org.backplane.worker.channel.Peer;
 import org.backplane.worker.channel.Scope;
 import org.backplane.worker.linux.PrivateSocket;

@@ -1,6 +1,5 @@
 package org.backplane.worker;
 
-import java.util.concurrent.CompletableFuture;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -20,6 +19,7 @@ import java.util.OptionalLong;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -134,8 +134,14 @@ class CrossingTest {
         Sum sum = new Sum();
         sum.total = 7;
 
-        assertThat((Name) sample.echo(name)).isNotSameAs(name).extracting(copy -> copy.text).isEqualTo("text");
-        assertThat((Sum) sample.echo(sum)).isNotSameAs(sum).extracting(copy -> copy.total).isEqualTo(7);
+        assertThat((Name) sample.echo(name))
+                .isNotSameAs(name)
+                .extracting(copy -> copy.text)
+                .isEqualTo("text");
+        assertThat((Sum) sample.echo(sum))
+                .isNotSameAs(sum)
+                .extracting(copy -> copy.total)
+                .isEqualTo(7);
     }
 
     @Test
@@ -154,9 +160,11 @@ class CrossingTest {
     @Test
     void aServiceWhoseTypesCannotCrossIsRefusedWithTheMethod() {
         assertThatThrownBy(() -> worker.install(Sample.Unfit.class))
-                .isInstanceOfSatisfying(BackendUnavailableException.class, e -> assertThat(e.findings())
-                        .extracting(Finding::code)
-                        .containsExactly(Finding.Code.CANNOT_ISOLATE))
+                .isInstanceOfSatisfying(
+                        BackendUnavailableException.class,
+                        e -> assertThat(e.findings())
+                                .extracting(Finding::code)
+                                .containsExactly(Finding.Code.CANNOT_ISOLATE))
                 .hasMessageContaining("Unfit.take uses java.nio.ByteBuffer");
     }
 
@@ -168,12 +176,13 @@ class CrossingTest {
                 .hasStackTraceContaining("SampleProgram.fail")
                 .hasStackTraceContaining("CrossingTest");
         assertThatThrownBy(() -> sample.fail("native"))
-                .isInstanceOfSatisfying(NativeCallException.class, e -> assertThat(e.status())
-                        .isEqualTo(7))
+                .isInstanceOfSatisfying(
+                        NativeCallException.class, e -> assertThat(e.status()).isEqualTo(7))
                 .hasMessage("f failed with status 7: seven");
         assertThatThrownBy(() -> sample.fail("unavailable"))
-                .isInstanceOfSatisfying(BackendUnavailableException.class, e -> assertThat(e.findings())
-                        .containsExactly(SampleProgram.FINDING))
+                .isInstanceOfSatisfying(
+                        BackendUnavailableException.class,
+                        e -> assertThat(e.findings()).containsExactly(SampleProgram.FINDING))
                 .hasMessage("it is unavailable: " + SampleProgram.FINDING);
         assertThatThrownBy(() -> sample.fail("private"))
                 .isExactlyInstanceOf(UnsupportedOperationException.class)

@@ -1,9 +1,9 @@
 package org.backplane.worker;
 
-import java.util.concurrent.CompletableFuture;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.IntUnaryOperator;
 import java.util.function.Supplier;
 import org.backplane.api.LiveObject;

@@ -236,7 +236,8 @@ public final class SampleProgram implements WorkerProgram, Sample {
     private static void callC(String function, long argument) {
         Linker linker = Linker.nativeLinker();
         try {
-            linker.downcallHandle(linker.defaultLookup().find(function).orElseThrow(), FunctionDescriptor.ofVoid(JAVA_LONG))
+            linker.downcallHandle(
+                            linker.defaultLookup().find(function).orElseThrow(), FunctionDescriptor.ofVoid(JAVA_LONG))
                     .invokeExact(argument);
         } catch (Throwable e) {
             throw Ffm.unchecked(e);

@@ -1,6 +1,5 @@
 package org.backplane.worker;
 
-import java.util.concurrent.CompletableFuture;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -10,6 +9,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.backplane.api.BackendRetiredException;
 import org.backplane.api.BackendUnavailableException;
@@ -57,7 +57,9 @@ class WorkerLifeTest {
                 .hasMessageEndingWith("about to " + how);
 
         assertThat(worker.root.children()).isEmpty();
-        assertThatThrownBy(counter::next).isInstanceOf(BackendRetiredException.class).hasMessageContaining(said);
+        assertThatThrownBy(counter::next)
+                .isInstanceOf(BackendRetiredException.class)
+                .hasMessageContaining(said);
         assertThatThrownBy(() -> sample.valueOf(counter)).isInstanceOf(BackendRetiredException.class);
         assertThatThrownBy(pending::join).hasMessageContaining(said);
         counter.close();
@@ -113,7 +115,9 @@ class WorkerLifeTest {
         Files.createFile(worker.poison);
         assertThatThrownBy(() -> sample.die("exit")).hasMessageContaining("status 3");
 
-        assertThatThrownBy(sample::pid).isInstanceOf(BackendUnavailableException.class).hasMessageContaining("status 3");
+        assertThatThrownBy(sample::pid)
+                .isInstanceOf(BackendUnavailableException.class)
+                .hasMessageContaining("status 3");
         assertThat(worker.worker.findings()).extracting(Finding::code).containsExactly(Finding.Code.CRASHES);
 
         worker.starts.clear();
@@ -146,7 +150,10 @@ class WorkerLifeTest {
         long pid;
         try (BufferedReader output = parent.inputReader()) {
             pid = Long.parseLong(output.readLine());
-            assertThat(new ProcessBuilder("sh", "-c", "kill -STOP " + pid).start().waitFor()).isZero();
+            assertThat(new ProcessBuilder("sh", "-c", "kill -STOP " + pid)
+                            .start()
+                            .waitFor())
+                    .isZero();
         } finally {
             parent.destroyForcibly();
         }

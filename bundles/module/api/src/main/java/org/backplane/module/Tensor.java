@@ -1,6 +1,5 @@
 package org.backplane.module;
 
-import org.backplane.runtime.ShareableMemory;
 import static java.util.Objects.requireNonNull;
 
 import java.lang.foreign.Arena;
@@ -10,6 +9,7 @@ import java.util.List;
 import java.util.Optional;
 import org.backplane.device.Buffer;
 import org.backplane.device.Stream;
+import org.backplane.runtime.ShareableMemory;
 import org.backplane.tensor.TensorDescriptor;
 import org.jspecify.annotations.Nullable;
 import org.osgi.annotation.versioning.ConsumerType;

@@ -1,6 +1,5 @@
 package org.backplane.nvidia;
 
-import org.backplane.api.AlsoCarries;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.util.Objects.requireNonNull;
 
@@ -8,6 +7,7 @@ import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
+import org.backplane.api.AlsoCarries;
 import org.backplane.device.Buffer;
 import org.jspecify.annotations.Nullable;
 

@@ -1,11 +1,11 @@
 package org.backplane.transfer;
 
-import org.backplane.api.KeepsMemory;
 import java.lang.foreign.MemorySegment;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import org.backplane.api.KeepsMemory;
 import org.backplane.api.LiveObject;
 import org.backplane.device.Buffer;
 import org.backplane.tensor.TensorView;

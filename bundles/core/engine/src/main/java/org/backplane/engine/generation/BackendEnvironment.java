@@ -1,17 +1,17 @@
 package org.backplane.engine.generation;
 
-import org.backplane.runtime.Workers;
-import java.util.function.Consumer;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import org.backplane.api.Finding;
 import org.backplane.engine.cache.CacheFolder;
 import org.backplane.engine.platform.OperatingSystem;
 import org.backplane.engine.settings.Settings;
 import org.backplane.runtime.LibraryCopies;
+import org.backplane.runtime.Workers;
 
 /**
  * What a backend gets from the container that it runs in.
@@ -34,6 +34,12 @@ public record BackendEnvironment(
     public static BackendEnvironment ofProbe(Map<String, String> given, OperatingSystem system) {
         Settings settings = new Settings(given::get, System::getenv);
         return new BackendEnvironment(
-                settings, new CacheFolder(settings, system), _ -> Optional.empty(), Optional.empty(), Optional.empty(), _ -> List.of(), Optional.empty());
+                settings,
+                new CacheFolder(settings, system),
+                _ -> Optional.empty(),
+                Optional.empty(),
+                Optional.empty(),
+                _ -> List.of(),
+                Optional.empty());
     }
 }

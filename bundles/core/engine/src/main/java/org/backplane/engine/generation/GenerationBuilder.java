@@ -1,6 +1,5 @@
 package org.backplane.engine.generation;
 
-import org.backplane.runtime.Workers;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
@@ -33,6 +32,7 @@ import org.backplane.runtime.GeneratedClass;
 import org.backplane.runtime.LibraryCopies;
 import org.backplane.runtime.Linkage;
 import org.backplane.runtime.Route;
+import org.backplane.runtime.Workers;
 import org.backplane.spi.BackendContext;
 import org.backplane.spi.BackendProvider;
 import org.backplane.spi.CallThreads;

@@ -1,17 +1,17 @@
 package org.backplane.engine.isolation;
 
-import org.backplane.api.GenerationStatus;
-import java.util.Map;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import org.backplane.api.Finding;
+import org.backplane.api.GenerationStatus;
 import org.backplane.engine.cache.CacheFolder;
 import org.backplane.engine.container.BackendBundle;
 import org.backplane.engine.container.ProbeClassPath;

@@ -8,19 +8,17 @@ import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import org.backplane.api.BackendStatus;
 import org.backplane.engine.load.PrivateCopies;
-import org.backplane.runtime.LibraryCopies;
 import org.backplane.runtime.LibraryCopy;
 import org.backplane.runtime.Workers;
 import org.backplane.spi.NativeLoader;
 import org.backplane.worker.WorkerProgram;
 import org.jspecify.annotations.Nullable;
-import org.osgi.framework.Bundle;
 
 /** Runs a {@link Workers.Factory} within a worker. */
 public final class FactoryProgram implements WorkerProgram {
     record Request(String system, String factory, Object request, ParentEngine parent) {}
 
-    private static final class Host implements Workers.Host, LibraryCopies {
+    private static final class Host implements Workers.Host {
         private final WorkerLibraries libraries;
         private final ParentEngine parent;
         private final PrivateCopies copies;
@@ -38,27 +36,19 @@ public final class FactoryProgram implements WorkerProgram {
         }
 
         @Override
-        public LibraryCopies copies() {
-            return this;
-        }
-
-        @Override
-        public LibraryCopy of(Path file) {
+        public LibraryCopy copyOf(Path file) {
             return copies.of(file);
-        }
-
-        @Override
-        public LibraryCopy of(Bundle bundle, String fileName) {
-            throw new IllegalStateException("a worker has no bundles");
         }
 
         /** The first answer holds for this process, which cannot take another release of what it has opened. */
         @Override
         public Optional<BackendStatus> awaitBackend(String name) {
-            return outcomes.computeIfAbsent(name, _ -> parent.awaitBackend(name).map(outcome -> {
-                outcome.steps().forEach(libraries::open);
-                return outcome.status();
-            }));
+            return outcomes.computeIfAbsent(
+                    name,
+                    _ -> parent.awaitBackend(name).map(outcome -> {
+                        outcome.steps().forEach(libraries::open);
+                        return outcome.status();
+                    }));
         }
     }
 

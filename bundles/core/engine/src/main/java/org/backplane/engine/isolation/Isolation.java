@@ -1,13 +1,12 @@
 package org.backplane.engine.isolation;
 
-import org.backplane.runtime.WorkerHealth;
-import java.util.TreeMap;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -29,6 +28,7 @@ import org.backplane.engine.state.BackendRegistry;
 import org.backplane.runtime.GenerationLifecycle;
 import org.backplane.runtime.ShareableMemory;
 import org.backplane.runtime.Threads;
+import org.backplane.runtime.WorkerHealth;
 import org.backplane.runtime.Workers;
 import org.backplane.worker.Installation;
 import org.backplane.worker.MemorySource;
@@ -60,7 +60,11 @@ public final class Isolation implements WorkerOpener, WorkerHealth {
     }
 
     public Isolation(
-            BackendRegistry registry, OperatingSystem system, ProbeClassPath classes, Settings settings, Replacement replacement) {
+            BackendRegistry registry,
+            OperatingSystem system,
+            ProbeClassPath classes,
+            Settings settings,
+            Replacement replacement) {
         this.replacement = replacement;
         this.registry = registry;
         this.system = system;
@@ -134,7 +138,8 @@ public final class Isolation implements WorkerOpener, WorkerHealth {
     }
 
     private EngineWorker newWorker(String name) {
-        EngineWorker worker = new EngineWorker(name, settings, new CacheFolder(settings, system), classes, workers::remove);
+        EngineWorker worker =
+                new EngineWorker(name, settings, new CacheFolder(settings, system), classes, workers::remove);
         workers.add(worker);
         return worker;
     }
@@ -197,7 +202,8 @@ public final class Isolation implements WorkerOpener, WorkerHealth {
         Program program = new Program(
                 provider.name(),
                 BackendProgram.class,
-                worker.classPathOf(origins.stream().map(GenerationOrigin::bundle).toList()),
+                worker.classPathOf(
+                        origins.stream().map(GenerationOrigin::bundle).toList()),
                 request,
                 provider.declaration().contracts(),
                 List.of(BackendProgram.Request.class, GenerationInfo.class),

@@ -25,8 +25,9 @@ final class WorkerLibraries {
     private static final Duration DRAIN = Duration.ofDays(1);
 
     final OperatingSystem system;
-    final NativeLoader loader =
-            ServiceLoader.load(NativeLoader.class, ClassLoader.getSystemClassLoader()).findFirst().orElseThrow();
+    final NativeLoader loader = ServiceLoader.load(NativeLoader.class, ClassLoader.getSystemClassLoader())
+            .findFirst()
+            .orElseThrow();
 
     /** Makes the process's own folder the cache, so that a crash leaves nothing in the shared one. */
     final Settings ownFolder;
@@ -47,13 +48,13 @@ final class WorkerLibraries {
         GenerationResources resources = opened.get(step.name());
         if (resources == null) {
             resources = new GenerationResources(step.name(), system, () -> DRAIN);
-            Optional<Inspection> inspection = step.libraries().reversed().stream()
-                    .findFirst()
-                    .map(this::prepare);
+            Optional<Inspection> inspection =
+                    step.libraries().reversed().stream().findFirst().map(this::prepare);
             List<Path> libraries = inspection.map(Inspection::loadOrder).orElse(List.of());
             try {
                 resources.open(
-                        loader, new LoadStep(step.name(), step.provider(), libraries, step.environment(), step.global()));
+                        loader,
+                        new LoadStep(step.name(), step.provider(), libraries, step.environment(), step.global()));
             } catch (BackendUnavailableException e) {
                 throw new BackendUnavailableException(
                         step.name(), inspection.orElseThrow(() -> e).explain(e.findings()));

@@ -1,6 +1,5 @@
 package org.backplane.engine.load;
 
-import org.backplane.runtime.Log;
 import static java.util.stream.Collectors.joining;
 
 import java.io.IOException;
@@ -29,6 +28,7 @@ import org.backplane.engine.search.Candidate;
 import org.backplane.engine.search.LibrarySearch;
 import org.backplane.engine.settings.Settings;
 import org.backplane.runtime.LibraryCopies;
+import org.backplane.runtime.Log;
 import org.backplane.spi.Library;
 import org.backplane.spi.NativeLibrary;
 import org.backplane.spi.NativeLoader;
@@ -269,7 +269,8 @@ public final class GenerationLoader {
                                     load.provider().name(),
                                     CopyOrigin.pathOf(loaded.path()),
                                     asked.getFirst().place()),
-                    "set " + Settings.libraryKey(load.provider().name()) + " to the new file, and restart the JVM; or add it to backplane.isolate, and swap again");
+                    "set " + Settings.libraryKey(load.provider().name())
+                            + " to the new file, and restart the JVM; or add it to backplane.isolate, and swap again");
         }
     }
 }

@@ -76,7 +76,8 @@ final class GenerationOpener {
             resources.discard(name + " failed to load");
             Deadline.after(settings.drain()).await(resources.lifecycle().ended());
             List<Finding> findings = Failures.findingsOf(e, name);
-            throw new BackendUnavailableException(name, copy.map(made -> made.translate(findings)).orElse(findings));
+            throw new BackendUnavailableException(
+                    name, copy.map(made -> made.translate(findings)).orElse(findings));
         }
     }
 
@@ -148,7 +149,8 @@ final class GenerationOpener {
                         Optional.of(copiesForBackends),
                         Optional.of(workers.workersOf(provider.bundle())),
                         file -> validator.admit(
-                                file, provider.declaration().library().orElseThrow()), Optional.empty()));
+                                file, provider.declaration().library().orElseThrow()),
+                        Optional.empty()));
         List<Finding> warnings = new ArrayList<>(validated.findings());
         try {
             builder.open(provider.service());

@@ -93,7 +93,8 @@ final class LibraryValidator {
     private final Set<Finding> reported = ConcurrentHashMap.newKeySet();
 
     /** A worker has no probe, since a library does as little harm there. */
-    LibraryValidator(OperatingSystem system, NativeLoader loader, Optional<Probe> probe, CacheFolder cache, Settings settings) {
+    LibraryValidator(
+            OperatingSystem system, NativeLoader loader, Optional<Probe> probe, CacheFolder cache, Settings settings) {
         this.system = system;
         this.loader = loader;
         this.probe = probe;
@@ -121,7 +122,8 @@ final class LibraryValidator {
             return findings;
         }
         LoadStep step = LoadStep.bare(inspection.loadOrder(), false);
-        Verdict verdict = probe.orElseThrow().run(new ProbeRequest(List.of(step), findings.isEmpty(), Map.of()), List.of());
+        Verdict verdict =
+                probe.orElseThrow().run(new ProbeRequest(List.of(step), findings.isEmpty(), Map.of()), List.of());
         return combined(inspection, findings, verdict);
     }
 

@@ -1,6 +1,5 @@
 package org.backplane.engine.load;
 
-import org.backplane.engine.settings.Settings;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.HashSet;
@@ -12,6 +11,7 @@ import org.backplane.api.Finding;
 import org.backplane.engine.cache.CacheFolder;
 import org.backplane.engine.container.BackendBundle;
 import org.backplane.engine.platform.OperatingSystem;
+import org.backplane.engine.settings.Settings;
 import org.backplane.runtime.LibraryCopy;
 import org.backplane.runtime.Log;
 import org.backplane.runtime.Platform;

@@ -2,7 +2,6 @@ package org.backplane.engine.load;
 
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Optional;
 import org.backplane.api.Finding;
 import org.backplane.engine.container.BackendBundle;
 import org.backplane.engine.generation.BackendGeneration;

@@ -1,7 +1,7 @@
 package org.backplane.engine.monitor;
 
-import java.util.Set;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.Stream;
 import jdk.jfr.AnnotationElement;
 import jdk.jfr.Category;
@@ -38,8 +38,7 @@ final class FlightEvent {
                         new AnnotationElement(Category.class, new String[] {"Backplane"}),
                         new AnnotationElement(StackTrace.class, false)),
                 Stream.of(fields)
-                        .map(field ->
-                                new ValueDescriptor(NUMBERS.contains(field) ? long.class : String.class, field))
+                        .map(field -> new ValueDescriptor(NUMBERS.contains(field) ? long.class : String.class, field))
                         .toList());
     }
 

@@ -102,9 +102,7 @@ public final class KnownSettings {
 
     public synchronized void checkSoon() {
         dueAt = System.nanoTime() + QUIET.toNanos();
-        if (!waiting
-                && !closed
-                && !(suspects().isEmpty() && unknownNames().isEmpty())) {
+        if (!waiting && !closed && !(suspects().isEmpty() && unknownNames().isEmpty())) {
             waiting = true;
             Threads.start("settings", this::checkOnceQuiet);
         }

@@ -1,6 +1,5 @@
 package org.backplane.engine.settings;
 
-import org.backplane.spi.Declaration;
 import static java.util.Objects.requireNonNull;
 
 import java.io.File;
@@ -25,6 +24,7 @@ import java.util.stream.Stream;
 import org.backplane.api.BackendUnavailableException;
 import org.backplane.api.Finding;
 import org.backplane.runtime.Log;
+import org.backplane.spi.Declaration;
 import org.backplane.spi.UserText;
 import org.jspecify.annotations.Nullable;
 
@@ -47,7 +47,8 @@ public final class Settings {
     static final String DRAIN = "backplane.swap.drain";
     static final String DEADLINE = "backplane.worker.deadline";
     static final String MODULE = "module:";
-    static final Map<String, String> DEFAULT_DURATIONS = Map.of(DEADLINE, "0", TIMEOUT, "30s", GRACE, "2s", DRAIN, "30s");
+    static final Map<String, String> DEFAULT_DURATIONS =
+            Map.of(DEADLINE, "0", TIMEOUT, "30s", GRACE, "2s", DRAIN, "30s");
 
     private static final String ENABLED = ".enabled";
 
@@ -178,7 +179,8 @@ public final class Settings {
 
     /** Returns whether a backend or its companion is to run in a worker. */
     public boolean isolates(Declaration backend) {
-        return isolates(backend.name()) || backend.companion().filter(this::isolates).isPresent();
+        return isolates(backend.name())
+                || backend.companion().filter(this::isolates).isPresent();
     }
 
     public Optional<Path> library(String backend) {

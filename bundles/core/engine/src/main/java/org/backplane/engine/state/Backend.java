@@ -1,6 +1,5 @@
 package org.backplane.engine.state;
 
-import java.util.function.Predicate;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -12,6 +11,7 @@ import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.backplane.api.BackendEvent;
 import org.backplane.api.BackendStatus;
@@ -155,11 +155,14 @@ public final class Backend {
 
     /** Returns its companion, while that serves from a worker which this backend is to share. */
     private Optional<Backend> host() {
-        return companion().filter(each -> each.serving().flatMap(BackendGeneration::worker).isPresent());
+        return companion()
+                .filter(each ->
+                        each.serving().flatMap(BackendGeneration::worker).isPresent());
     }
 
     private List<String> needsAndHost() {
-        return Stream.concat(needs().stream(), host().map(Backend::name).stream()).toList();
+        return Stream.concat(needs().stream(), host().map(Backend::name).stream())
+                .toList();
     }
 
     /** Returns whether it is still open which worker its companion will be in. */
@@ -249,7 +252,9 @@ public final class Backend {
                                 name + " is being taken out of service",
                                 "try again in a moment"))
                         : missingNeeds().isEmpty() ? state.latestReport().findings() : missingNeeds();
-            case AVAILABLE -> Stream.concat(state.latestReport().findings().stream(), workerFindings()).toList();
+            case AVAILABLE ->
+                Stream.concat(state.latestReport().findings().stream(), workerFindings())
+                        .toList();
             case STARTING -> List.of();
         };
     }

@@ -1,7 +1,6 @@
 package org.backplane.worker.channel;
 
 import java.lang.foreign.MemorySegment;
-import java.util.ArrayList;
 import java.util.List;
 import org.backplane.worker.memory.Mappings;
 import org.backplane.worker.memory.ReceivedSegments;

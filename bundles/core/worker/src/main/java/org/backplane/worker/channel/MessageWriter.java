@@ -1,12 +1,12 @@
 package org.backplane.worker.channel;
 
-import java.util.concurrent.CompletionStage;
-import java.nio.ByteBuffer;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.CompletionStage;
 import org.backplane.api.Contract;
 import org.backplane.api.LiveObject;
 import org.backplane.runtime.Handle;

@@ -1,6 +1,5 @@
 package org.backplane.worker.channel;
 
-import org.backplane.api.KeepsMemory;
 import static java.util.Objects.requireNonNull;
 
 import java.io.EOFException;
@@ -9,6 +8,7 @@ import java.lang.reflect.Array;
 import java.time.Duration;
 import java.util.Optional;
 import org.backplane.api.BackplaneException;
+import org.backplane.api.KeepsMemory;
 import org.backplane.worker.wire.MalformedMessageException;
 import org.backplane.worker.wire.Schema;
 import org.jspecify.annotations.Nullable;

@@ -1,6 +1,5 @@
 package org.backplane.worker.channel;
 
-import org.backplane.spi.DaemonThreads;
 import java.io.IOException;
 import java.nio.channels.SocketChannel;
 import java.time.Duration;
@@ -14,6 +13,7 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
 import org.backplane.api.BackplaneException;
 import org.backplane.runtime.Threads;
+import org.backplane.spi.DaemonThreads;
 import org.backplane.worker.linux.PrivateSocket;
 import org.backplane.worker.memory.Mappings;
 import org.backplane.worker.wire.MalformedMessageException;

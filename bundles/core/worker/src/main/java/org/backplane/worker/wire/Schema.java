@@ -1,9 +1,5 @@
 package org.backplane.worker.wire;
 
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionStage;
-import java.util.LinkedHashSet;
-import org.backplane.api.AlsoCarries;
 import java.lang.foreign.MemorySegment;
 import java.lang.reflect.GenericArrayType;
 import java.lang.reflect.Method;
@@ -16,14 +12,18 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.Iterator;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.SortedSet;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
+import org.backplane.api.AlsoCarries;
 import org.backplane.api.Finding;
 import org.backplane.api.LiveObject;
 import org.jspecify.annotations.Nullable;
@@ -54,7 +54,9 @@ public final class Schema {
             Set.class,
             SortedSet.class,
             Map.class,
-            SortedMap.class, CompletionStage.class, CompletableFuture.class);
+            SortedMap.class,
+            CompletionStage.class,
+            CompletableFuture.class);
 
     /**
      * A method of an interface that crosses by reference.
@@ -232,7 +234,9 @@ public final class Schema {
     public List<Class<?>> readInterfaces(Input in) {
         Set<Class<?>> all = new LinkedHashSet<>();
         for (int count = in.getCount(); count > 0; count--) {
-            Optional.ofNullable(classes.get(in.getLong())).filter(interfaces::contains).ifPresent(all::add);
+            Optional.ofNullable(classes.get(in.getLong()))
+                    .filter(interfaces::contains)
+                    .ifPresent(all::add);
         }
         return all.stream()
                 .filter(type -> all.stream().noneMatch(other -> other != type && type.isAssignableFrom(other)))

@@ -57,7 +57,8 @@ class CorruptWorkerTest {
     void start(@TempDir Path temporary) throws IOException {
         folder = temporary;
         schema.add(List.of(Service.class));
-        peer = new Peer(SELF, true, schema, PrivateSocket.listen(folder), fault -> "the worker " + fault.orElse("ended"));
+        peer = new Peer(
+                SELF, true, schema, PrivateSocket.listen(folder), fault -> "the worker " + fault.orElse("ended"));
     }
 
     @AfterEach
@@ -89,7 +90,8 @@ class CorruptWorkerTest {
         int refused = 0;
         for (int round = 0; round < 5000; round++) {
             byte[] damaged = Arrays.copyOf(sound, round % 10 == 0 ? random.nextInt(1, sound.length) : sound.length);
-            damaged[random.nextInt(damaged.length)] = (byte) (random.nextBoolean() ? random.nextInt(24) : random.nextInt());
+            damaged[random.nextInt(damaged.length)] =
+                    (byte) (random.nextBoolean() ? random.nextInt(24) : random.nextInt());
             try {
                 read(damaged);
             } catch (MalformedMessageException _) {
@@ -105,7 +107,8 @@ class CorruptWorkerTest {
     }
 
     private Object read(byte[] message) {
-        return MessageReader.ofAnswer(peer.root(-1, SCOPE), new Input(ByteBuffer.wrap(message))).read(Object.class);
+        return MessageReader.ofAnswer(peer.root(-1, SCOPE), new Input(ByteBuffer.wrap(message)))
+                .read(Object.class);
     }
 
     @ParameterizedTest

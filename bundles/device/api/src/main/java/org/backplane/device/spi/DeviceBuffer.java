@@ -1,10 +1,9 @@
 package org.backplane.device.spi;
 
-import org.backplane.runtime.ShareableMemory;
-import java.util.Optional;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
+import java.util.Optional;
 import java.util.concurrent.locks.LockSupport;
 import org.backplane.api.BackplaneException;
 import org.backplane.device.Buffer;
@@ -12,6 +11,7 @@ import org.backplane.device.Device;
 import org.backplane.device.PinnedBuffer;
 import org.backplane.device.spi.DeviceDriver.Memory;
 import org.backplane.runtime.Ffm;
+import org.backplane.runtime.ShareableMemory;
 import org.backplane.spi.Owner;
 import org.jspecify.annotations.Nullable;
 
@@ -68,13 +68,15 @@ final class DeviceBuffer implements PinnedBuffer, StreamResource {
 
     /** Makes a worker's pinned buffer, in memory that the parent can map. */
     @SuppressWarnings("MustBeClosedChecker") // The arena ends with the buffer.
-    private static DeviceBuffer allocateShared(DeviceAccess access, Owner slices, ShareableMemory.Source source, long bytes) {
+    private static DeviceBuffer allocateShared(
+            DeviceAccess access, Owner slices, ShareableMemory.Source source, long bytes) {
         Arena arena = Arena.ofShared();
         try {
             long address = source.allocate(bytes, arena).address();
             if (!access.blocking(() -> access.driver().register(address, bytes))) {
-                throw new UnsupportedOperationException(access.device().backend()
-                        + " cannot pin memory that another process shares: copy from a segment, or take it out of backplane.isolate");
+                throw new UnsupportedOperationException(
+                        access.device().backend()
+                                + " cannot pin memory that another process shares: copy from a segment, or take it out of backplane.isolate");
             }
             PendingWork work = new PendingWork();
             return new DeviceBuffer(access, slices, Memory.HOST, address, bytes, work, null, () -> {

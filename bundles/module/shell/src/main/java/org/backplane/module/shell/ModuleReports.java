@@ -158,7 +158,10 @@ final class ModuleReports {
                         .map(each -> List.of(
                                 Long.toString(each.id()),
                                 each.state().name(),
-                                each.path().map(Object::toString).orElse("") + each.pid().map(pid -> "  (pid " + pid + ")").orElse("")))
+                                each.path().map(Object::toString).orElse("")
+                                        + each.pid()
+                                                .map(pid -> "  (pid " + pid + ")")
+                                                .orElse("")))
                         .toList());
     }
 }

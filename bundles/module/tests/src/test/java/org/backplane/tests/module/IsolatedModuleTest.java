@@ -65,7 +65,8 @@ class IsolatedModuleTest extends InModules {
                 Map.of("backplane.library.path", wheel().toString(), "backplane.isolate", "module:risky, module:other"),
                 Modules.class,
                 ConfigurationAdmin.class);
-        for (String artifact : List.of("org.apache.felix.configadmin", "backplane-module-api", "backplane-module-tvm-ffi")) {
+        for (String artifact :
+                List.of("org.apache.felix.configadmin", "backplane-module-api", "backplane-module-tvm-ffi")) {
             container.built(artifact);
         }
         modules = container.service(Modules.class);
@@ -99,12 +100,14 @@ class IsolatedModuleTest extends InModules {
 
         assertThat(pidOf("risky")).isPositive();
         assertThat(mapped("libplain.so")).isEmpty();
-        assertThat(modules.status("risky").functions()).anyMatch(function -> function.doc().isPresent());
+        assertThat(modules.status("risky").functions())
+                .anyMatch(function -> function.doc().isPresent());
         for (Object value : List.of(1L, 2.5, "text", true, Shape.of(1, 2), List.of(1L, Map.of("a", "b")), opaque)) {
             assertThat(call("risky", "apply", identity, value)).isEqualTo(value);
         }
         assertThatThrownBy(() -> call("risky", "raise", "wrong"))
-                .isInstanceOfSatisfying(KernelException.class, e -> assertThat(e.kind()).isEqualTo("ValueError"))
+                .isInstanceOfSatisfying(
+                        KernelException.class, e -> assertThat(e.kind()).isEqualTo("ValueError"))
                 .hasMessageEndingWith("ValueError: wrong");
         assertThatThrownBy(() -> call("risky", "apply", (PackedFunction) _ -> {
                     throw thrown;
@@ -219,7 +222,8 @@ class IsolatedModuleTest extends InModules {
         try (KernelModule module = modules.module("risky")) {
             Kernels kernels = module.bind(Kernels.class);
             try (Load _ = new Load(1, () -> assertThat(kernels.version()).isIn(1L, 2L))) {
-                assertThat(refusal(() -> modules.load("risky", crashing)).code()).isEqualTo(Finding.Code.CRASHES);
+                assertThat(refusal(() -> modules.load("risky", crashing)).code())
+                        .isEqualTo(Finding.Code.CRASHES);
                 assertThat(pidOf("risky")).isEqualTo(old);
 
                 modules.load("risky", second);
@@ -264,12 +268,20 @@ class IsolatedModuleTest extends InModules {
         long old = pidOf("risky");
         PackedFunction identity = arguments -> arguments[0];
 
-        try (Load _ = new Load(1, () -> assertThat(call("risky", "apply", identity, List.of(1L))).isEqualTo(List.of(1L)))) {
+        try (Load _ = new Load(
+                1,
+                () -> assertThat(call("risky", "apply", identity, List.of(1L))).isEqualTo(List.of(1L)))) {
             assertThat(container.resolver().swap("tvm-ffi", runtime).path()).contains(runtime.toRealPath());
             await(() -> pidOf("risky") != old);
         }
 
-        long swapped = container.resolver().awaitBackend("tvm-ffi").generations().getLast().pid().orElseThrow();
+        long swapped = container
+                .resolver()
+                .awaitBackend("tvm-ffi")
+                .generations()
+                .getLast()
+                .pid()
+                .orElseThrow();
         assertThat(runtimeOf(pidOf("risky"))).isEqualTo(runtimeOf(swapped));
         try (KernelModule module = modules.module("risky")) {
             modules.unload("risky");

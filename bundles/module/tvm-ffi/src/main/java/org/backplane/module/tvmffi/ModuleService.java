@@ -1,7 +1,5 @@
 package org.backplane.module.tvmffi;
 
-import org.backplane.module.tvmffi.registry.ModulePlacement;
-import org.backplane.runtime.Workers;
 import static java.util.Objects.requireNonNull;
 
 import java.lang.foreign.MemorySegment;
@@ -24,12 +22,13 @@ import org.backplane.module.tvmffi.call.Engine;
 import org.backplane.module.tvmffi.call.FfiRuntime;
 import org.backplane.module.tvmffi.call.Globals;
 import org.backplane.module.tvmffi.environment.ModuleEnvironment;
-import org.backplane.module.tvmffi.registry.ModuleGeneration;
 import org.backplane.module.tvmffi.registry.ModuleHandle;
+import org.backplane.module.tvmffi.registry.ModulePlacement;
 import org.backplane.module.tvmffi.registry.ModuleTable;
 import org.backplane.module.tvmffi.registry.NamedModule;
 import org.backplane.runtime.CallStatistics;
 import org.backplane.runtime.Snapshots;
+import org.backplane.runtime.Workers;
 import org.jspecify.annotations.Nullable;
 
 /** The implementation of the contract. */

@@ -1,15 +1,15 @@
 package org.backplane.module.tvmffi;
 
-import org.backplane.module.tvmffi.registry.ModulePlacement;
-import org.backplane.module.tvmffi.environment.BundleServices;
-import java.util.Optional;
 import static java.util.Objects.requireNonNull;
 
+import java.util.Optional;
 import java.util.concurrent.atomic.AtomicReference;
 import org.backplane.module.Modules;
+import org.backplane.module.tvmffi.environment.BundleServices;
 import org.backplane.module.tvmffi.environment.ModuleEnvironment;
 import org.backplane.module.tvmffi.environment.ModuleSettings;
 import org.backplane.module.tvmffi.environment.RuntimeBackends;
+import org.backplane.module.tvmffi.registry.ModulePlacement;
 import org.backplane.runtime.CallStatistics;
 import org.backplane.runtime.CoreContext;
 import org.backplane.spi.BackendContext;

@@ -1,6 +1,7 @@
 package org.backplane.nvidia.dnn;
 
 import static java.util.Objects.requireNonNull;
+
 import java.util.HashMap;
 import java.util.Map;
 

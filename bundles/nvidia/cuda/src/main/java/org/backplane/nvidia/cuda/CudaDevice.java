@@ -117,7 +117,9 @@ final class CudaDevice implements DeviceDriver {
 
     @Override
     public boolean register(long address, long bytes) {
-        context.call("cuMemHostRegister", () -> cuda.cuMemHostRegister(address, bytes, DeviceBinding.CU_MEMHOSTREGISTER_PORTABLE));
+        context.call(
+                "cuMemHostRegister",
+                () -> cuda.cuMemHostRegister(address, bytes, DeviceBinding.CU_MEMHOSTREGISTER_PORTABLE));
         return true;
     }
 

@@ -1,7 +1,7 @@
 package org.backplane.nvidia.cuda;
 
-import java.util.function.Predicate;
 import java.util.Optional;
+import java.util.function.Predicate;
 import java.util.function.ToIntBiFunction;
 import org.backplane.api.NativeCallException;
 import org.jspecify.annotations.Nullable;
@@ -16,7 +16,7 @@ record Statuses(StartBinding driver, Predicate<String> replaceWorker) {
             "; earlier work on the device has failed, so the worker is replaced, and its buffers and streams end";
     private static final String STICKY =
             "; earlier work on the device has failed, and every later call fails alike until the JVM restarts"
-            + " (with cuda in backplane.isolate, a new worker would take over)";
+                    + " (with cuda in backplane.isolate, a new worker would take over)";
 
     Optional<String> name(int status) {
         return text(driver::cuGetErrorName, status);

@@ -1,11 +1,11 @@
 package org.backplane.nvidia.cudnn;
 
-import org.backplane.nvidia.Cuda;
 import java.util.Optional;
 import org.backplane.api.BackendUnavailableException;
 import org.backplane.api.Finding;
 import org.backplane.api.LibraryVersion;
 import org.backplane.api.NativeCallException;
+import org.backplane.nvidia.Cuda;
 import org.backplane.nvidia.dnn.Cudnn;
 import org.backplane.nvidia.dnn.CudnnVersion;
 import org.backplane.nvidia.dnn.DataType;

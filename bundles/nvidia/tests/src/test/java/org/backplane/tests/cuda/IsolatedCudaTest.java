@@ -63,10 +63,14 @@ class IsolatedCudaTest extends AcceleratorSuite {
                 Map.of(
                         "backplane.isolate", "cuda,nvrtc",
                         "backplane.cuda.library", CudaDriver.standIn().toString(),
-                        "backplane.nvrtc.library", Needs.wheel("nvidia-cuda-nvrtc").toString(),
+                        "backplane.nvrtc.library",
+                                Needs.wheel("nvidia-cuda-nvrtc").toString(),
                         "backplane.kernels.include", CudaDriver.headers().toString(),
-                        "backplane.cudart.library", CudartStandIn.compile(folder.resolve("cudart"), 13).toString(),
-                        "backplane.cudnn.library", CudnnLibraries.standIn(folder.resolve("cudnn")).toString()),
+                        "backplane.cudart.library",
+                                CudartStandIn.compile(folder.resolve("cudart"), 13)
+                                        .toString(),
+                        "backplane.cudnn.library",
+                                CudnnLibraries.standIn(folder.resolve("cudnn")).toString()),
                 Cudnn.class,
                 CudaRuntime.class,
                 DriverControl.class);
@@ -130,7 +134,9 @@ class IsolatedCudaTest extends AcceleratorSuite {
                 Buffer y = upload(stream, 10, 20)) {
             KernelLaunch launch = KernelLaunch.of(1, 2).withArguments(2f, x, y, 2);
             kernels.launch("saxpy", stream, launch);
-            try (Graph graph = container.service(Cuda.class).capture(device, work -> kernels.launch("saxpy", work, launch));
+            try (Graph graph = container
+                            .service(Cuda.class)
+                            .capture(device, work -> kernels.launch("saxpy", work, launch));
                     ExecutableGraph executable = graph.instantiate()) {
                 executable.launch(stream);
             }
@@ -147,7 +153,8 @@ class IsolatedCudaTest extends AcceleratorSuite {
         control.fault(700);
 
         assertThatThrownBy(stream::synchronize)
-                .isInstanceOfSatisfying(NativeCallException.class, e -> assertThat(e.status()).isEqualTo(700))
+                .isInstanceOfSatisfying(
+                        NativeCallException.class, e -> assertThat(e.status()).isEqualTo(700))
                 .hasMessageContaining("the worker is replaced");
         assertThatThrownBy(stream::isIdle).isInstanceOf(BackendRetiredException.class);
         assertSaxpyWorks();
@@ -177,6 +184,7 @@ class IsolatedCudaTest extends AcceleratorSuite {
 
         assertThat(nvrtc.compile(SAXPY).code()).isNotEmpty();
         assertThatThrownBy(() -> nvrtc.compile(Program.of("nonsense")))
-                .isInstanceOfSatisfying(CompileException.class, e -> assertThat(e.log()).contains("error"));
+                .isInstanceOfSatisfying(
+                        CompileException.class, e -> assertThat(e.log()).contains("error"));
     }
 }

@@ -32,7 +32,8 @@ class IsolatedCudnnTest {
             Object before = cudnn.version();
             try (Load load = new Load(1, () -> describeATensor(cudnn))) {
                 load.awaitCalls(10);
-                assertThat(container.resolver().swap("cudnn", other).path().orElseThrow()).startsWith(other);
+                assertThat(container.resolver().swap("cudnn", other).path().orElseThrow())
+                        .startsWith(other);
                 load.awaitCalls(10);
             }
             assertThat(cudnn.version().equals(before)).isEqualTo(release == null);

@@ -17,7 +17,6 @@ import org.backplane.transfer.AgentOptions;
 import org.backplane.transfer.Batch;
 import org.backplane.transfer.Region;
 import org.backplane.transfer.RemoteRegion;
-import org.backplane.transfer.Transfer;
 import org.backplane.transfer.TransferAgent;
 import org.backplane.transfer.TransferAgents;
 import org.junit.jupiter.api.Test;
@@ -30,7 +29,10 @@ class IsolatedTransferTest {
     @Test
     void sharedMemoryMovesInPlaceAndAnyOtherIsRefused(@TempDir Path folder) throws Exception {
         Map<String, String> settings = Map.of(
-                "backplane.isolate", "nixl", "backplane.nixl.library", Needs.wheel("nixl-cu12").toString());
+                "backplane.isolate",
+                "nixl",
+                "backplane.nixl.library",
+                Needs.wheel("nixl-cu12").toString());
         try (Container container = new Container(folder, settings, TransferAgents.class, Accelerator.class)) {
             for (String bundle : List.of("device-api", "transfer-api", "transfer-nixl")) {
                 container.built("backplane-" + bundle);

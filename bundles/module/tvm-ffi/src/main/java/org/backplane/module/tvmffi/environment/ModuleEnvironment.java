@@ -2,21 +2,16 @@ package org.backplane.module.tvmffi.environment;
 
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.Collections;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
-import org.backplane.api.BackendResolver;
 import org.backplane.api.BackendStatus;
-import org.backplane.api.BackplaneException;
 import org.backplane.module.ModuleLoader;
 import org.backplane.runtime.LibraryCopies;
 import org.backplane.spi.NativeLoader;
 import org.osgi.framework.BundleContext;
-import org.osgi.framework.InvalidSyntaxException;
 import org.osgi.framework.ServiceReference;
-import org.osgi.util.tracker.ServiceTracker;
 
 /**
  * What modules get from the container, or from the worker that they are in.

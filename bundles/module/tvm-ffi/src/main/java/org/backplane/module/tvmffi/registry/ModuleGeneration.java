@@ -1,11 +1,11 @@
 package org.backplane.module.tvmffi.registry;
 
 import static java.util.Objects.requireNonNull;
-import org.backplane.runtime.Workers;
-import java.nio.file.Path;
-import java.util.Optional;
+
 import java.lang.foreign.MemorySegment;
+import java.nio.file.Path;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import org.backplane.api.BackendUnavailableException;
@@ -23,6 +23,7 @@ import org.backplane.runtime.GenerationLifecycle;
 import org.backplane.runtime.LibraryCopy;
 import org.backplane.runtime.Swap;
 import org.backplane.runtime.Threads;
+import org.backplane.runtime.Workers;
 import org.jspecify.annotations.Nullable;
 
 /** One load of a module: its library and its import tree. It is thread-safe. */
@@ -115,7 +116,11 @@ public final class ModuleGeneration implements Swap.Generation {
         ModuleGeneration generation = new ModuleGeneration(symbols, name, subjectOf(name, source), source);
         generation.copy = copy.orElse(null);
         RemoteModule.Request request = new RemoteModule.Request(
-                name, source, copy.map(LibraryCopy::path), libraryBin, symbols.engine().environment.settings());
+                name,
+                source,
+                copy.map(LibraryCopy::path),
+                libraryBin,
+                symbols.engine().environment.settings());
         return generation.fill(() -> {
             IsolatedCode isolated = new IsolatedCode(
                     generation.owner,

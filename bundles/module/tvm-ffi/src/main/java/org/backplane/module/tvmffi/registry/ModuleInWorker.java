@@ -1,5 +1,6 @@
 package org.backplane.module.tvmffi.registry;
 
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;
@@ -10,8 +11,11 @@ import org.backplane.module.tvmffi.call.DynamicCalls;
 import org.backplane.module.tvmffi.call.Engine;
 import org.backplane.module.tvmffi.environment.ModuleEnvironment;
 import org.backplane.module.tvmffi.library.ContextSymbols;
+import org.backplane.runtime.LibraryCopies;
+import org.backplane.runtime.LibraryCopy;
 import org.backplane.runtime.Workers;
 import org.jspecify.annotations.Nullable;
+import org.osgi.framework.Bundle;
 
 /** The worker's side of an isolated module: one ordinary generation, which lasts as long as the process. */
 public final class ModuleInWorker implements Workers.Factory<RemoteModule> {
@@ -42,6 +46,24 @@ public final class ModuleInWorker implements Workers.Factory<RemoteModule> {
         }
     }
 
+    private static final class Copies implements LibraryCopies {
+        private final Workers.Host host;
+
+        Copies(Workers.Host host) {
+            this.host = host;
+        }
+
+        @Override
+        public LibraryCopy of(Path file) {
+            return host.copyOf(file);
+        }
+
+        @Override
+        public LibraryCopy of(Bundle bundle, String fileName) {
+            throw new IllegalStateException("a worker has no bundles");
+        }
+    }
+
     /** For the worker, which makes it by reflection. */
     public ModuleInWorker() {}
 
@@ -49,11 +71,15 @@ public final class ModuleInWorker implements Workers.Factory<RemoteModule> {
     public RemoteModule create(Object given, Workers.Host host) {
         RemoteModule.Request request = (RemoteModule.Request) given;
         ModuleEnvironment environment = new ModuleEnvironment(
-                Optional.empty(), host::awaitBackend, host.loader(), host.copies(), () -> NEVER_DRAINS, request::settings);
+                Optional.empty(),
+                host::awaitBackend,
+                host.loader(),
+                new Copies(host),
+                () -> NEVER_DRAINS,
+                request::settings);
         ContextSymbols symbols = new ContextSymbols(new Engine(environment, FunctionHandle::new));
         ModuleGeneration generation = request.file()
-                .map(file -> ModuleGeneration.of(
-                        symbols, request.name(), request.source(), () -> host.copies().of(file)))
+                .map(file -> ModuleGeneration.of(symbols, request.name(), request.source(), () -> host.copyOf(file)))
                 .orElseGet(() -> ModuleGeneration.of(symbols, request.libraryBin()));
         return new Loaded(generation, new ConcurrentHashMap<>());
     }

@@ -62,6 +62,7 @@ public record ModulePlacement(Workers workers) {
     }
 
     private static boolean servesInWorker(GenerationStatus generation) {
-        return generation.state() == GenerationStatus.State.SERVING && generation.pid().isPresent();
+        return generation.state() == GenerationStatus.State.SERVING
+                && generation.pid().isPresent();
     }
 }

@@ -1,7 +1,5 @@
 package org.backplane.module.tvmffi.registry;
 
-import org.backplane.runtime.Log;
-import org.backplane.spi.Hold;
 import static java.util.Objects.requireNonNull;
 
 import java.nio.file.Path;
@@ -22,7 +20,9 @@ import org.backplane.module.tvmffi.environment.ModuleEnvironment;
 import org.backplane.module.tvmffi.library.ContextSymbols;
 import org.backplane.runtime.CallStatistics;
 import org.backplane.runtime.LibraryCopy;
+import org.backplane.runtime.Log;
 import org.backplane.runtime.Swap;
+import org.backplane.spi.Hold;
 import org.backplane.spi.UserText;
 import org.jspecify.annotations.Nullable;
 import org.osgi.framework.Bundle;
@@ -146,7 +146,11 @@ public final class ModuleTable {
 
         /** With {@code moved}, the swap replaces that generation or none. */
         ModuleSwap(
-                String name, String source, Optional<Path> path, Supplier<LibraryCopy> copy, @Nullable ModuleGeneration moved) {
+                String name,
+                String source,
+                Optional<Path> path,
+                Supplier<LibraryCopy> copy,
+                @Nullable ModuleGeneration moved) {
             this.moved = moved;
             this.name = name;
             this.source = source;
@@ -202,7 +206,8 @@ public final class ModuleTable {
 
     /** Loads a library with no name. */
     public KernelModule open(Path file) {
-        return anonymous(placement.load(symbols(), "", file.toString(), () -> environment.copies().of(file)));
+        return anonymous(placement.load(
+                symbols(), "", file.toString(), () -> environment.copies().of(file)));
     }
 
     public KernelModule parse(byte[] libraryBin) {

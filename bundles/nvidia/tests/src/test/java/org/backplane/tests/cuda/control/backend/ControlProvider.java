@@ -61,7 +61,8 @@ public final class ControlProvider implements BackendProvider, DriverControl {
                 .orElseThrow();
         try {
             return (int) Linker.nativeLinker()
-                    .downcallHandle(address, FunctionDescriptor.of(ValueLayout.JAVA_INT, JAVA_LONG, JAVA_LONG, JAVA_LONG))
+                    .downcallHandle(
+                            address, FunctionDescriptor.of(ValueLayout.JAVA_INT, JAVA_LONG, JAVA_LONG, JAVA_LONG))
                     .invokeExact(first, second, 0L);
         } catch (Throwable e) {
             throw new AssertionError(e);

@@ -238,7 +238,8 @@ public final class Worker implements AutoCloseable {
     private Duration afterFailedStart(List<Finding> failure) {
         if (!closed.isDone() && !installations.isEmpty()) {
             Log.warn(
-                    new BackendUnavailableException("the worker of " + name + " does not start", failure).getMessage());
+                    String.valueOf(new BackendUnavailableException("the worker of " + name + " does not start", failure)
+                            .getMessage()));
         }
         lock.lock();
         try {

@@ -69,7 +69,7 @@ final class GenerationOpener {
     BackendGeneration openInWorker(LoadRequest load, List<Path> library, Optional<PrivateCopy> copy) {
         String name = load.provider().name();
         GenerationResources resources = new GenerationResources(name, system, settings::drain);
-        copy.ifPresent(made -> resources.afterUnload(made::close));
+        copy.ifPresent(resources::afterUnload);
         try {
             return workers.open(load, library, resources);
         } catch (RuntimeException | Error e) {

@@ -121,8 +121,9 @@ public record LoadRequest(
                 id, provider, cause, mayFallBack, operatorFile, chosenFile, residentFile, others, services, self, done);
     }
 
+    @SuppressWarnings("ReferenceEquality")
     public boolean isSameAttempt(LoadRequest other) {
-        return done.equals(other.done);
+        return done == other.done;
     }
 
     public void cancel() {

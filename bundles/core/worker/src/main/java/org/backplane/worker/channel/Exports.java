@@ -25,7 +25,7 @@ final class Exports {
     }
 
     private final Map<Long, Export> byId = new HashMap<>();
-    private final Map<Object, Export> byObject = new IdentityHashMap<>();
+    private final IdentityHashMap<Object, Export> byObject = new IdentityHashMap<>();
     private long lastId;
 
     /** Counts one sending of an object, and returns its id, which is positive. */

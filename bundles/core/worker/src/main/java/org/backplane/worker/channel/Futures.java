@@ -23,6 +23,7 @@ final class Futures {
         };
     }
 
+    @SuppressWarnings("UndefinedEquals") // A future is equal to itself alone.
     CompletableFuture<@Nullable Object> follow(Source source) {
         CompletableFuture<@Nullable Object> future = new CompletableFuture<>();
         pending.add(future);

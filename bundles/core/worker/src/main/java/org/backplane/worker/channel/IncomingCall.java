@@ -111,8 +111,10 @@ final class IncomingCall {
             flags |= (answer.needsReceipt() ? Message.WANTS_RECEIPT : 0) | (peer.isSpoiled() ? Message.SPOILED : 0);
             answer.send(connection, flags, patience);
             if (answer.needsReceipt()) {
-                for (Message next; !(next = connection.receive(patience)).has(Message.RECEIPT); ) {
+                Message next = connection.receive(patience);
+                while (!next.has(Message.RECEIPT)) {
                     serve(peer, connection, next, patience);
+                    next = connection.receive(patience);
                 }
             }
             if (!peer.isParent()) {

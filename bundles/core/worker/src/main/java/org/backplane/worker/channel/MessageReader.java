@@ -2,6 +2,7 @@ package org.backplane.worker.channel;
 
 import java.lang.foreign.MemorySegment;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import org.backplane.worker.memory.Mappings;
 import org.backplane.worker.memory.ReceivedSegments;
 import org.backplane.worker.wire.Input;
@@ -41,6 +42,7 @@ final class MessageReader extends ValueReader {
     }
 
     @Override
+    @SuppressWarnings("FutureReturnValueIgnored") // It is the value that was sent.
     protected Object readReference() {
         return switch (in.getByte()) {
             case MessageWriter.SENT -> readSent();
@@ -59,7 +61,7 @@ final class MessageReader extends ValueReader {
         return peer.imports().get(id, interfaces, ownerId, isAnswer, scope);
     }
 
-    private Object readFuture() {
+    private CompletableFuture<?> readFuture() {
         if (read(Futures.Source.class) instanceof Futures.Source source) {
             return peer.futures().follow(source);
         }

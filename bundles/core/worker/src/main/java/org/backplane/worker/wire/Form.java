@@ -68,6 +68,7 @@ record Form(Class<?> type, List<? extends Type> parts, Splitter splitter, Maker 
     }
 
     /** A class is like a record if its fields are final, and a constructor takes them in their order. */
+    @SuppressWarnings("NullAway") // A constructor takes null for a part.
     private static Optional<Form> ofFields(Class<?> type) throws NoSuchMethodException {
         List<Field> fields = Stream.of(type.getDeclaredFields())
                 .filter(field -> !Modifier.isStatic(field.getModifiers()))
@@ -86,7 +87,7 @@ record Form(Class<?> type, List<? extends Type> parts, Splitter splitter, Maker 
             return parts;
         };
         List<Type> types = fields.stream().map(Field::getGenericType).toList();
-        return Optional.of(new Form(type, types, splitter, constructor::newInstance));
+        return Optional.of(new Form(type, types, splitter, parts -> constructor.newInstance(parts)));
     }
 
     private static Form through(Class<?> nested, Class<?> type) throws NoSuchMethodException {

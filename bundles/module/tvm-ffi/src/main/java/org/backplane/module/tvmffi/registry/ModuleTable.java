@@ -128,8 +128,9 @@ public final class ModuleTable {
             new ModuleSwap(module.name(), old.source(), module.path(), copy, old).run();
         } catch (BackendUnavailableException e) {
             module.refused(e.findings());
-            Log.warn(new BackendUnavailableException("the module " + module.name() + " stays where it is", e.findings())
-                    .getMessage());
+            Log.warn(String.valueOf(
+                    new BackendUnavailableException("the module " + module.name() + " stays where it is", e.findings())
+                            .getMessage()));
         } catch (BackendRetiredException | IllegalStateException _) {
             // The module was swapped or unloaded meanwhile.
         }

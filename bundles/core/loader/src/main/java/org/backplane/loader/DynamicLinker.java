@@ -1,207 +1,45 @@
 package org.backplane.loader;
 
-import static java.lang.foreign.ValueLayout.ADDRESS;
-import static java.lang.foreign.ValueLayout.JAVA_INT;
-import static java.lang.foreign.ValueLayout.JAVA_LONG;
-import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.Objects.requireNonNullElse;
+import java.nio.file.Path;
+import java.util.stream.Stream;
+import org.backplane.api.BackendUnavailableException;
 
-import java.lang.foreign.Arena;
-import java.lang.foreign.FunctionDescriptor;
-import java.lang.foreign.Linker;
-import java.lang.foreign.MemoryLayout;
-import java.lang.foreign.MemorySegment;
-import java.lang.foreign.StructLayout;
-import java.lang.invoke.MethodHandle;
-import java.nio.charset.Charset;
-import org.backplane.api.BackplaneException;
-import org.backplane.runtime.Ffm;
+/** The operating system's own loader. A handle stands for one loaded file, and each open counts one reference to it. */
+interface DynamicLinker {
+    /** A file as the process has it loaded. */
+    interface LoadedImage {
+        /** Returns the real path that it had when it was loaded. */
+        Path path();
 
-/**
- * The functions of {@code dlfcn.h}. {@code SymbolLookup.libraryLookup} will not do: it binds lazily, which can end the
- * process at a later call, and it drops the text of {@code dlerror}.
- *
- * <p>That text belongs to the OS thread, so nothing here parks between a call and reading it.
- */
-final class DynamicLinker {
-    // bits/dlfcn.h and dlfcn.h
-    private static final int RTLD_NOW = 2;
-    private static final int RTLD_NOLOAD = 4;
-    private static final int RTLD_GLOBAL = 0x100;
-    private static final int RTLD_DI_LINKMAP = 2;
-    // sys/mman.h and errno.h
-    private static final int MS_ASYNC = 1;
-    private static final int ENOMEM = 12;
-    // bits/fenv.h: fenv_t has 32 bytes on x86-64, and 8 on aarch64
-    private static final int FENV_SIZE = 32;
+        /** Returns whether a path leads to this file now. */
+        boolean isAt(Path file);
 
-    // struct link_map of link.h: l_addr, l_name, l_ld
-    private static final long NAME_FIELD = 8;
-    private static final long DYNAMIC_SECTION_FIELD = 16;
-
-    /** The encoding in which this JVM passes file names to the system. */
-    static final Charset FILE_NAMES = Charset.forName(System.getProperty("sun.jnu.encoding", "UTF-8"), UTF_8);
-
-    private final MethodHandle dlopen = function("dlopen", JAVA_LONG, ADDRESS, JAVA_INT);
-    private final MethodHandle dlsym = function("dlsym", JAVA_LONG, JAVA_LONG, ADDRESS);
-    private final MethodHandle dlinfo = function("dlinfo", JAVA_INT, JAVA_LONG, JAVA_INT, ADDRESS);
-    private final MethodHandle dlclose = function("dlclose", JAVA_INT, JAVA_LONG);
-    private final MethodHandle dlerror = function("dlerror", ADDRESS);
-    private final MethodHandle fegetenv = function("fegetenv", JAVA_INT, ADDRESS);
-    private final MethodHandle fesetenv = function("fesetenv", JAVA_INT, ADDRESS);
-    private final MethodHandle msync = function(
-            "msync",
-            FunctionDescriptor.of(JAVA_INT, JAVA_LONG, JAVA_LONG, JAVA_INT),
-            Linker.Option.captureCallState("errno"));
-
-    /** A failure, with the text of {@code dlerror} as its message. */
-    static final class Failure extends Exception {
-        private static final long serialVersionUID = 1;
-
-        Failure(String text) {
-            super(text);
-        }
+        /** Works after the last reference has been closed too. */
+        boolean isMapped();
     }
 
-    DynamicLinker() {
-        // The JVM links code on first use, with dlsym calls of its own that would erase an error. So fail once now.
-        try (Arena arena = Arena.ofConfined()) {
-            restoreFloatingPoint(saveFloatingPoint(arena));
-        } catch (Throwable e) {
-            throw Ffm.unchecked(e);
-        }
-        symbol(0, "backplane has no such symbol");
-        lastError();
-    }
+    /**
+     * Opens a library by its path or its bare name, and leaves the thread's floating-point state as it was.
+     *
+     * @throws BackendUnavailableException with the system's own text
+     */
+    long open(String name);
 
-    private static MethodHandle function(String name, MemoryLayout result, MemoryLayout... parameters) {
-        return function(name, FunctionDescriptor.of(result, parameters));
-    }
-
-    @SuppressWarnings("restricted")
-    private static MethodHandle function(String name, FunctionDescriptor type, Linker.Option... options) {
-        Linker linker = Linker.nativeLinker();
-        return linker.downcallHandle(linker.defaultLookup().find(name).orElseThrow(), type, options);
-    }
-
-    long open(String name) throws Failure {
-        long handle = open(name, RTLD_NOW);
-        if (handle == 0) {
-            throw new Failure(lastError());
-        }
-        return handle;
-    }
+    /**
+     * Returns different names for a real path. A linker compares names before it looks at the disk, so a name that is
+     * loaded gives the old code even when a new file has taken its place.
+     */
+    Stream<String> spellingsOf(Path real);
 
     /** Returns a new reference to a library that is already loaded, or 0. */
-    long attach(String name) {
-        return open(name, RTLD_NOW | RTLD_NOLOAD);
-    }
+    long attach(String name);
 
-    private long open(String name, int flags) {
-        if (name.isEmpty() || name.indexOf('\0') >= 0) {
-            throw new IllegalArgumentException("a library's name cannot be empty or have a NUL character");
-        }
-        try (Arena arena = Arena.ofConfined()) {
-            byte[] bytes = name.getBytes(FILE_NAMES);
-            MemorySegment text = arena.allocate(bytes.length + 1L).copyFrom(MemorySegment.ofArray(bytes));
-            MemorySegment floatingPoint = saveFloatingPoint(arena);
-            long handle = (long) dlopen.invokeExact(text, flags);
-            restoreFloatingPoint(floatingPoint);
-            return handle;
-        } catch (Throwable e) {
-            throw Ffm.unchecked(e);
-        }
-    }
+    LoadedImage imageOf(long handle);
 
-    /**
-     * Saves the thread's rounding mode and its treatment of tiny numbers. Constructors and destructors can change them, as
-     * those that -ffast-math links in do, and Java's own arithmetic would follow.
-     */
-    private MemorySegment saveFloatingPoint(Arena arena) throws Throwable {
-        MemorySegment saved = arena.allocate(FENV_SIZE, Long.BYTES);
-        int _ = (int) fegetenv.invokeExact(saved);
-        return saved;
-    }
+    /** Returns a symbol's address, or 0. */
+    long symbol(long handle, String name);
 
-    private void restoreFloatingPoint(MemorySegment saved) throws Throwable {
-        int _ = (int) fesetenv.invokeExact(saved);
-    }
+    void makeGlobal(long handle, Path library);
 
-    long symbol(long handle, String name) {
-        try (Arena arena = Arena.ofConfined()) {
-            return (long) dlsym.invokeExact(handle, Ffm.string(arena, name));
-        } catch (Throwable e) {
-            throw Ffm.unchecked(e);
-        }
-    }
-
-    /** Returns an address that lies in the library's mapping of its file. */
-    long addressInside(long handle) {
-        return linkMap(handle).get(JAVA_LONG, DYNAMIC_SECTION_FIELD);
-    }
-
-    /** Opens it again under the linker's own name for it, which finds it even if another file has taken its path. */
-    void makeGlobal(long handle, Object library) {
-        long again;
-        try {
-            again = (long)
-                    dlopen.invokeExact(linkMap(handle).get(ADDRESS, NAME_FIELD), RTLD_NOW | RTLD_NOLOAD | RTLD_GLOBAL);
-        } catch (Throwable e) {
-            throw Ffm.unchecked(e);
-        }
-        if (again == 0) {
-            String text = lastError();
-            throw new BackplaneException("cannot make the symbols of " + library + " global: " + text);
-        }
-        close(again, library);
-    }
-
-    private MemorySegment linkMap(long handle) {
-        try (Arena arena = Arena.ofConfined()) {
-            MemorySegment linkMap = arena.allocate(ADDRESS);
-            if ((int) dlinfo.invokeExact(handle, RTLD_DI_LINKMAP, linkMap) != 0) {
-                throw new BackplaneException("dlinfo failed: " + lastError());
-            }
-            return Ffm.unsafeStruct(linkMap.get(ADDRESS, 0), DYNAMIC_SECTION_FIELD + Long.BYTES);
-        } catch (Throwable e) {
-            throw Ffm.unchecked(e);
-        }
-    }
-
-    void close(long handle, Object library) {
-        try (Arena arena = Arena.ofConfined()) {
-            MemorySegment floatingPoint = saveFloatingPoint(arena);
-            int status = (int) dlclose.invokeExact(handle);
-            restoreFloatingPoint(floatingPoint);
-            if (status != 0) {
-                String text = lastError();
-                throw new BackplaneException("cannot unload " + library + ": " + text);
-            }
-        } catch (Throwable e) {
-            throw Ffm.unchecked(e);
-        }
-    }
-
-    /**
-     * Returns whether it is certain that nothing is mapped at a page. On Linux this kind of {@code msync} checks only
-     * that. It costs the same however long the memory map is, and waits for no library's constructor.
-     */
-    boolean isVacant(long page) {
-        try (Arena arena = Arena.ofConfined()) {
-            StructLayout layout = Linker.Option.captureStateLayout();
-            MemorySegment state = arena.allocate(layout);
-            return (int) msync.invokeExact(state, page, 1L, MS_ASYNC) != 0
-                    && state.get(JAVA_INT, layout.byteOffset(MemoryLayout.PathElement.groupElement("errno"))) == ENOMEM;
-        } catch (Throwable e) {
-            throw Ffm.unchecked(e);
-        }
-    }
-
-    private String lastError() {
-        try {
-            return requireNonNullElse(Ffm.unsafeStringOrNull((MemorySegment) dlerror.invokeExact()), "no reason given");
-        } catch (Throwable e) {
-            throw Ffm.unchecked(e);
-        }
-    }
+    void close(long handle, Path library);
 }

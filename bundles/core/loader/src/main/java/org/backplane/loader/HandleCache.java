@@ -1,11 +1,10 @@
 package org.backplane.loader;
 
-import static java.util.Objects.requireNonNull;
-
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
+import java.util.Iterator;
 import java.util.Map;
 import java.util.Optional;
 import org.backplane.api.BackendUnavailableException;
@@ -17,32 +16,27 @@ import org.osgi.service.component.annotations.Component;
 /**
  * The loaded libraries, one entry for each file, with a count of references.
  *
- * <p>The key is the dynamic linker's handle, which stands for a file's device and inode. Each entry holds one of the
+ * <p>The key is the dynamic linker's handle, which stands for one file. Each entry holds one of the
  * linker's own references. No lock is held while a library's constructors or destructors run.
  */
 @Component(service = HandleCache.class)
 public final class HandleCache {
-    /** How many earlier files of one path may be loaded at once. */
-    private static final int MOST_SPELLINGS = 1000;
-
     private final Map<Long, Entry> entries = new HashMap<>();
     private volatile @Nullable DynamicLinker linker;
 
     /** One loaded file. */
     final class Entry {
         private final long handle;
-        private final long inside;
-        private final MappedFile file;
+        private final DynamicLinker.LoadedImage file;
         private int references;
 
         private Entry(long handle) {
             this.handle = handle;
-            this.inside = linker().addressInside(handle);
-            this.file = MappedFile.at(inside);
+            this.file = linker().imageOf(handle);
         }
 
-        MappedFile file() {
-            return file;
+        Path path() {
+            return file.path();
         }
 
         boolean isAt(Path path) {
@@ -50,7 +44,7 @@ public final class HandleCache {
         }
 
         boolean isMapped() {
-            return !linker().isVacant(file.page()) && file.isStillMapped();
+            return file.isMapped();
         }
 
         long symbol(String name) {
@@ -92,10 +86,8 @@ public final class HandleCache {
         if (!Files.isRegularFile(real)) {
             throw LoadFailures.notRegular(path);
         }
-        // The linker compares names before it looks at the disk, so a path that is loaded gives the old code even when
-        // a new file has taken its place. Another spelling of the path makes it look, and leaves $ORIGIN as it was.
-        for (int dots = 0; dots < MOST_SPELLINGS; dots++) {
-            Entry entry = open(real.getParent() + "/" + "./".repeat(dots) + real.getFileName());
+        for (Iterator<String> names = linker().spellingsOf(real).iterator(); names.hasNext(); ) {
+            Entry entry = open(names.next());
             if (entry.isAt(real)) {
                 return entry;
             }
@@ -103,16 +95,12 @@ public final class HandleCache {
         }
         throw new BackendUnavailableException(
                 Finding.Code.NEEDS_RESTART,
-                MOST_SPELLINGS + " earlier files of the path " + real + " are still loaded",
-                "give the new file another name, or restart the JVM");
+                "earlier files of the path " + real + " are still loaded, and hide the one that is there now",
+                "put the new file in another folder, or restart the JVM");
     }
 
     Entry open(String name) {
-        try {
-            return adopt(linker().open(name));
-        } catch (DynamicLinker.Failure e) {
-            throw LoadFailures.ofLinker(name, requireNonNull(e.getMessage()));
-        }
+        return adopt(linker().open(name));
     }
 
     Optional<Entry> attach(String name) {
@@ -154,7 +142,7 @@ public final class HandleCache {
         if (made == null) {
             Platform.require();
             try {
-                made = new DynamicLinker(); // It has no state, so a race only makes two.
+                made = new GlibcLinker(); // It has no state, so a race only makes two.
             } catch (IllegalCallerException e) {
                 throw LoadFailures.nativeAccessDenied(e);
             }

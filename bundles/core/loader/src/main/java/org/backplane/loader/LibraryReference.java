@@ -26,7 +26,7 @@ final class LibraryReference implements NativeLibrary {
 
     @Override
     public Path path() {
-        return entry.file().path();
+        return entry.path();
     }
 
     @Override

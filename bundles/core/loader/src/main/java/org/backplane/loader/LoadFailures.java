@@ -35,6 +35,10 @@ final class LoadFailures {
                     Finding.Code.WRONG_PLATFORM,
                     "install the build for this processor and system"),
             new Cause(
+                    "not (page-|properly )aligned",
+                    Finding.Code.WRONG_PLATFORM,
+                    "it is built for smaller memory pages than this host's: link it with -Wl,-z,max-page-size=65536"),
+            new Cause(
                     "Permission denied|Operation not permitted|failed to map segment",
                     Finding.Code.NOT_PERMITTED,
                     "make it readable, on a file system that is not mounted noexec"),

@@ -30,9 +30,14 @@ public final class Needs {
 
     /** Returns a pinned wheel, unpacked as in {@code site-packages}. */
     public static Path wheel(String name) throws IOException {
+        return wheel("", name);
+    }
+
+    /** Returns a wheel for another platform, by that one's name in {@code scripts/test-platform}. */
+    public static Path wheel(String platform, String name) throws IOException {
         List<String> pins = new ArrayList<>();
         try (DirectoryStream<Path> lists =
-                Files.newDirectoryStream(Checkout.root().resolve("scripts/wheels"), "*.txt")) {
+                Files.newDirectoryStream(Checkout.root().resolve("scripts/wheels/" + platform), "*.txt")) {
             for (Path list : lists) {
                 pins.addAll(Files.readAllLines(list));
             }
@@ -43,8 +48,8 @@ public final class Needs {
                 .orElseThrow();
         String cache = requireNonNullElse(System.getenv("XDG_CACHE_HOME"), System.getProperty("user.home") + "/.cache");
         Path folder = Path.of(
-                requireNonNullElse(System.getenv("BACKPLANE_TEST_WHEELS"), cache + "/backplane-test/wheels"), pin);
-        require(Files.isDirectory(folder), "needs the wheel " + pin + ": run scripts/fetch-wheels");
+                requireNonNullElse(System.getenv("BACKPLANE_TEST_WHEELS"), cache + "/backplane-test/wheels"), platform, pin);
+        require(Files.isDirectory(folder), "needs the wheel " + pin + ": run scripts/fetch-wheels " + platform);
         return folder.toRealPath();
     }
 }

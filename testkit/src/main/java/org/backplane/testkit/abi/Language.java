@@ -4,8 +4,11 @@ import java.util.List;
 
 /** The language that a vendor's headers are compiled as, with the macros in which {@link Claims} are written. */
 enum Language {
-    C("cc", "c"),
-    CPP("c++", "c++");
+    C("cc", "gcc", "c"),
+    CPP("c++", "g++", "c++");
+
+    /** The system property that names another platform's compilers, such as {@code aarch64-linux-gnu}. */
+    private static final String TARGET = "backplane.abi.target";
 
     /** The numbers are GCC's type classes. An enum or a bool is promoted to an integer, and an array to a pointer. */
     private static final List<String> C_MACROS = List.of(
@@ -36,15 +39,18 @@ enum Language {
             "#define ABI_WRITABLE(t) (!std::is_const_v<ABI_TARGET(t)>)");
 
     private final String compiler;
+    private final String crossCompiler;
     private final String option;
 
-    Language(String compiler, String option) {
+    Language(String compiler, String crossCompiler, String option) {
+        this.crossCompiler = crossCompiler;
         this.compiler = compiler;
         this.option = option;
     }
 
     String compiler() {
-        return compiler;
+        String target = System.getProperty(TARGET, "");
+        return target.isEmpty() ? compiler : target + "-" + crossCompiler;
     }
 
     /** Returns its name for the compiler's {@code -x}. */

@@ -21,6 +21,7 @@
     <module>bundles/core/worker</module>
     <module>bundles/core/engine</module>
     <module>bundles/core/linux</module>
+    <module>bundles/core/windows</module>
     <module>bundles/core/osgi</module>
     <module>bundles/core/shell</module>
     <module>bundles/core/shell-karaf</module>

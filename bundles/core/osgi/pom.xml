@@ -32,6 +32,12 @@
       <scope>provided</scope>
     </dependency>
     <dependency>
+      <groupId>org.backplane</groupId>
+      <artifactId>backplane-windows</artifactId>
+      <version>${project.version}</version>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
       <groupId>org.ow2.asm</groupId>
       <artifactId>asm</artifactId>
       <version>9.9</version>
@@ -47,7 +53,7 @@
         <configuration>
           <bnd>
             Import-Package: !org.jspecify.*, jdk.jfr;resolution:=optional, *
-            -conditionalpackage: org.backplane.engine.*, org.backplane.linux.*, org.backplane.worker.*, org.objectweb.asm
+            -conditionalpackage: org.backplane.engine.*, org.backplane.linux.*, org.backplane.windows.*, org.backplane.worker.*, org.objectweb.asm
           </bnd>
         </configuration>
       </plugin>

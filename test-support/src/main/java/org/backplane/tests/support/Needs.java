@@ -25,7 +25,7 @@ public final class Needs {
     }
 
     public static void cCompiler() {
-        require(Platform.current().isPresent() && CCompiler.isInstalled(), "needs Linux and a C compiler named cc");
+        require(Platform.current().filter(Platform::isLinux).isPresent() && CCompiler.isInstalled(), "needs Linux and a C compiler named cc");
     }
 
     /** Returns a pinned wheel, unpacked as in {@code site-packages}. */

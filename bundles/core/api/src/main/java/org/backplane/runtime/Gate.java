@@ -10,6 +10,26 @@ import java.util.concurrent.atomic.AtomicLong;
  *
  * <p>A caller marks itself and then reads {@code closed}. The closer writes {@code closed}, fences every thread and
  * then reads the marks. So either the caller sees the gate closed, or the closer sees the mark.
+ *
+ * <p>That holds on ARM too, whose processors reorder more than x86's. An emulator does not show that, so here is why:
+ *
+ * <ol>
+ *   <li><b>Entering at home</b> is a plain store of the mark and an acquiring load ({@code str}, {@code ldar}), which
+ *       the processor may swap. The closer's barrier makes each other thread pass a full fence, in an interrupt or a
+ *       context switch, after {@code closed} is visible and before the marks are read. Interrupts are precise, so that
+ *       fence has a place in the caller's program order. If it is after the store, the closer sees the mark. If it is
+ *       before, the load follows it too, and sees the gate closed. A {@link Route}'s destination is read the same way.
+ *   <li><b>Entering elsewhere</b> is a compare-and-set or a full fence, and then a volatile read. The closer's write
+ *       and reads are volatile, so Java's memory model orders the four with no barrier.
+ *   <li><b>The call</b> cannot begin early, since nothing moves above an acquiring load. That load also makes all that
+ *       was written before the destination was published visible.
+ *   <li><b>Leaving</b> is a releasing store ({@code stlr}), which the closer reads with an acquiring load. So each access
+ *       of the call is done before the library is unmapped or its memory freed. Instructions that were fetched ahead of
+ *       the return are dropped, and cannot fault.
+ *   <li><b>The plain reads</b> in {@link Marks} look for the thread's own id, which no other thread writes. A thread
+ *       sees its own writes in order, and a slot's next user is ordered after the last one by the release and the
+ *       compare-and-set, or by the death of that thread.
+ * </ol>
  */
 public final class Gate {
     /** What {@link #tryEnter()} returns when the gate is closed. */

@@ -4,15 +4,17 @@ import static java.util.Objects.requireNonNull;
 
 import java.util.Collections;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 
 /**
  * The main library of a native backend. It is immutable.
  *
- * <p>A bundle carries a library by having it under one of these names in {@code native/linux-x86_64/} or
- * {@code native/linux-aarch64/}. That folder is then loaded from a private copy.
+ * <p>A bundle carries a library by having it under one of these names in {@code native/linux-x86_64/},
+ * {@code native/linux-aarch64/} or {@code native/windows-x86_64/}. That folder is then loaded from a private copy.
  */
 public final class Library {
     /** What may happen to a library once its generation has ended. */
@@ -59,6 +61,8 @@ public final class Library {
 
     /**
      * Names the library by its file names, best first, such as {@code libnvrtc.so.13} and {@code libnvrtc.so.12}.
+     * Those that end in {@code .dll} count on Windows, and the others elsewhere. With no name for this system, the
+     * backend is a stub with {@code UNSUPPORTED_OS}.
      *
      * @throws IllegalArgumentException if there is no name, or one is a path
      */
@@ -70,18 +74,35 @@ public final class Library {
                 fileNames(names),
                 Lifetime.RESIDENT,
                 false,
-                "install " + names[0],
+                "install " + fileNames(names).stream().findFirst().orElse(names[0]),
                 new Search(List.of(), List.of(), List.of(), List.of()),
                 new Preparation(Map.of(), Map.of(), false, Set.of()));
     }
 
+    /**
+     * Returns the first of a file's names that counts on this system, as in {@link #named}.
+     *
+     * @throws IllegalArgumentException if none does
+     */
+    public static String nameHere(String... names) {
+        return fileNames(names).stream()
+                .findFirst()
+                .orElseThrow(() -> new IllegalArgumentException("none of " + List.of(names) + " is for this system"));
+    }
+
+    private static boolean isDll(String name) {
+        return name.toLowerCase(Locale.ROOT).endsWith(".dll");
+    }
+
     private static List<String> fileNames(String[] names) {
         for (String name : names) {
-            if (name.isBlank() || name.contains("/")) {
+            if (name.isBlank() || name.contains("/") || name.contains("\\")) {
                 throw new IllegalArgumentException("'" + name + "' is not a file name such as libz.so.1");
             }
         }
-        return List.of(names);
+        return Stream.of(names)
+                .filter(name -> isDll(name) == isDll(System.mapLibraryName("any")))
+                .toList();
     }
 
     public Library withLifetime(Lifetime lifetime) {
@@ -108,7 +129,10 @@ public final class Library {
         return with(new Search(variables(), List.of(folders), installFolders(), relatives()));
     }
 
-    /** Sets its usual install prefixes, such as {@code /usr/local/cuda-*}. Of several matches the newest comes first. */
+    /**
+     * Sets its usual install prefixes, such as {@code /usr/local/cuda-*}. Of several matches the newest comes first. One
+     * for Windows starts with a variable, as {@code %ProgramFiles%/Acme/v*} does.
+     */
     public Library withInstallFolders(String... folders) {
         return with(new Search(variables(), wheelFolders(), List.of(folders), relatives()));
     }
@@ -178,6 +202,7 @@ public final class Library {
         return new Library(names, lifetime, usesDevice, installHint, other, preparation);
     }
 
+    /** Returns the names that count on this system. */
     public List<String> names() {
         return names;
     }

@@ -19,8 +19,8 @@ public interface NativeLibrary extends SymbolLookup, AutoCloseable {
     boolean isMapped();
 
     /**
-     * Finds a symbol in the library or its dependencies. The segment ends with this reference: a call through it keeps
-     * the library open, and one after {@link #close()} throws {@link IllegalStateException}.
+     * Finds a symbol in the library, or on Linux in its dependencies. The segment ends with this reference: a call
+     * through it keeps the library open, and one after {@link #close()} throws {@link IllegalStateException}.
      *
      * @throws IllegalStateException if this reference is closed
      */

@@ -1,5 +1,6 @@
 package org.backplane.spi;
 
+import java.io.File;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.Collection;
@@ -26,7 +27,7 @@ public final class UserText {
      * @throws InvalidPathException if this JVM cannot name such a file
      */
     public static Path path(String typed) {
-        boolean home = typed.equals("~") || typed.startsWith("~/");
+        boolean home = typed.equals("~") || typed.startsWith("~/") || typed.startsWith("~" + File.separator);
         return Path.of(home ? System.getProperty("user.home") + typed.substring(1) : typed)
                 .toAbsolutePath();
     }

@@ -44,7 +44,6 @@ final class LinuxProcessMonitor implements ProcessMonitor {
     private final MethodHandle exit = function("_exit", FunctionDescriptor.ofVoid(JAVA_INT));
     private long[] handlers = new long[0];
     private Set<Path> files = Set.of();
-    private int foreignThreads;
 
     static String signalName(int number) {
         return number < SIGNALS.size() ? "SIG" + SIGNALS.get(number) : "signal " + number;
@@ -78,7 +77,6 @@ final class LinuxProcessMonitor implements ProcessMonitor {
     public void remember() {
         handlers = handlers();
         files = mappedFiles();
-        foreignThreads = foreignThreads();
     }
 
     @Override
@@ -122,17 +120,7 @@ final class LinuxProcessMonitor implements ProcessMonitor {
     }
 
     @Override
-    public boolean hasNewThreads() throws InterruptedException {
-        for (int attempt = 0; attempt < 50; attempt++) {
-            if (foreignThreads() <= foreignThreads) {
-                return false;
-            }
-            Thread.sleep(10);
-        }
-        return true;
-    }
-
-    private static int foreignThreads() {
+    public int foreignThreads() {
         return requireNonNullElse(new File("/proc/self/task").list(), new String[0]).length
                 - Thread.getAllStackTraces().size();
     }

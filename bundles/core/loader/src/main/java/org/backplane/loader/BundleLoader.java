@@ -1,5 +1,6 @@
 package org.backplane.loader;
 
+import java.io.File;
 import java.lang.System.Logger.Level;
 import java.nio.file.Path;
 import java.util.Optional;
@@ -35,7 +36,7 @@ public sealed class BundleLoader implements NativeLoader permits StandaloneLoade
     @Override
     public NativeLibrary open(String name) {
         requireRunning();
-        return name.contains("/") ? open(Path.of(name)) : track(cache.open(name));
+        return name.contains("/") || name.contains(File.separator) ? open(Path.of(name)) : track(cache.open(name));
     }
 
     @Override

@@ -140,9 +140,9 @@ public final class HandleCache {
     private DynamicLinker linker() {
         DynamicLinker made = linker;
         if (made == null) {
-            Platform.require();
             try {
-                made = new GlibcLinker(); // It has no state, so a race only makes two.
+                // It has no state, so a race only makes two.
+                made = Platform.require().isLinux() ? new GlibcLinker() : new WindowsLinker();
             } catch (IllegalCallerException e) {
                 throw LoadFailures.nativeAccessDenied(e);
             }

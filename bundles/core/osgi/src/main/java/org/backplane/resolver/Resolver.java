@@ -13,9 +13,11 @@ import org.backplane.engine.platform.OperatingSystem;
 import org.backplane.engine.platform.PortableSystem;
 import org.backplane.engine.settings.Settings;
 import org.backplane.linux.Linux;
+import org.backplane.runtime.Platform;
 import org.backplane.runtime.UpdateCheck;
 import org.backplane.runtime.WorkerHealth;
 import org.backplane.spi.NativeLoader;
+import org.backplane.windows.Windows;
 import org.osgi.annotation.bundle.Capability;
 import org.osgi.framework.BundleContext;
 import org.osgi.framework.FrameworkUtil;
@@ -69,6 +71,9 @@ public final class Resolver {
     }
 
     private static OperatingSystem operatingSystem() {
+        if (Platform.current().equals(Optional.of(Platform.WINDOWS_X86_64))) {
+            return new Windows();
+        }
         return "Linux".equals(System.getProperty("os.name")) ? new Linux() : new PortableSystem();
     }
 

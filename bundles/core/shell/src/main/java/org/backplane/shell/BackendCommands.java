@@ -1,5 +1,6 @@
 package org.backplane.shell;
 
+import java.io.File;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
@@ -122,7 +123,9 @@ public final class BackendCommands {
     /** People also type a folder or a bare soname, for which the fix is another command and not another install. */
     private Diagnosis diagnose(String typed, Path file, boolean run) {
         Diagnosis diagnosis = resolver.diagnose(file, run);
-        boolean bareName = !typed.contains("/") && Files.notExists(file, LinkOption.NOFOLLOW_LINKS);
+        boolean bareName = !typed.contains("/")
+                && !typed.contains(File.separator)
+                && Files.notExists(file, LinkOption.NOFOLLOW_LINKS);
         if (!bareName && !Files.isDirectory(file)) {
             return diagnosis;
         }

@@ -50,7 +50,7 @@ final class OpenWriters implements AutoCloseable {
 
     static Optional<OpenWriters> of(Path folder) {
         try {
-            return Platform.current().isEmpty()
+            return Platform.current().filter(Platform::isLinux).isEmpty()
                     ? Optional.empty()
                     : Optional.of(new OpenWriters(folder)).filter(made -> made.descriptor >= 0);
         } catch (IllegalCallerException nativeAccessDenied) {

@@ -9,7 +9,6 @@ import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.net.URL;
 import java.nio.file.Files;
-import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -29,9 +28,6 @@ import org.backplane.runtime.Snapshots;
  * @param source names what was copied, for people
  */
 record PrivateCopy(CacheFolder.Scratch scratch, Path file, String source) implements AutoCloseable {
-
-    /** Past this many neighbours, as in a system's library folder, only those that the file needs get a link. */
-    private static final int MOST_LINKS = 256;
 
     /** Copies all the libraries of a bundle, so that each generation has files of its own that find one another. */
     static PrivateCopy of(BackendBundle bundle, String name, CacheFolder cache) {
@@ -53,7 +49,7 @@ record PrivateCopy(CacheFolder.Scratch scratch, Path file, String source) implem
         return new PrivateCopy(scratch, scratch.folder().resolve(name), new Candidate.Bundled(bundle, name).place());
     }
 
-    /** Copies a file, and links to its neighbours as far up as its run path reaches from {@code $ORIGIN}. */
+    /** Copies a file, to where it still finds its neighbours, as far up as its run path reaches. */
     static PrivateCopy of(Path content, CacheFolder cache, OperatingSystem system) {
         Path source = Snapshots.sourceOf(content);
         LibrarySymbols table = system.symbolsOf(content, source.toString());
@@ -67,39 +63,11 @@ record PrivateCopy(CacheFolder.Scratch scratch, Path file, String source) implem
             try (InputStream in = new FileInputStream(content.toFile())) {
                 Files.copy(in, file);
             }
-            Path from = real;
-            Path to = file;
-            for (int level = 0; level <= levels; level++) {
-                from = requireNonNull(from.getParent());
-                to = requireNonNull(to.getParent());
-                linkNeighbours(from, to, table, requireNonNull(scratch.folder().getParent()));
-            }
+            table.keepNeighbours(real, file, requireNonNull(scratch.folder().getParent()));
             return new PrivateCopy(scratch, file, source.toString());
         } catch (IOException e) {
             scratch.close();
             throw CacheFolder.unusable(scratch.folder(), e);
-        }
-    }
-
-    private static void linkNeighbours(Path from, Path to, LibrarySymbols table, Path copies) throws IOException {
-        String[] all = from.toFile().list();
-        for (String name : all != null && all.length <= MOST_LINKS ? List.of(all) : table.namesOnRunPath()) {
-            if (CopyOrigin.isNote(name) || !new File(from.toFile(), name).exists()) {
-                continue;
-            }
-            if (!Files.exists(to.resolve(name), LinkOption.NOFOLLOW_LINKS)) {
-                link(to.resolve(name), from.resolve(name), copies);
-            }
-        }
-    }
-
-    /** A copy of a private copy may outlast that, as when a module moves to a worker, so it never links into one. */
-    private static void link(Path link, Path target, Path copies) throws IOException {
-        Path real = target.startsWith(copies) ? target.toRealPath() : target;
-        if (real.startsWith(copies) && Files.isRegularFile(real)) {
-            Files.copy(real, link);
-        } else {
-            Files.createSymbolicLink(link, real);
         }
     }
 

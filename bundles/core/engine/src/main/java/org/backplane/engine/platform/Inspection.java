@@ -16,6 +16,14 @@ public interface Inspection {
 
         /** Returns a finding if a call could replace one of the JVM's signal handlers. */
         Optional<Finding> mayTakeSignals();
+
+        /** Returns the finding of {@link #cannotUnload}, from words such as "libx.so imports pthread_create". */
+        static Finding leavesSomething(String importer) {
+            return new Finding(
+                    Finding.Code.CANNOT_UNLOAD,
+                    importer + ", so it could leave a thread, a handler or a pointer behind, and is never unloaded",
+                    "nothing, unless it is swapped often; then restart the JVM from time to time, or build it without that");
+        }
     }
 
     /** Returns the real path of the library, after links and linker scripts. */

@@ -1,6 +1,7 @@
 package org.backplane.engine.platform;
 
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -18,8 +19,12 @@ public interface LibrarySymbols {
     /** Returns how many folders above its own the library looks for its dependencies. */
     int levelsAboveOrigin();
 
-    /** Returns the names of the files and folders through which it finds those. */
-    List<String> namesOnRunPath();
+    /**
+     * Lets a copy of the library find the dependencies that lie near its source. It has that many folders above it.
+     *
+     * @param copies the folder of all private copies, any of which may be deleted before this one
+     */
+    void keepNeighbours(Path source, Path copy, Path copies) throws IOException;
 
     /** Makes the library call other functions in place of these. No new name is longer than the old one. */
     void renameImports(Map<String, String> names) throws IOException;

@@ -19,8 +19,8 @@ public interface ProcessMonitor {
     /** Returns the files that have been mapped as code since. */
     List<Path> newFiles();
 
-    /** Returns whether native threads have appeared, after a moment for those that are ending. */
-    boolean hasNewThreads() throws InterruptedException;
+    /** Returns a count of the threads that are not Java's. Only its changes mean anything. */
+    int foreignThreads();
 
     /** Ends the process with no exit handlers, which would wait for a hung load or run the library's code. */
     void exit();

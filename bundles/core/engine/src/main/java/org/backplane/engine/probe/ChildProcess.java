@@ -42,8 +42,8 @@ final class ChildProcess implements AutoCloseable {
                         "-XX:-CreateCoredumpOnCrash",
                         "-XX:ErrorFile=crash.log",
                         // A relative path or a ~ in a setting must mean the same there.
-                        "-Duser.dir=" + System.getProperty("user.dir"),
-                        "-Duser.home=" + System.getProperty("user.home"),
+                        "-Duser.dir=" + system.asArgument(System.getProperty("user.dir")),
+                        "-Duser.home=" + system.asArgument(System.getProperty("user.home")),
                         "-cp",
                         ownFolder.resolve(jar).toString(),
                         ProbeChild.class.getName(),

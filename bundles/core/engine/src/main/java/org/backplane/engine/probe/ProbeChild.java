@@ -58,6 +58,7 @@ final class ProbeChild {
     private final Path folder;
     private Map<String, String> settings = Map.of();
     private boolean checked;
+    private int foreignThreads;
     /** What came with the library as it loaded, as against what its backend's calls opened. */
     private List<Path> linked = List.of();
 
@@ -130,6 +131,7 @@ final class ProbeChild {
                 build(need, kept, false);
             }
             process.remember();
+            foreignThreads = process.foreignThreads();
             resources.open(loader, last);
             linked = process.newFiles();
             if (process.takenHandlers(library).isEmpty()) {
@@ -194,9 +196,20 @@ final class ProbeChild {
         // A thread may belong to another library that stays, as the CUDA driver does once something has opened it.
         boolean othersStay =
                 process.newFiles().stream().anyMatch(file -> !linked.contains(file) && !system.isSharedRuntime(file));
-        return !othersStay && process.hasNewThreads()
+        return !othersStay && hasNewThreads()
                 ? List.of(Probe.cannotUnload(library + " leaves a thread running"))
                 : List.of();
+    }
+
+    /** Gives threads that are ending a moment. */
+    private boolean hasNewThreads() throws InterruptedException {
+        for (int attempt = 0; attempt < 50; attempt++) {
+            if (process.foreignThreads() <= foreignThreads) {
+                return false;
+            }
+            Thread.sleep(10);
+        }
+        return true;
     }
 
     private void report(Verdict.Stage stage, List<Finding> findings) throws IOException {

@@ -6,7 +6,8 @@ import java.nio.ByteOrder;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import org.backplane.api.Finding;
+import org.backplane.engine.binary.Bytes;
+import org.backplane.engine.binary.Fault;
 import org.backplane.runtime.LibraryCopy;
 import org.backplane.runtime.Platform;
 
@@ -74,7 +75,7 @@ final class ElfImage {
         ByteBuffer header = atOffset(0, HEADER_SIZE);
         checkTarget(header, platform);
         if (header.getShort(54) != SEGMENT_HEADER_SIZE) {
-            throw damaged("its program headers have the wrong size");
+            throw Fault.damaged("its program headers have the wrong size");
         }
         int count = Short.toUnsignedInt(header.getShort(56));
         ByteBuffer table = atOffset(header.getLong(32), count * SEGMENT_HEADER_SIZE);
@@ -91,7 +92,7 @@ final class ElfImage {
                     table.getInt(at + 4));
             if (table.getInt(at) == PT_LOAD) {
                 if ((segment.address() | segment.offset() | segment.size() | (segment.offset() + segment.size())) < 0) {
-                    throw damaged("a segment has an impossible size");
+                    throw Fault.damaged("a segment has an impossible size");
                 }
                 loads.add(segment);
                 end = Math.max(end, segment.size() == 0 ? 0 : segment.offset() + segment.size());
@@ -106,7 +107,7 @@ final class ElfImage {
             }
         }
         if (end > bytes.size()) {
-            throw truncated(end);
+            throw Fault.truncated(bytes.size(), end);
         }
         if (found == null || loads.size() > 1000) {
             throw Fault.notALibrary("has no usable dynamic section, like a file of debugging symbols");
@@ -119,7 +120,7 @@ final class ElfImage {
         ByteBuffer header = atOffset(0, HEADER_SIZE);
         long end = header.getLong(40) + (long) header.getChar(58) * header.getChar(60);
         if (end > bytes.size()) {
-            throw truncated(end);
+            throw Fault.truncated(bytes.size(), end);
         }
     }
 
@@ -153,17 +154,6 @@ final class ElfImage {
         return threadStorage;
     }
 
-    static Fault damaged(String how) {
-        return new Fault(Finding.Code.NOT_A_LIBRARY, "is damaged: " + how, Fault.REINSTALL);
-    }
-
-    private Fault truncated(long needed) {
-        return new Fault(
-                Finding.Code.TRUNCATED,
-                "is cut off: it has " + bytes.size() + " bytes, and needs at least " + needed,
-                "check for a full disk or a broken download, and " + Fault.REINSTALL);
-    }
-
     ByteBuffer dynamicSection(int mostBytes) throws Fault, IOException {
         return upTo(dynamic.address(), (int) Math.min(dynamic.size(), mostBytes));
     }
@@ -172,7 +162,7 @@ final class ElfImage {
     ByteBuffer at(long address, int length) throws Fault, IOException {
         ByteBuffer buffer = upTo(address, length);
         if (buffer.limit() < length) {
-            throw damaged("a table runs past the end of its segment");
+            throw Fault.damaged("a table runs past the end of its segment");
         }
         return buffer;
     }
@@ -195,7 +185,7 @@ final class ElfImage {
                 return load;
             }
         }
-        throw damaged("it points outside its own segments");
+        throw Fault.damaged("it points outside its own segments");
     }
 
     /** Returns what can be done with a symbol once the library is loaded. */
@@ -214,15 +204,15 @@ final class ElfImage {
 
     private ByteBuffer atOffset(long offset, int length) throws Fault, IOException {
         if (offset < 0 || offset + length < 0) {
-            throw damaged("it has an impossible offset");
+            throw Fault.damaged("it has an impossible offset");
         }
         if (offset + length > bytes.size()) {
-            throw truncated(offset + length);
+            throw Fault.truncated(bytes.size(), offset + length);
         }
         // Small reads count as a page, which also bounds their number.
         budget -= Math.max(length, 4096);
         if (budget < 0) {
-            throw damaged("its tables are far larger than any real library's");
+            throw Fault.damaged("its tables are far larger than any real library's");
         }
         return ByteBuffer.wrap(bytes.upTo(offset, length)).order(ByteOrder.LITTLE_ENDIAN);
     }

@@ -25,6 +25,9 @@ import java.util.function.Function;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.backplane.api.Finding;
+import org.backplane.engine.binary.Bytes;
+import org.backplane.engine.binary.Fault;
+import org.backplane.engine.binary.FileKinds;
 import org.backplane.engine.platform.LoadedFile;
 import org.backplane.runtime.Platform;
 import org.jspecify.annotations.Nullable;
@@ -131,9 +134,7 @@ public final class ElfInspector {
         List<String> inputs;
         try (RandomAccessFile file = new RandomAccessFile(real.toFile(), "r")) {
             Bytes bytes = Bytes.of(file);
-            inputs = FileKinds.isElf(bytes.upTo(0, 4))
-                    ? List.of()
-                    : FileKinds.scriptInputs(bytes.upTo(0, FileKinds.HEAD));
+            inputs = FileKinds.isElf(bytes.upTo(0, 4)) ? List.of() : LinkerScript.inputs(bytes.upTo(0, FileKinds.HEAD));
         } catch (IOException e) {
             throw Fault.unreadable(e);
         }

@@ -14,6 +14,8 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Stream;
+import org.backplane.engine.binary.Bytes;
+import org.backplane.engine.binary.Fault;
 import org.backplane.runtime.Platform;
 
 /** Reads the dynamic section of an {@link ElfImage}, and the tables that it points to. */
@@ -145,7 +147,7 @@ final class ElfParser {
     private long required(long tag) throws Fault {
         Long value = tags.get(tag);
         if (value == null) {
-            throw ElfImage.damaged("its dynamic section lacks a table");
+            throw Fault.damaged("its dynamic section lacks a table");
         }
         return value;
     }
@@ -163,7 +165,7 @@ final class ElfParser {
                 }
             }
         }
-        throw ElfImage.damaged("a name has no end");
+        throw Fault.damaged("a name has no end");
     }
 
     private static long unsigned(ByteBuffer buffer, int at) {
@@ -175,7 +177,7 @@ final class ElfParser {
         List<Long> addresses = new ArrayList<>(List.of(first));
         for (long step; (step = unsigned(image.at(addresses.getLast() + nextField, 4), 0)) != 0; ) {
             if (addresses.size() == MOST_ENTRIES) {
-                throw ElfImage.damaged("a list of versions has no end");
+                throw Fault.damaged("a list of versions has no end");
             }
             addresses.add(addresses.getLast() + step);
         }
@@ -225,7 +227,7 @@ final class ElfParser {
     List<SymbolTable.Symbol> symbols() throws Fault, IOException {
         long count = symbolCount();
         if (count > MOST_SYMBOLS || Long.compareUnsigned(required(DT_STRSZ), MOST_NAME_BYTES) > 0) {
-            throw ElfImage.damaged("its tables are far larger than any real library's");
+            throw Fault.damaged("its tables are far larger than any real library's");
         }
         byte[] names = image.at(required(DT_STRTAB), (int) required(DT_STRSZ)).array();
         ByteBuffer table = image.at(required(DT_SYMTAB), (int) count * SYMBOL_SIZE);
@@ -241,7 +243,7 @@ final class ElfParser {
             }
             nameBytes += end - start;
             if (end == names.length || nameBytes > MOST_NAME_BYTES) {
-                throw ElfImage.damaged("a name has no end");
+                throw Fault.damaged("a name has no end");
             }
             symbols.add(new SymbolTable.Symbol(
                     new String(names, start, end - start, UTF_8),

@@ -14,6 +14,7 @@ import java.util.SequencedMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.backplane.api.Finding;
+import org.backplane.engine.binary.Fault;
 
 /** Checks that a path leads to a regular file that this process may read and map as code. */
 final class FileAccess {

@@ -198,13 +198,7 @@ public final class ImportAudit implements Inspection.Audit {
 
     @Override
     public Optional<Finding> cannotUnload() {
-        return firstImporting(this::mayLeaveSomething)
-                .map(
-                        importer -> new Finding(
-                                Finding.Code.CANNOT_UNLOAD,
-                                importer
-                                        + ", so it could leave a thread, a handler or a pointer behind, and is never unloaded",
-                                "nothing, unless it is swapped often; then restart the JVM from time to time, or build it without that"));
+        return firstImporting(this::mayLeaveSomething).map(Inspection.Audit::leavesSomething);
     }
 
     @Override

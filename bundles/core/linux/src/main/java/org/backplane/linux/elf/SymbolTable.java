@@ -1,9 +1,13 @@
 package org.backplane.linux.elf;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
+import java.io.File;
 import java.io.IOException;
 import java.io.RandomAccessFile;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -14,6 +18,10 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.backplane.api.BackendUnavailableException;
 import org.backplane.api.Finding;
+import org.backplane.engine.binary.Bytes;
+import org.backplane.engine.binary.Fault;
+import org.backplane.engine.binary.FileKinds;
+import org.backplane.engine.cache.CopyOrigin;
 import org.backplane.engine.platform.LibrarySymbols;
 import org.backplane.runtime.LibraryCopy;
 import org.backplane.runtime.Platform;
@@ -26,6 +34,9 @@ public final class SymbolTable implements LibrarySymbols {
     private static final int STB_GNU_UNIQUE = 10;
     private static final int STT_TLS = 6;
     private static final int INFO_FIELD = 4;
+
+    /** Past this many neighbours, as in a system's library folder, only those that the file needs get a link. */
+    private static final int MOST_LINKS = 256;
 
     /**
      * One {@code Elf64_Sym}.
@@ -80,8 +91,7 @@ public final class SymbolTable implements LibrarySymbols {
                 throw Fault.unreadable(e);
             }
         } catch (Fault fault) {
-            Finding finding = fault.about(subject);
-            throw new BackendUnavailableException(finding.code(), finding.message(), finding.fix());
+            throw fault.refusalOf(subject);
         }
     }
 
@@ -125,8 +135,42 @@ public final class SymbolTable implements LibrarySymbols {
                 .orElse(0);
     }
 
+    /** Links to them, so that {@code $ORIGIN} keeps working. */
     @Override
-    public List<String> namesOnRunPath() {
+    public void keepNeighbours(Path source, Path copy, Path copies) throws IOException {
+        Path from = source;
+        Path to = copy;
+        for (int level = 0; level <= levelsAboveOrigin() && level < source.getNameCount(); level++) {
+            from = requireNonNull(from.getParent());
+            to = requireNonNull(to.getParent());
+            linkNeighbours(from, to, copies);
+        }
+    }
+
+    private void linkNeighbours(Path from, Path to, Path copies) throws IOException {
+        String[] all = from.toFile().list();
+        for (String name : all != null && all.length <= MOST_LINKS ? List.of(all) : namesOnRunPath()) {
+            if (CopyOrigin.isNote(name) || !new File(from.toFile(), name).exists()) {
+                continue;
+            }
+            if (!Files.exists(to.resolve(name), LinkOption.NOFOLLOW_LINKS)) {
+                link(to.resolve(name), from.resolve(name), copies);
+            }
+        }
+    }
+
+    /** A copy of a private copy may outlast that, as when a module moves to a worker, so it never links into one. */
+    private static void link(Path link, Path target, Path copies) throws IOException {
+        Path real = target.startsWith(copies) ? target.toRealPath() : target;
+        if (real.startsWith(copies) && Files.isRegularFile(real)) {
+            Files.copy(real, link);
+        } else {
+            Files.createSymbolicLink(link, real);
+        }
+    }
+
+    /** Returns the names of the files and folders through which the dynamic linker looks near the library. */
+    private List<String> namesOnRunPath() {
         return Stream.concat(originPaths().flatMap(List::stream), elf.needed().stream())
                 .filter(name -> !name.isEmpty() && !name.contains("/"))
                 .toList();

@@ -14,6 +14,9 @@ import java.util.Objects;
 import java.util.Random;
 import java.util.Set;
 import java.util.TreeSet;
+import org.backplane.engine.binary.Bytes;
+import org.backplane.engine.binary.Fault;
+import org.backplane.engine.binary.FileKinds;
 import org.backplane.runtime.Platform;
 import org.junit.jupiter.api.Test;
 
@@ -47,7 +50,7 @@ public class ElfFuzzTest {
 
     /** Jazzer's entry point. Anything that it throws is a defect. */
     public static void fuzzerTestOneInput(byte[] input) throws IOException {
-        FileKinds.scriptInputs(input);
+        LinkerScript.inputs(input);
         FileKinds.describe(input);
         outcome(input);
     }

@@ -6,7 +6,7 @@ import org.backplane.example.checksum.Checksum;
 record ZlibChecksum(Zlib zlib) implements Checksum {
     @Override
     public long crc32(byte[] data) {
-        return zlib.crc32(0, data, data.length);
+        return zlib.crc32(0, data, data.length) & 0xffffffffL; // C's long has 32 bits on Windows.
     }
 
     @Override

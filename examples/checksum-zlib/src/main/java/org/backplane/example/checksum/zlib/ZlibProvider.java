@@ -17,7 +17,7 @@ public final class ZlibProvider implements BackendProvider {
     public Declaration declare() {
         return Declaration.of("zlib", Checksum.class)
                 .withRanking(100)
-                .withLibrary(Library.named("libz.so.1").withLifetime(Library.Lifetime.UNLOADABLE));
+                .withLibrary(Library.named("libz.so.1", "zlib1.dll").withLifetime(Library.Lifetime.UNLOADABLE));
     }
 
     @Override

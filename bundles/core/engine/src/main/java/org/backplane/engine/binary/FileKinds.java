@@ -1,4 +1,4 @@
-package org.backplane.linux.elf;
+package org.backplane.engine.binary;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -6,13 +6,11 @@ import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import org.backplane.api.Finding;
 
-/** Says what a file is when it is not ELF. */
-final class FileKinds {
-    static final int HEAD = 64 << 10;
+/** Says what a file is when it is not in this system's format for libraries. */
+public final class FileKinds {
+    public static final int HEAD = 64 << 10;
 
     private static final Map<String, String> ARCHIVES = Map.of(
             "!<arch>", "a static archive or a Debian package",
@@ -25,50 +23,24 @@ final class FileKinds {
             "\u00ed\u00ab\u00ee\u00db", "an RPM package");
     private static final List<String> MACH_O =
             List.of("\u00cf\u00fa\u00ed\u00fe", "\u00ce\u00fa\u00ed\u00fe", "\u00ca\u00fe\u00ba\u00be");
-    private static final Pattern COMMAND = Pattern.compile("\\b(?:GROUP|INPUT)\\s*+\\(");
-    private static final Pattern WORD = Pattern.compile("\"([^\"]*+)\"|[^\\s,()\"]++");
     private static final int TAR_MAGIC_AT = 257;
 
     private FileKinds() {}
 
-    static boolean isElf(byte[] head) {
+    public static boolean isElf(byte[] head) {
         return latin(head).startsWith("\u007fELF");
     }
 
-    /** Returns the shared libraries that a linker script names, in order; none if this is no script. */
-    static List<String> scriptInputs(byte[] head) {
-        String text = withoutComments(new String(head, UTF_8));
-        Matcher command = COMMAND.matcher(text);
-        if (text.contains("\0") || !command.find()) {
-            return List.of();
-        }
-        return WORD.matcher(text.substring(command.end()))
-                .results()
-                .map(word -> word.group(1) != null ? word.group(1) : word.group())
-                .map(word -> word.startsWith("-l") ? "lib" + word.substring(2) + ".so" : word)
-                .filter(word -> word.contains(".so"))
-                .limit(16)
-                .toList();
-    }
-
-    private static String withoutComments(String text) {
-        StringBuilder plain = new StringBuilder();
-        int at = 0;
-        for (int open; (open = text.indexOf("/*", at)) >= 0; ) {
-            plain.append(text, at, open).append(' ');
-            int close = text.indexOf("*/", open + 2);
-            at = close < 0 ? text.length() : close + 2;
-        }
-        return plain.append(text, at, text.length()).toString();
-    }
-
-    static Fault describe(byte[] head) {
+    public static Fault describe(byte[] head) {
         String start = latin(head);
         if (head.length == 0) {
             return new Fault(
                     Finding.Code.NOT_A_LIBRARY,
                     "is empty",
                     "if a container runtime left it as a placeholder for the host's driver, start the container with its devices (as in docker run --gpus all), or delete the file; otherwise check for a full disk, and install it again");
+        }
+        if (isElf(head)) {
+            return Fault.foreign("Linux");
         }
         if (start.startsWith("MZ") || MACH_O.stream().anyMatch(start::startsWith)) {
             return Fault.foreign(start.startsWith("MZ") ? "Windows" : "macOS");
@@ -88,7 +60,7 @@ final class FileKinds {
             return new Fault(
                     Finding.Code.NOT_A_LIBRARY,
                     "is " + archive.get(),
-                    "unpack or install it, and give the path of a .so file");
+                    "unpack or install it, and give the path of the library in it");
         }
         if (start.chars().allMatch(c -> c >= ' ' || Character.isWhitespace(c))) {
             String line = new String(head, 0, Math.min(head.length, 60), UTF_8)

@@ -1,10 +1,10 @@
-package org.backplane.linux.elf;
+package org.backplane.engine.binary;
 
 import java.io.IOException;
 import java.io.RandomAccessFile;
 
 /** Random access to a file's contents. Only what is asked for is read. */
-interface Bytes {
+public interface Bytes {
     long size();
 
     /** Fills the array from an offset. The caller has checked the range. */

@@ -24,7 +24,7 @@ record Home(Path root) {
     /** What is deployed from the two watched folders. Editors' and copiers' temporary files do not match. */
     private static final Pattern CONFIGURATIONS = Pattern.compile("[^.].*\\.(cfg|config)");
 
-    private static final Pattern DEPLOYABLES = Pattern.compile("[^.].*\\.((?i:jar|so(\\.\\d+)*)|cfg|config)");
+    private static final Pattern DEPLOYABLES = Pattern.compile("[^.].*\\.((?i:jar|dll|so(\\.\\d+)*)|cfg|config)");
 
     Path etc() {
         return SETTINGS.get(StartSettings.ETC).map(UserText::path).orElse(root.resolve("etc"));

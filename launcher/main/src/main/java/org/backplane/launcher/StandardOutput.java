@@ -25,7 +25,8 @@ final class StandardOutput extends FileOutputStream {
         try {
             super.write(bytes, offset, length);
         } catch (IOException e) {
-            if (((int) Files.getAttribute(Path.of("/dev/stdout"), "unix:mode") & S_IFMT) != S_IFIFO) {
+            Path stdout = Path.of("/dev/stdout");
+            if (!Files.exists(stdout) || ((int) Files.getAttribute(stdout, "unix:mode") & S_IFMT) != S_IFIFO) {
                 throw e;
             }
         }

@@ -1,4 +1,5 @@
 package org.backplane.launcher.remote;
+import org.jspecify.annotations.Nullable;
 
 import java.io.IOException;
 import java.lang.System.Logger.Level;
@@ -17,31 +18,37 @@ public final class ShellListener implements AutoCloseable {
 
     private final EmbeddedFelix felix;
     private final SocketFile socket;
-    private final ServerSocketChannel channel;
+    private final @Nullable ServerSocketChannel channel;
     private boolean bound;
 
     public ShellListener(EmbeddedFelix felix, Path stateFolder) throws IOException {
         this.felix = felix;
         socket = new SocketFile(stateFolder);
-        channel = ServerSocketChannel.open(StandardProtocolFamily.UNIX);
+        boolean posix = stateFolder.getFileSystem().supportedFileAttributeViews().contains("posix");
+        channel = posix ? ServerSocketChannel.open(StandardProtocolFamily.UNIX) : null;
     }
 
     /** Begins to accept clients. A server whose state folder cannot hold a socket serves without them. */
     public synchronized void open() {
+        if (channel == null) {
+            warn("backplane client cannot reach this server, since its socket needs POSIX permissions"
+                    + "\n  fix: give the server its commands with -c, or use the etc and deploy folders");
+            return;
+        }
         if (!channel.isOpen()) {
             return;
         }
         try {
             socket.bind(channel);
             bound = true;
-            Thread.ofPlatform().name("Backplane listener").daemon().start(this::acceptAll);
+            Thread.ofPlatform().name("Backplane listener").daemon().start(() -> acceptAll(channel));
         } catch (IOException | UnsupportedOperationException e) {
             warn("backplane client cannot reach this server: there can be no socket " + socket.path() + ": " + e
                     + "\n  fix: set backplane.state to a local folder that can be written");
         }
     }
 
-    private void acceptAll() {
+    private void acceptAll(ServerSocketChannel channel) {
         while (channel.isOpen()) {
             try {
                 Thread.ofPlatform().name("Backplane client").start(new ClientConnection(felix, channel.accept()));

@@ -1,4 +1,7 @@
 package org.backplane.launcher.shell;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.io.File;
 
 import java.util.ArrayList;
 import java.util.List;
@@ -11,6 +14,8 @@ import org.apache.felix.gogo.runtime.Token;
 final class Scripts {
     /** The function that runs a closure and prints its result. Gogo would leave the file of {@code lb > FILE} empty. */
     static final String PRINT = "launcher:print";
+
+    private static final Pattern QUOTED_OR_BACKSLASH = Pattern.compile("'[^']*+'|\"[^\"]*+\"|\\\\");
 
     private Scripts() {}
 
@@ -27,6 +32,16 @@ final class Scripts {
     /** Gogo returns only the last result of a script, so each command is given to it alone. */
     static List<String> split(String script) {
         String text = script.replace("\uFEFF", "").replace("\r\n", "\n");
+        return splitClean(File.separatorChar == '\\' ? keepBackslashes(text) : text);
+    }
+
+    /** Makes each backslash stand for itself, as in a Windows path. Gogo would take it for an escape. */
+    private static String keepBackslashes(String script) {
+        return QUOTED_OR_BACKSLASH.matcher(script).replaceAll(found -> Matcher.quoteReplacement(
+                found.group().startsWith("'") ? found.group() : found.group().replace("\\", "\\\\")));
+    }
+
+    private static List<String> splitClean(String text) {
         List<String> commands = new ArrayList<>();
         StringBuilder command = new StringBuilder();
         int copied = 0;

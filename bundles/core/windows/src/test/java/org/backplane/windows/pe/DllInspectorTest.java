@@ -150,7 +150,7 @@ class DllInspectorTest {
         Path copy = Files.copy(source, root.resolve("main.dll"));
         DllSymbols symbols = DllSymbols.read(copy, "the copy");
 
-        symbols.keepNeighbours(source, copy);
+        symbols.keepNeighbours(source, copy, copy.getParent());
         symbols.renameImports(Map.of("very_loud", "quiet"));
 
         assertThat(inspect(copy).findings()).isEmpty();

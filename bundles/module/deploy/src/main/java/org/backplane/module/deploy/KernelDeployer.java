@@ -1,4 +1,5 @@
 package org.backplane.module.deploy;
+import org.backplane.spi.Library;
 
 import java.io.IOException;
 import java.nio.file.Files;
@@ -39,7 +40,7 @@ import org.osgi.service.component.annotations.ReferencePolicy;
 @Component(immediate = true, service = KernelDeployer.class)
 public final class KernelDeployer implements Installer {
     /** Matches {@code add.so}, {@code libadd.so} and {@code libadd.so.1}, whose module is {@code add}. */
-    private static final Pattern LIBRARY = Pattern.compile("(?!\\.)(?:lib(?=[^.]))?(.+?)\\.(?i:so)(?:\\.\\d+)*");
+    private static final Pattern LIBRARY = Pattern.compile("(?!\\.)(?:lib(?=[^.]))?(.+?)(?i:" + Pattern.quote(Library.nameHere(".so", ".dll")) + ")(?:\\.\\d+)*");
 
     /** What another file or a backend may cure. */
     private static final Set<Finding.Code> LACKS =

@@ -1,4 +1,6 @@
 package org.backplane.module.tvmffi.abi;
+import org.backplane.binding.Supports;
+import org.backplane.binding.OptionalFunction;
 
 import org.backplane.binding.Binding;
 import org.backplane.binding.Callback;
@@ -60,14 +62,18 @@ public interface Libc {
 
     long calloc(long count, long size);
 
-    @Symbol("aligned_alloc")
-    long alignedAlloc(long alignment, long size);
+    /** Callers align within the block, since Windows has no aligned block that {@code free} takes. */
+    long malloc(long size);
 
     void free(long memory);
 
-    /** Returns the heap's free pages to the system. */
+    /** Returns the heap's free pages to the system. Only glibc needs that. */
+    @OptionalFunction
     @Symbol("malloc_trim")
     int trim(long spare);
+
+    @Supports("trim")
+    boolean canTrim();
 
     Upcall<SafeCall> safeCall(SafeCall callback);
 

@@ -6,7 +6,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.backplane.module.KernelModule;
 
-/** Reads {@code Backplane-Module: saxpy, blur;library=libfilters.so}. The library is {@code libNAME.so} by default. */
+/** Reads {@code Backplane-Module: saxpy, blur;library=libfilters.so}. The library is {@code libNAME.so} or {@code NAME.dll} by default. */
 final class ModuleHeader {
     private static final Pattern CLAUSE = Pattern.compile(
             "\\s*+([^,;=\"\\s]++)\\s*+(?:;\\s*+(?i:library)\\s*+:?=\\s*+(?:\"([^\"/]++)\"|([^,;\"/\\s]++))\\s*+)?(?:,\\s*+|$)");
@@ -26,7 +26,7 @@ final class ModuleHeader {
             }
             String name = clause.group(1);
             String file = clause.group(2) != null ? clause.group(2) : clause.group(3);
-            if (libraries.put(name, file != null ? file : "lib" + name + ".so") != null) {
+            if (libraries.put(name, file != null ? file : System.mapLibraryName(name)) != null) {
                 throw new IllegalArgumentException(
                         KernelModule.HEADER + " has " + name + " twice: give each module its own name");
             }

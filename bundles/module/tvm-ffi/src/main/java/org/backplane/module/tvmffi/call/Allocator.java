@@ -107,8 +107,8 @@ public final class Allocator {
 
     /** One block has the struct, the shape, the strides and the data, so that {@code free} is its deleter. */
     private long onTheHeap(long prototype, TensorLayout layout) {
-        long managed = describe(prototype, layout, layout.byteSize(), engine.free);
-        Memory.putLong(managed + DL_TENSOR, managed + dataAt(layout));
+        long managed = describe(prototype, layout, ALIGNMENT + aligned(layout.byteSize()), engine.free);
+        Memory.putLong(managed + DL_TENSOR, aligned(managed + headerSize(layout)));
         return managed;
     }
 
@@ -138,21 +138,22 @@ public final class Allocator {
 
     /** {@code time()} overwrites the word at its argument, so as the deleter it leaves a mark in the version. */
     private long markingDeleter() {
-        return engine.libcAddress("time");
+        long time = engine.libcAddress("time");
+        return time != 0 ? time : engine.libcAddress("_time64"); // Its name in Microsoft's C runtime.
     }
 
     private static boolean isDeleted(long managed) {
         return Memory.getVolatile(managed) != VERSION;
     }
 
-    private static long dataAt(TensorLayout layout) {
-        return aligned(SIZE + 2L * Long.BYTES * layout.shape().rank());
+    private static long headerSize(TensorLayout layout) {
+        return SIZE + 2L * Long.BYTES * layout.shape().rank();
     }
 
     /** Makes a block with the struct, the shape and the strides, and with room for data after them. */
     private long describe(long prototype, TensorLayout layout, long room, long deleter) {
         long axes = (long) Long.BYTES * layout.shape().rank();
-        long managed = block(dataAt(layout) + room, deleter, prototype);
+        long managed = block(headerSize(layout) + room, deleter, prototype);
         Memory.at(managed + SIZE, axes)
                 .copyFrom(MemorySegment.ofArray(layout.shape().toArray()));
         Memory.at(managed + SIZE + axes, axes)
@@ -187,7 +188,7 @@ public final class Allocator {
     }
 
     private long block(long size, long deleter, long dlTensor) {
-        long managed = size < 0 ? 0 : engine.libc.alignedAlloc(ALIGNMENT, aligned(size));
+        long managed = size < 0 ? 0 : engine.libc.malloc(size);
         if (managed == 0) {
             throw new KernelException("MemoryError", "there is no memory for a tensor of " + size + " bytes");
         }

@@ -1,4 +1,5 @@
 package org.backplane.module.tvmffi.call;
+import org.backplane.spi.Library;
 
 import java.util.Optional;
 import java.util.Set;
@@ -46,7 +47,7 @@ public final class Engine {
     public Engine(ModuleEnvironment environment, NativeFunction.Factory functions) {
         this.functions = functions;
         this.environment = environment;
-        this.libcLibrary = environment.loader().open("libc.so.6");
+        this.libcLibrary = environment.loader().open(Library.nameHere("libc.so.6", "ucrtbase.dll"));
         this.libc = bind(Libc.class, libcLibrary);
         this.free = libcAddress("free");
         this.runtimeOwner = new ObjectOwner(

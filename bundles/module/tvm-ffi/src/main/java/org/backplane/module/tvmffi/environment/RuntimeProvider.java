@@ -15,7 +15,7 @@ import org.backplane.spi.Library;
 /** The backend {@code tvm-ffi}: the runtime library. It has no contract, since {@code Modules} must work without it. */
 public final class RuntimeProvider implements BackendProvider {
     public static final String NAME = "tvm-ffi";
-    public static final String LIBRARY = "libtvm_ffi.so";
+    public static final String LIBRARY = Library.nameHere("libtvm_ffi.so", "tvm_ffi.dll");
     public static final String INSTALL = "install the TVM-FFI runtime (pip install apache-tvm-ffi)";
 
     @Override

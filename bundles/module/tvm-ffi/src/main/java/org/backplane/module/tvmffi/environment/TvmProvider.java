@@ -10,7 +10,7 @@ import org.backplane.spi.Library;
 /** The backend {@code tvm}: TVM's own runtime, which registers the loader and the virtual machine of models. */
 public final class TvmProvider implements BackendProvider {
     public static final String NAME = "tvm";
-    public static final String LIBRARY = "libtvm_runtime.so";
+    public static final String LIBRARY = Library.nameHere("libtvm_runtime.so", "tvm_runtime.dll");
     public static final String INSTALL = "install TVM's runtime (pip install apache-tvm)";
 
     /** Models reach the library through the global table. This function tells it from another of the same name. */

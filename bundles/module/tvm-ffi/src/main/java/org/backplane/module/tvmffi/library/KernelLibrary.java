@@ -129,8 +129,11 @@ public final class KernelLibrary {
         return runtimeImports.contains(ContextSymbols.LOOK_UP);
     }
 
-    /** Returns a path that ends in {@code .so}, since the runtime picks its loader by that. */
+    /** Returns a path that ends in {@code .so} or {@code .dll}, since the runtime picks its loader by that. */
     public String pathForRuntime() {
+        if (library.path().toString().endsWith(".dll")) {
+            return library.path().toString(); // Making a link would take a privilege.
+        }
         Path link = Path.of(library.path() + ".backplane.so");
         try {
             return (Files.exists(link, LinkOption.NOFOLLOW_LINKS)

@@ -17,7 +17,7 @@ public final class TvmRuntime {
     public static final String MODEL_KIND = "relax.VMExecutable";
     public static final String CUDA_KIND = "cuda";
 
-    private static final String CUDA_LIBRARY = "libtvm_runtime_cuda.so";
+    private static final String CUDA_LIBRARY = System.mapLibraryName("tvm_runtime_cuda");
 
     private TvmRuntime() {}
 

@@ -9,6 +9,7 @@ import org.backplane.module.KernelException;
 import org.backplane.module.Shape;
 import org.backplane.module.Tensor;
 import org.backplane.module.TensorDevice;
+import org.backplane.module.tvmffi.abi.Memory;
 import org.backplane.module.tvmffi.abi.ReferenceCounts;
 import org.backplane.module.tvmffi.call.Allocator;
 import org.backplane.module.tvmffi.call.Engine;
@@ -49,7 +50,7 @@ final class Workspaces {
 
     private long allocate(int deviceType, int deviceId, long bytes) {
         if (deviceType == TensorDevice.CPU.type()) {
-            return engine.libc.alignedAlloc(Allocator.ALIGNMENT, Allocator.aligned(Math.max(1, bytes)));
+            return onTheHeap(bytes);
         }
         TensorDevice device = new TensorDevice(deviceType, deviceId);
         return engine.queuedWork
@@ -82,9 +83,20 @@ final class Workspaces {
         return address;
     }
 
+    /** The word before the memory holds the start of its block. */
+    private long onTheHeap(long bytes) {
+        long block = engine.libc.malloc(Allocator.ALIGNMENT + Allocator.aligned(Math.max(1, bytes)));
+        if (block == 0) {
+            return 0;
+        }
+        long memory = Allocator.aligned(block + Long.BYTES);
+        Memory.putLong(memory - Long.BYTES, block);
+        return memory;
+    }
+
     int free(int deviceType, int deviceId, long memory) {
         if (deviceType == TensorDevice.CPU.type()) {
-            engine.libc.free(memory);
+            engine.libc.free(memory == 0 ? 0 : Memory.getLong(memory - Long.BYTES));
             return 0;
         }
         TensorDevice device = new TensorDevice(deviceType, deviceId);

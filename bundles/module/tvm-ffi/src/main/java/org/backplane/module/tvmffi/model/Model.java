@@ -164,6 +164,8 @@ public final class Model implements LoadedPart {
         } else if (allocator == POOLED) {
             emptyPools.run();
         }
-        engine.libc.trim(0);
+        if (engine.libc.canTrim()) {
+            engine.libc.trim(0);
+        }
     }
 }

@@ -5,8 +5,8 @@ for %%H in ("%~dp0..") do set "BACKPLANE_ROOT=%%~fH"
 
 rem The first Java 25 or newer in JAVA_HOME, JAVA25_HOME, on PATH, or where installers put one.
 set "BACKPLANE_JDK="
-if defined JAVA_HOME for %%J in ("%JAVA_HOME:"=%") do call :offer "%%~fJ"
-if defined JAVA25_HOME for %%J in ("%JAVA25_HOME:"=%") do call :offer "%%~fJ"
+if defined JAVA_HOME call :offer "%JAVA_HOME%"
+if defined JAVA25_HOME call :offer "%JAVA25_HOME%"
 for %%J in (java.exe) do if not "%%~$PATH:J"=="" call :offer "%%~dp$PATH:J.."
 for %%V in ("Java" "Eclipse Adoptium" "Microsoft" "Amazon Corretto" "Zulu") do (
     for /d %%J in ("%ProgramFiles%\%%~V\*") do call :offer "%%~fJ"
@@ -24,10 +24,9 @@ if defined BACKPLANE_JDK exit /b
 if not exist "%~1\bin\java.exe" exit /b
 if not exist "%~1\release" exit /b
 rem The line is JAVA_VERSION="25.0.1".
-for /f "usebackq tokens=1,2 delims==.-" %%A in ("%~1\release") do if "%%A"=="JAVA_VERSION" set "BACKPLANE_MAJOR=%%B"
-if defined BACKPLANE_MAJOR set "BACKPLANE_MAJOR=%BACKPLANE_MAJOR:"=%"
-if defined BACKPLANE_MAJOR if 1%BACKPLANE_MAJOR% geq 125 set "BACKPLANE_JDK=%~f1"
-set "BACKPLANE_MAJOR="
+set "BACKPLANE_VERSION=0"
+for /f "usebackq tokens=1,2 delims==" %%A in ("%~1\release") do if "%%A"=="JAVA_VERSION" set "BACKPLANE_VERSION=%%~B"
+for /f "delims=.-" %%M in ("%BACKPLANE_VERSION%") do if %%M geq 25 set "BACKPLANE_JDK=%~f1"
 exit /b
 
 :missing

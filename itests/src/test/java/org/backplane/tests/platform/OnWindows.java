@@ -9,13 +9,13 @@ import java.nio.file.attribute.PosixFilePermissions;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
-import org.backplane.tests.support.Checkout;
 import org.backplane.tests.support.Launch;
 import org.junit.jupiter.api.Test;
 
 /** Windows on x86-64, under Wine. Wine shows the host's files as the drive Z. */
 class OnWindows extends PlatformSuite {
-    private Path home;
+    private static final List<String> JAVA_BACKENDS = List.of("host", "host-collective", "local-transfer", "java-checksum", "kernels", "modules");
+
     private Path cache;
 
     OnWindows() {
@@ -24,9 +24,7 @@ class OnWindows extends PlatformSuite {
 
     @Override
     ProcessBuilder launcher(Launch launch) throws Exception {
-        home = folder.resolve("Backplane (1.0)");
         cache = folder.resolve("кэш 缓存");
-        execute(List.of("cp", "-R", Checkout.home().toString(), home.toString()));
         Path python = folder.resolve("Питон venv");
         install(
                 python.resolve("Lib/site-packages"),
@@ -93,7 +91,7 @@ class OnWindows extends PlatformSuite {
 
     @Test
     void theJavaBackendsServeAndThoseWithNoWindowsReleaseAreStubs() throws Exception {
-        for (String backend : List.of("host", "host-collective", "local-transfer", "java-checksum", "kernels")) {
+        for (String backend : JAVA_BACKENDS) {
             available(backend);
         }
         assertThat(shell.json("transfer:bench --bytes 65536 local-transfer").get("verified").asBoolean())
@@ -133,6 +131,25 @@ class OnWindows extends PlatformSuite {
                 .anyMatch(line -> line.contains("needy.dll needs first.dll"))
                 .anyMatch(line -> line.contains("needy.dll needs second.dll"));
         assertThat(launcher.waitFor()).isEqualTo(1);
+    }
+
+    /** No other emulated host has a file system with no POSIX permissions. */
+    @Test
+    void onASystemWithNoAdapterTheJavaBackendsServe() throws Exception {
+        ProcessBuilder launcher = command(new Launch(folder));
+        launcher.environment().merge("JAVA_OPTS", " -Dos.name=Plan9", String::concat);
+        EmulatedShell other = new EmulatedShell(launcher, folder.resolve("other errors"));
+
+        JsonNode backends = other.json("backend:list");
+
+        assertThat(other.finish()).as(other.errors()).isZero();
+        assertThat(backends).allSatisfy(backend -> {
+            String name = backend.get("name").asText();
+            assertThat(backend.get("findings").findValuesAsText("code"))
+                    .as(name)
+                    .isSubsetOf(JAVA_BACKENDS.contains(name) ? List.of() : List.of("UNSUPPORTED_OS", "BACKEND_MISSING"));
+            assertThat(backend.get("state").asText().equals("AVAILABLE")).as(name).isEqualTo(JAVA_BACKENDS.contains(name));
+        });
     }
 
     @Test

@@ -34,6 +34,7 @@ abstract class PlatformSuite {
     private final String suffix;
 
     Path folder;
+    Path home;
     EmulatedShell shell;
 
     PlatformSuite(String platform, String compiler, String suffix) {
@@ -55,6 +56,8 @@ abstract class PlatformSuite {
     @Timeout(600)
     void start(@TempDir Path temporary) throws Exception {
         folder = temporary.toRealPath();
+        home = folder.resolve("Backplane (1.0)");
+        execute(List.of("cp", "-R", Checkout.home().toString(), home.toString()));
         shell = new EmulatedShell(launcher(new Launch(folder)), folder.resolve("errors"));
         Path load = Files.write(
                 folder.resolve("load.jar"),

@@ -1,4 +1,7 @@
 package org.backplane.runtime;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.nio.file.Path;
+import java.nio.file.Files;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -61,5 +64,18 @@ public final class CacheEntry {
         CRC32 crc = new CRC32();
         crc.update(bytes, 0, length);
         return crc.getValue();
+    }
+
+    /** Makes a cache's folder again if it was deleted under a running JVM. With no POSIX permissions it gets its parent's. */
+    public static void restoreFolder(Path folder) throws IOException {
+        if (Files.isDirectory(folder)) {
+            return;
+        }
+        if (folder.getFileSystem().supportedFileAttributeViews().contains("posix")) {
+            Files.createDirectories(
+                    folder, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
+        } else {
+            Files.createDirectories(folder);
+        }
     }
 }

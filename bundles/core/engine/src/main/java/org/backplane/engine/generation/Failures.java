@@ -21,4 +21,12 @@ public final class Failures {
                 subject + " failed its set-up or check: " + text + cause,
                 "correct that, then run backend:reload"));
     }
+
+    /** Returns the finding for a backend whose library has no name on this system. */
+    public static Finding notForThisSystem(String backend) {
+        return new Finding(
+                Finding.Code.UNSUPPORTED_OS,
+                backend + " has no library for " + System.getProperty("os.name"),
+                "run it on a system that its vendor supports, or use another backend");
+    }
 }

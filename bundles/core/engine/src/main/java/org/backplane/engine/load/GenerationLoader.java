@@ -158,10 +158,8 @@ public final class GenerationLoader {
 
     private LibrarySearch search(LoadRequest load, Library library) {
         if (library.names().isEmpty()) {
-            throw new BackendUnavailableException(
-                    Finding.Code.UNSUPPORTED_OS,
-                    load.provider().name() + " has no library for " + System.getProperty("os.name"),
-                    "run it on a system that its vendor supports, or use another backend");
+            String name = load.provider().name();
+            throw new BackendUnavailableException(name, List.of(Failures.notForThisSystem(name)));
         }
         return new LibrarySearch(load.provider().name(), library, system.installLocations(library, settings));
     }

@@ -1,4 +1,5 @@
 package org.backplane.engine.state;
+import org.backplane.engine.generation.Failures;
 
 import java.nio.file.Path;
 import java.util.ArrayDeque;
@@ -212,7 +213,12 @@ public final class Backend {
                         "see backend:info " + each));
             }
         }
-        return missing;
+        // Installing what it needs would not help a backend that has no library for this system.
+        boolean foreign = provider()
+                .flatMap(each -> each.declaration().library())
+                .filter(library -> library.names().isEmpty())
+                .isPresent();
+        return foreign && !missing.isEmpty() ? List.of(Failures.notForThisSystem(name)) : missing;
     }
 
     // What it looks like

@@ -26,34 +26,52 @@ public final class CudaToolkit {
 
     private static final List<String> VARIABLES = List.of("CUDA_HOME", "CUDA_PATH");
     private static final List<String> PREFIXES = List.of("/usr/local/cuda", "/usr/local/cuda-*", "/opt/cuda");
+    private static final List<String> WINDOWS_PREFIXES =
+            List.of("%ProgramFiles%/NVIDIA/CUDNN/v*", "%ProgramFiles%/NVIDIA GPU Computing Toolkit/CUDA/v*");
     private static final String WHEELS_OF_13 = "cu13";
 
+    /** Where an install has its libraries. CUDA 13 has its DLLs one folder further down than CUDA 12. */
+    private static final List<String> LIBRARY_FOLDERS = List.of("lib64", "lib", "bin", "bin/x64", "bin/x86_64");
+
     private CudaToolkit() {}
+
+    /** Returns a library's file name on this system, such as {@code libcudart.so.13} or {@code cudart64_13.dll}. */
+    public static String fileName(String library, int major) {
+        String version = library.equals("nvrtc") ? major + "0_0" : Integer.toString(major);
+        return Library.nameHere("lib" + library + ".so." + major, library + "64_" + version + ".dll");
+    }
+
+    /** Returns a folder and those below it in which an install may have its libraries. */
+    public static List<Path> libraryFolders(Path install) {
+        return Stream.concat(Stream.of(install), LIBRARY_FOLDERS.stream().map(install::resolve))
+                .toList();
+    }
 
     /** Has the resolver look for a library in the toolkits, after the library's own variables. */
     public static Library inToolkits(Library library, String... ownVariables) {
         return library.withVariables(Stream.concat(Stream.of(ownVariables), VARIABLES.stream())
                         .toArray(String[]::new))
-                .withInstallFolders(PREFIXES.toArray(String[]::new));
+                .withInstallFolders(Stream.concat(PREFIXES.stream(), WINDOWS_PREFIXES.stream()).toArray(String[]::new));
     }
 
     /** Has it look in the wheels of NVRTC and the runtime too. Both search the same places, so that they agree on a version. */
     public static Library inToolkitsAndWheels(Library library) {
         return inToolkits(library)
                 .withWheelFolders(Stream.of(WHEELS_OF_13, CudaWheel.NVRTC.folder(), CudaWheel.RUNTIME.folder())
-                        .map(folder -> "nvidia/" + folder + "/lib")
+                        .flatMap(folder -> LIBRARY_FOLDERS.stream().map(below -> "nvidia/" + folder + "/" + below))
                         .toArray(String[]::new));
     }
 
     /** Returns the install that a folder of libraries belongs to, and where a wheel beside it would be. */
     public static List<Path> near(Path libraries, CudaWheel wheel) {
+        Path top = libraries.endsWith("bin/x64") || libraries.endsWith("bin/x86_64") ? libraries.resolve("..") : libraries;
         return Stream.of(
                         "..",
                         "../../" + wheel.folder(),
                         "../../" + WHEELS_OF_13,
                         "../targets/x86_64-linux",
                         "../targets/sbsa-linux")
-                .map(place -> libraries.resolve(place).normalize())
+                .map(place -> top.resolve(place).normalize())
                 .toList();
     }
 
@@ -61,7 +79,7 @@ public final class CudaToolkit {
     public static List<Path> toolkits(Function<String, @Nullable String> environment, String... moreVariables) {
         Stream<Path> named = Stream.concat(VARIABLES.stream(), Stream.of(moreVariables))
                 .flatMap(name -> variable(environment, name).stream());
-        return Stream.concat(named, PREFIXES.stream().flatMap(CudaToolkit::expand))
+        return Stream.concat(named, PREFIXES.stream().flatMap(CudaToolkit::expand).filter(Path::isAbsolute))
                 .toList();
     }
 
@@ -69,7 +87,7 @@ public final class CudaToolkit {
     private static Optional<Path> variable(Function<String, @Nullable String> environment, String name) {
         return Optional.ofNullable(environment.apply(name))
                 .map(String::strip)
-                .filter(value -> value.startsWith("/") || value.startsWith("~"))
+                .filter(value -> new File(value).isAbsolute() || value.startsWith("~"))
                 .map(UserText::path);
     }
 

@@ -29,7 +29,7 @@ public final class CudaProvider implements BackendProvider {
     public Declaration declare() {
         return Declaration.of(Cuda.BACKEND, Accelerator.class, Cuda.class)
                 .withRanking(100)
-                .withLibrary(Library.named("libcuda.so.1")
+                .withLibrary(Library.named("libcuda.so.1", "nvcuda.dll")
                         .withInstallFolders("/usr/local/nvidia", "/usr/lib/wsl", "/run/opengl-driver")
                         .withLifetime(Library.Lifetime.ONCE_PER_PROCESS)
                         .withDevice()

@@ -1,4 +1,5 @@
 package org.backplane.nvidia.cudnn;
+import static org.backplane.nvidia.spi.CudaToolkit.fileName;
 
 import java.util.Optional;
 import org.backplane.api.BackendUnavailableException;
@@ -39,8 +40,8 @@ public final class CudnnProvider implements BackendProvider {
                 .withCompanion(Cuda.BACKEND)
                 .withSetting("toolkit", "The CUDA toolkit that has cuBLAS and NVRTC; searched for by default")
                 .withLibrary(CudaToolkit.inToolkits(
-                                Library.named("libcudnn.so.9", "libcudnn.so.8"), "CUDNN_PATH", "CUDNN_HOME")
-                        .withWheelFolders("nvidia/cudnn/lib")
+                                Library.named(fileName("cudnn", 9), fileName("cudnn", 8)), "CUDNN_PATH", "CUDNN_HOME")
+                        .withWheelFolders("nvidia/cudnn/lib", "nvidia/cudnn/bin")
                         .withLifetime(Library.Lifetime.ONCE_PER_PROCESS)
                         .withInstallHint(INSTALL));
     }
@@ -49,14 +50,14 @@ public final class CudnnProvider implements BackendProvider {
     public void open(BackendContext context) {
         VersionBinding identity = context.bind(VersionBinding.class);
         if (identity.hasGraphLibrary()) {
-            context.openBeside("libcudnn_graph.so.9").keepMapped();
+            context.openBeside(fileName("cudnn_graph", 9)).keepMapped();
         }
         CudnnVersion version = new CudnnVersion(identity.cudnnGetVersion());
         if (version.major() != MAJOR) {
             throw mismatch("this cuDNN is " + version + ", and the backend needs " + MAJOR);
         }
         // No descriptor can be finished without it.
-        context.openBeside("libcudnn_engines_runtime_compiled.so.9").keepMapped();
+        context.openBeside(fileName("cudnn_engines_runtime_compiled", 9)).keepMapped();
 
         Optional<BackendUnavailableException> noTensorIr = openTensorIr(context);
         CudnnBinding binding = context.bind(CudnnBinding.class);
@@ -97,7 +98,7 @@ public final class CudnnProvider implements BackendProvider {
      */
     private static Optional<BackendUnavailableException> openTensorIr(BackendContext context) {
         try {
-            context.openBeside("libcudnn_engines_tensor_ir.so.9").keepMapped();
+            context.openBeside(fileName("cudnn_engines_tensor_ir", 9)).keepMapped();
             return Optional.empty();
         } catch (BackendUnavailableException e) {
             return Optional.of(e);

@@ -1,4 +1,5 @@
 package org.backplane.nvidia.cudnn;
+import static org.backplane.nvidia.spi.CudaToolkit.fileName;
 
 import static java.util.Objects.requireNonNullElse;
 
@@ -25,22 +26,22 @@ import org.backplane.spi.UserText;
  * ends the process. So they are opened here first, and what needs a missing one is refused.
  */
 final class LazyDependencies {
-    static final String OPS = "libcudnn_ops.so.9";
-    static final String CNN = "libcudnn_cnn.so.9";
+    static final String OPS = fileName("cudnn_ops", 9);
+    static final String CNN = fileName("cudnn_cnn", 9);
 
     /** Plans work without these, from fewer engines. */
-    private static final List<String> ENGINES = List.of("libcudnn_engines_precompiled.so.9", "libcudnn_heuristic.so.9");
+    private static final List<String> ENGINES = List.of(fileName("cudnn_engines_precompiled", 9), fileName("cudnn_heuristic", 9));
 
     private final Map<String, Finding> missing = new LinkedHashMap<>();
     private final List<String> forPlans;
 
     LazyDependencies(BackendContext context, int cudaMajor) {
-        Path folder = context.openBeside("libcudnn_graph.so.9").path().resolveSibling("");
+        Path folder = context.openBeside(fileName("cudnn_graph", 9)).path().resolveSibling("");
         for (String name : Stream.concat(Stream.of(OPS, CNN), ENGINES.stream()).toList()) {
             open(context, name, name);
         }
-        String cublas = "libcublasLt.so." + cudaMajor;
-        String nvrtc = "libnvrtc.so." + cudaMajor;
+        String cublas = fileName("cublasLt", cudaMajor);
+        String nvrtc = fileName("nvrtc", cudaMajor);
         openFromToolkit(context, folder, cublas, CudaWheel.CUBLAS, cudaMajor);
         openFromToolkit(context, folder, nvrtc, CudaWheel.NVRTC, cudaMajor)
                 .ifPresent(file -> openBuiltins(context, file, cudaMajor));
@@ -86,10 +87,12 @@ final class LazyDependencies {
                         name,
                         Stream.concat(Stream.of(folder), toolkitFolders(CudaToolkit.near(folder, wheel).stream())));
         if (file.isEmpty() && chosen.isEmpty()) {
-            if (linkerFinds(name)) {
+            // Asked for a DLL by its bare name, Windows would look in the working folder too.
+            boolean dll = name.endsWith(".dll");
+            if (!dll && linkerFinds(name)) {
                 return Optional.empty();
             }
-            file = find(name, toolkitFolders(CudaToolkit.toolkits(System::getenv).stream()));
+            file = find(name, Stream.concat(dll ? foldersOnPath() : Stream.empty(), toolkitFolders(CudaToolkit.toolkits(System::getenv).stream())));
         }
         if (file.isPresent()) {
             open(context, name, file.get().toString());
@@ -111,14 +114,21 @@ final class LazyDependencies {
     private void openBuiltins(BackendContext context, Path nvrtc, int major) {
         File[] files = nvrtc.resolveSibling("")
                 .toFile()
-                .listFiles((_, name) -> name.matches("libnvrtc-builtins\\.so\\." + major + "\\.\\d+"));
+                .listFiles((_, name) -> name.matches("libnvrtc-builtins\\.so\\.%1$d\\.\\d+|nvrtc-builtins64_%1$d\\d+\\.dll".formatted(major)));
         for (File file : requireNonNullElse(files, new File[0])) {
             open(context, file.getName(), file.getPath());
         }
     }
 
     private static Stream<Path> toolkitFolders(Stream<Path> roots) {
-        return roots.flatMap(root -> Stream.of("", "lib64", "lib").map(root::resolve));
+        return roots.flatMap(root -> CudaToolkit.libraryFolders(root).stream());
+    }
+
+    private static Stream<Path> foldersOnPath() {
+        return Stream.of(requireNonNullElse(System.getenv("PATH"), "").split(File.pathSeparator))
+                .map(File::new)
+                .filter(folder -> folder.isAbsolute() && folder.isDirectory())
+                .map(File::toPath);
     }
 
     private static Optional<Path> find(String name, Stream<Path> folders) {

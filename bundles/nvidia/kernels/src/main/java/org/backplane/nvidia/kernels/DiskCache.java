@@ -14,7 +14,6 @@ import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
-import java.nio.file.attribute.PosixFilePermissions;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -70,14 +69,14 @@ final class DiskCache {
             if (entry.length > limit) {
                 return;
             }
-            if (!Files.isDirectory(folder)) {
-                Files.createDirectories(
-                        folder, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
-            }
+            CacheEntry.restoreFolder(folder);
             shrinkTo(limit - entry.length);
             Path next = Files.createTempFile(folder, key, ".next");
-            try (OutputStream out = new FileOutputStream(next.toFile())) {
-                out.write(entry);
+            try {
+                // Windows renames no file that is open.
+                try (OutputStream out = new FileOutputStream(next.toFile())) {
+                    out.write(entry);
+                }
                 Files.move(next, fileFor(key), StandardCopyOption.ATOMIC_MOVE);
             } finally {
                 Files.deleteIfExists(next);

@@ -1,4 +1,5 @@
 package org.backplane.nvidia.nvrtc;
+import static org.backplane.nvidia.spi.CudaToolkit.fileName;
 
 import static java.util.Objects.requireNonNull;
 
@@ -31,24 +32,21 @@ public final class NvrtcProvider implements BackendProvider {
      */
     private static final long STACK_BYTES = 512L << 20;
 
+    /**
+     * NVRTC joins its threads, deletes its keys as it is unloaded, and opens only its builtins and the driver. The rest is
+     * for the command-line tools whose code it shares.
+     */
+    private static final String HARMLESS = "pthread_create pthread_key_create dlopen dlsym syscall signal sigaction alarm"
+            + " CreateThread FreeLibraryAndExitThread FlsAlloc FlsFree GetProcAddress SetConsoleCtrlHandler"
+            + " LoadLibraryA LoadLibraryW LoadLibraryExA LoadLibraryExW";
+
     @Override
     public Declaration declare() {
         return Declaration.of("nvrtc", Nvrtc.class)
-                .withLibrary(CudaToolkit.inToolkitsAndWheels(Library.named("libnvrtc.so.13", "libnvrtc.so.12"))
-                        .withRelatives("libcudart.so.13", "libcudart.so.12")
+                .withLibrary(CudaToolkit.inToolkitsAndWheels(Library.named(fileName("nvrtc", 13), fileName("nvrtc", 12)))
+                        .withRelatives(fileName("cudart", 13), fileName("cudart", 12))
                         .withLifetime(Library.Lifetime.UNLOADABLE)
-                        // It joins its threads, deletes its keys as it is unloaded, and opens only its builtins and the
-                        // driver.
-                        // The rest is for the command-line tools whose code it shares.
-                        .withHarmlessImports(
-                                "pthread_create",
-                                "pthread_key_create",
-                                "dlopen",
-                                "dlsym",
-                                "syscall",
-                                "signal",
-                                "sigaction",
-                                "alarm")
+                        .withHarmlessImports(HARMLESS.split(" "))
                         .withInstallHint(INSTALL));
     }
 
@@ -58,7 +56,7 @@ public final class NvrtcProvider implements BackendProvider {
         LibraryVersion version = versionOf(binding);
         context.version(version);
         // The first compile opens this by its bare name, and some wheels have no run path that would find it.
-        Path builtins = context.openBeside("libnvrtc-builtins.so." + version).path();
+        Path builtins = context.openBeside(Library.nameHere("libnvrtc-builtins.so." + version, "nvrtc-builtins64_" + version.text().replace(".", "") + ".dll")).path();
         CallThreads threads = context.threads(Runtime.getRuntime().availableProcessors(), STACK_BYTES);
         Nvrtc.Install install = installOf(builtins, version);
         SystemHeaders headers = new SystemHeaders(install.folder(), version.major(), StandardHeaders.in(context));
@@ -81,7 +79,7 @@ public final class NvrtcProvider implements BackendProvider {
     /** Identifies the compiler by its files at load time, since an upgrade may replace them under a running JVM. */
     private static Nvrtc.Install installOf(Path builtins, LibraryVersion version) {
         StringJoiner identity = new StringJoiner(" ").add(version.text());
-        for (Path each : List.of(builtins, builtins.resolveSibling("libnvrtc.so." + version.major()))) {
+        for (Path each : List.of(builtins, builtins.resolveSibling(fileName("nvrtc", version.major())))) {
             identity.add(each.toFile().length() + "@" + each.toFile().lastModified());
         }
         return new Nvrtc.Install(requireNonNull(builtins.getParent()), identity.toString());

@@ -1,4 +1,5 @@
 package org.backplane.nvidia.nvrtc;
+import org.backplane.runtime.CacheEntry;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
@@ -9,7 +10,6 @@ import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
-import java.nio.file.attribute.PosixFilePermissions;
 import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.List;
@@ -105,8 +105,7 @@ final class StandardHeaders {
             Path file = folder.resolve(header.getKey());
             byte[] bytes = header.getValue().getBytes(UTF_8);
             if (file.toFile().length() != bytes.length || !Arrays.equals(Files.readAllBytes(file), bytes)) {
-                Files.createDirectories(
-                        folder, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
+                CacheEntry.restoreFolder(folder);
                 Path next = Files.createTempFile(folder, header.getKey(), ".next");
                 try {
                     Files.move(Files.write(next, bytes), file, StandardCopyOption.ATOMIC_MOVE);

@@ -115,6 +115,7 @@ final class Karaf implements AutoCloseable {
         }
     }
 
+    @SuppressWarnings("BanJNDI") // The address is that of the test's own Karaf.
     JMXConnector jmx(String user) throws IOException {
         return JMXConnectorFactory.connect(
                 new JMXServiceURL("service:jmx:rmi:///jndi/rmi://" + HOST + ":" + jmxPort + "/karaf-root"),

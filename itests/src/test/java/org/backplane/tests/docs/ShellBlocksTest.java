@@ -26,7 +26,8 @@ import org.junit.jupiter.params.provider.MethodSource;
 @Timeout(value = 300, threadMode = Timeout.ThreadMode.SEPARATE_THREAD) // An interrupt would not end a read.
 class ShellBlocksTest {
     /** These build or test the project, take minutes, or are for another host. The transfer tests run the last. */
-    private static final Pattern NOT_RUN = Pattern.compile("scripts/(maven|test|soak)|bin/karaf|gpu-kit|compile-model|kvcache:");
+    private static final Pattern NOT_RUN =
+            Pattern.compile("scripts/(maven|test|soak)|bin/karaf|gpu-kit|compile-model|kvcache:");
 
     private static final Pattern LAUNCH = Pattern.compile("(?:\\.|bin)/backplane ([^&\n]*)");
     private static final Pattern PIP = Pattern.compile(".*pip install ([\\w-]+)");

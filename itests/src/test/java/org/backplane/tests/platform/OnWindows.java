@@ -14,7 +14,8 @@ import org.junit.jupiter.api.Test;
 
 /** Windows on x86-64, under Wine. Wine shows the host's files as the drive Z. */
 class OnWindows extends PlatformSuite {
-    private static final List<String> JAVA_BACKENDS = List.of("host", "host-collective", "local-transfer", "java-checksum", "kernels", "modules");
+    private static final List<String> JAVA_BACKENDS =
+            List.of("host", "host-collective", "local-transfer", "java-checksum", "kernels", "modules");
 
     private Path cache;
 
@@ -41,7 +42,8 @@ class OnWindows extends PlatformSuite {
     }
 
     private ProcessBuilder command(Launch launch, String... arguments) throws Exception {
-        List<String> command = new ArrayList<>(List.of("wine", "cmd", "/c", "call", pathOf(home) + "\\bin\\backplane.cmd"));
+        List<String> command =
+                new ArrayList<>(List.of("wine", "cmd", "/c", "call", pathOf(home) + "\\bin\\backplane.cmd"));
         command.addAll(List.of(arguments));
         for (String variable : List.of("WINEPREFIX", "WINEDEBUG", "WINEDLLOVERRIDES")) {
             launch.with(variable, System.getenv(variable));
@@ -94,7 +96,9 @@ class OnWindows extends PlatformSuite {
         for (String backend : JAVA_BACKENDS) {
             available(backend);
         }
-        assertThat(shell.json("transfer:bench --bytes 65536 local-transfer").get("verified").asBoolean())
+        assertThat(shell.json("transfer:bench --bytes 65536 local-transfer")
+                        .get("verified")
+                        .asBoolean())
                 .isTrue();
         for (String backend : List.of("ascend", "hccl", "nccl", "nixl", "mooncake")) {
             assertThat(shell.json("backend:info " + backend).get("findings").findValuesAsText("code"))
@@ -147,8 +151,11 @@ class OnWindows extends PlatformSuite {
             String name = backend.get("name").asText();
             assertThat(backend.get("findings").findValuesAsText("code"))
                     .as(name)
-                    .isSubsetOf(JAVA_BACKENDS.contains(name) ? List.of() : List.of("UNSUPPORTED_OS", "BACKEND_MISSING"));
-            assertThat(backend.get("state").asText().equals("AVAILABLE")).as(name).isEqualTo(JAVA_BACKENDS.contains(name));
+                    .isSubsetOf(
+                            JAVA_BACKENDS.contains(name) ? List.of() : List.of("UNSUPPORTED_OS", "BACKEND_MISSING"));
+            assertThat(backend.get("state").asText().equals("AVAILABLE"))
+                    .as(name)
+                    .isEqualTo(JAVA_BACKENDS.contains(name));
         });
     }
 
@@ -173,7 +180,9 @@ class OnWindows extends PlatformSuite {
 
         shell.json("module:load linked " + quoted(kernel));
 
-        assertThat(shell.json("module:call linked tensor_misalignment").get("result").asInt(-1))
+        assertThat(shell.json("module:call linked tensor_misalignment")
+                        .get("result")
+                        .asInt(-1))
                 .isZero();
     }
 

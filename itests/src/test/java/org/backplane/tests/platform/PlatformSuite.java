@@ -88,7 +88,12 @@ abstract class PlatformSuite {
     final void install(Path site, String... wheels) throws Exception {
         Files.createDirectories(site);
         for (String name : wheels) {
-            execute(List.of("sh", "-c", "cp -al \"$0\"/. \"$1\" || cp -a \"$0\"/. \"$1\"", wheel(name).toString(), site.toString()));
+            execute(List.of(
+                    "sh",
+                    "-c",
+                    "cp -al \"$0\"/. \"$1\" || cp -a \"$0\"/. \"$1\"",
+                    wheel(name).toString(),
+                    site.toString()));
         }
     }
 
@@ -107,7 +112,8 @@ abstract class PlatformSuite {
         Path library = folder.resolve(name + suffix);
         Files.createDirectories(library.getParent());
         Path source = Checkout.root().resolve("itests/src/test/resources/platform/kernel.c");
-        List<String> command = new ArrayList<>(List.of(compiler, "-shared", "-fPIC", "-o", library.toString(), source.toString()));
+        List<String> command =
+                new ArrayList<>(List.of(compiler, "-shared", "-fPIC", "-o", library.toString(), source.toString()));
         command.addAll(List.of(flags));
         execute(command);
         return library;
@@ -135,7 +141,8 @@ abstract class PlatformSuite {
         while (true) {
             for (JsonNode each : shell.json(command).get("generations")) {
                 String state = each.get("state").asText();
-                if (each.get("id").asInt() == generation && List.of("UNLOADED", "RESIDENT").contains(state)) {
+                if (each.get("id").asInt() == generation
+                        && List.of("UNLOADED", "RESIDENT").contains(state)) {
                     return state;
                 }
             }
@@ -207,15 +214,18 @@ abstract class PlatformSuite {
     @Test
     void theDoctorExplainsBadFilesWithoutRunningThem() throws Exception {
         Path whole = kernel("whole");
-        Path cut = Files.write(
-                folder.resolve("cut" + suffix), Arrays.copyOf(Files.readAllBytes(whole), 2000));
+        Path cut = Files.write(folder.resolve("cut" + suffix), Arrays.copyOf(Files.readAllBytes(whole), 2000));
         Path text = Files.writeString(folder.resolve("text" + suffix), "<html>Not Found</html>");
 
         Map<Path, String> codes = Map.of(
-                cut, "TRUNCATED",
-                text, "NOT_A_LIBRARY",
-                foreignLibrary(), "WRONG_PLATFORM",
-                folder.resolve("absent" + suffix), "NOT_FOUND");
+                cut,
+                "TRUNCATED",
+                text,
+                "NOT_A_LIBRARY",
+                foreignLibrary(),
+                "WRONG_PLATFORM",
+                folder.resolve("absent" + suffix),
+                "NOT_FOUND");
 
         for (Map.Entry<Path, String> each : codes.entrySet()) {
             assertThat(doctor("--no-run", each.getKey())).contains("\"" + each.getValue() + "\"");

@@ -25,7 +25,9 @@ public final class Needs {
     }
 
     public static void cCompiler() {
-        require(Platform.current().filter(Platform::isLinux).isPresent() && CCompiler.isInstalled(), "needs Linux and a C compiler named cc");
+        require(
+                Platform.current().filter(Platform::isLinux).isPresent() && CCompiler.isInstalled(),
+                "needs Linux and a C compiler named cc");
     }
 
     /** Returns a pinned wheel, unpacked as in {@code site-packages}. */
@@ -48,7 +50,9 @@ public final class Needs {
                 .orElseThrow();
         String cache = requireNonNullElse(System.getenv("XDG_CACHE_HOME"), System.getProperty("user.home") + "/.cache");
         Path folder = Path.of(
-                requireNonNullElse(System.getenv("BACKPLANE_TEST_WHEELS"), cache + "/backplane-test/wheels"), platform, pin);
+                requireNonNullElse(System.getenv("BACKPLANE_TEST_WHEELS"), cache + "/backplane-test/wheels"),
+                platform,
+                pin);
         require(Files.isDirectory(folder), "needs the wheel " + pin + ": run scripts/fetch-wheels " + platform);
         return folder.toRealPath();
     }

@@ -1,7 +1,4 @@
 package org.backplane.runtime;
-import java.nio.file.attribute.PosixFilePermissions;
-import java.nio.file.Path;
-import java.nio.file.Files;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -11,6 +8,9 @@ import java.io.DataInputStream;
 import java.io.DataOutputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
 import java.util.zip.CRC32;
 import org.osgi.annotation.versioning.ConsumerType;
 

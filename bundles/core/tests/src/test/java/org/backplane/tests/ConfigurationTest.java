@@ -1,14 +1,8 @@
 package org.backplane.tests;
 
-import org.backplane.testkit.BundleBuilder;
-import org.backplane.fixture.Calculator;
-import org.backplane.spi.Declaration;
-import org.backplane.fixture.backend.FixtureProvider;
-import org.backplane.spi.Library;
-import java.util.stream.Stream;
-import static org.backplane.tests.support.Outcomes.assertFinding;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
+import static org.backplane.tests.support.Outcomes.assertFinding;
 
 import java.io.IOException;
 import java.util.List;
@@ -16,11 +10,17 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.stream.Stream;
 import org.backplane.api.BackendStatus;
 import org.backplane.api.Finding;
-import org.backplane.fixture.Device;
 import org.backplane.api.Setting;
+import org.backplane.fixture.Calculator;
+import org.backplane.fixture.Device;
 import org.backplane.fixture.Script;
+import org.backplane.fixture.backend.FixtureProvider;
+import org.backplane.spi.Declaration;
+import org.backplane.spi.Library;
+import org.backplane.testkit.BundleBuilder;
 import org.backplane.testkit.Load;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -68,60 +68,64 @@ class ConfigurationTest extends Operated {
     }
 
     private void restartResolver() throws Exception {
- container.built("backplane-resolver").stop();
- container.built("backplane-resolver").start();
- resolver = container.resolver();
- calculator = container.service(Calculator.class);
-}
+        container.built("backplane-resolver").stop();
+        container.built("backplane-resolver").start();
+        resolver = container.resolver();
+        calculator = container.service(Calculator.class);
+    }
 
-@Test
-void whatServedThroughARefusedSettingServesAfterARestartToo() throws Exception {
- configure(Map.of("backplane.calc.library", second.toString(), "backplane.spare.enabled", "no"));
- awaitLog("generation 2, from " + second);
- configure(Map.of("backplane.calc.library", "/nowhere", "backplane.spare.enabled", "nein"));
- awaitLog("keeps its library");
+    @Test
+    void whatServedThroughARefusedSettingServesAfterARestartToo() throws Exception {
+        configure(Map.of("backplane.calc.library", second.toString(), "backplane.spare.enabled", "no"));
+        awaitLog("generation 2, from " + second);
+        configure(Map.of("backplane.calc.library", "/nowhere", "backplane.spare.enabled", "nein"));
+        awaitLog("keeps its library");
 
- restartResolver();
+        restartResolver();
 
- assertThat(awaitLog("keeps its library")).contains("/nowhere does not exist");
- assertThat(calculator.libraryId()).isEqualTo(2);
- assertFinding(resolver.awaitBackend("calc").findings(), Finding.Code.NOT_FOUND, "/nowhere");
- assertThat(resolver.awaitBackend("spare").state()).isEqualTo(BackendStatus.State.DISABLED);
-}
+        assertThat(awaitLog("keeps its library")).contains("/nowhere does not exist");
+        assertThat(calculator.libraryId()).isEqualTo(2);
+        assertFinding(resolver.awaitBackend("calc").findings(), Finding.Code.NOT_FOUND, "/nowhere");
+        assertThat(resolver.awaitBackend("spare").state()).isEqualTo(BackendStatus.State.DISABLED);
+    }
 
-@Test
-void aNamedLibraryThatIsAbsentFromTheStartIsLogged() throws Exception {
- configure(Map.of("backplane.other.library", "/opt/lib46", "backplane.probe.timeout", "0s"));
- assertThat(awaitLog("backplane.probe.timeout is ignored")).contains("longer than 0");
- Script.DECLARATIONS.put("other", Declaration.of("other").withLibrary(Library.named("libother.so")));
+    @Test
+    void aNamedLibraryThatIsAbsentFromTheStartIsLogged() throws Exception {
+        configure(Map.of("backplane.other.library", "/opt/lib46", "backplane.probe.timeout", "0s"));
+        assertThat(awaitLog("backplane.probe.timeout is ignored")).contains("longer than 0");
+        Script.DECLARATIONS.put("other", Declaration.of("other").withLibrary(Library.named("libother.so")));
 
- container.start(new BundleBuilder("other").containing(FixtureProvider.class).build());
+        container.start(
+                new BundleBuilder("other").containing(FixtureProvider.class).build());
 
- assertThat(awaitLog("other cannot load")).startsWith("warn").contains("/opt/lib46");
-}
+        assertThat(awaitLog("other cannot load")).startsWith("warn").contains("/opt/lib46");
+    }
 
-@Test
-void anEditOfThePreferenceDoesNotPinAStatefulContractToALesserBackend() throws Exception {
- install(Declaration.of("host", Device.class));
- install(Declaration.of("gpu", Device.class).withRanking(10));
- Device device = container.service(Device.class);
- assertThat(device.backend()).isEqualTo("gpu");
- Bundle gpu = Stream.of(container.context().getBundles()).filter(bundle -> "gpu".equals(bundle.getSymbolicName())).findFirst().orElseThrow();
- gpu.stop();
+    @Test
+    void anEditOfThePreferenceDoesNotPinAStatefulContractToALesserBackend() throws Exception {
+        install(Declaration.of("host", Device.class));
+        install(Declaration.of("gpu", Device.class).withRanking(10));
+        Device device = container.service(Device.class);
+        assertThat(device.backend()).isEqualTo("gpu");
+        Bundle gpu = Stream.of(container.context().getBundles())
+                .filter(bundle -> "gpu".equals(bundle.getSymbolicName()))
+                .findFirst()
+                .orElseThrow();
+        gpu.stop();
 
- configure(Map.of("backplane.prefer", "gpu, host, spare"));
- awaitLog("has moved from calc to spare");
- gpu.start();
- assertThat(device.backend()).isEqualTo("gpu");
+        configure(Map.of("backplane.prefer", "gpu, host, spare"));
+        awaitLog("has moved from calc to spare");
+        gpu.start();
+        assertThat(device.backend()).isEqualTo("gpu");
 
- configure(Map.of("backplane.prefer", "host"));
- awaitLog("has moved from gpu to host");
- configure(Map.of());
- awaitLog("has moved from host to gpu");
- assertThat(device.backend()).isEqualTo("gpu");
-}
+        configure(Map.of("backplane.prefer", "host"));
+        awaitLog("has moved from gpu to host");
+        configure(Map.of());
+        awaitLog("has moved from host to gpu");
+        assertThat(device.backend()).isEqualTo("gpu");
+    }
 
-@Test
+    @Test
     void theLaterOfACommandAndAnEditWins() throws Exception {
         resolver.swap("calc", second);
         configure(Map.of("backplane.calc.library", first.getParent().toString()));

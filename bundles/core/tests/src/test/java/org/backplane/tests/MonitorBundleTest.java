@@ -103,7 +103,8 @@ class MonitorBundleTest extends Operated {
     @Test
     void whatIsRefusedIsAProblemAndLeavesItHealthy() throws Exception {
         Refusals deployer = () -> List.of(new Finding(Finding.Code.TRUNCATED, "k.so is cut short", "copy it again"));
-        ServiceRegistration<Refusals> registration = container.context().registerService(Refusals.class, deployer, null);
+        ServiceRegistration<Refusals> registration =
+                container.context().registerService(Refusals.class, deployer, null);
         configure(
                 Map.of("backplane.require", "calc", "backplane.calc.library", "/nowhere"),
                 () -> run("backend:health").text().contains("/nowhere"));

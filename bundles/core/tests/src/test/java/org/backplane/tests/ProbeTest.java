@@ -1,6 +1,5 @@
 package org.backplane.tests;
 
-import org.junit.jupiter.params.provider.ValueSource;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 import static org.backplane.tests.support.Outcomes.assertFinding;
@@ -25,6 +24,7 @@ import org.backplane.tests.support.Needs;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.osgi.framework.Bundle;
 
 /** Libraries that would end the JVM, as a backend's library. This JVM's survival is part of every test. */
@@ -244,57 +244,62 @@ class ProbeTest extends InFramework {
     }
 
     @ParameterizedTest
-@ValueSource(strings = {"rwxrwxrwx", "rwxrwxr-x"})
-void inAVolumeThatOthersCanWriteTheCacheIsAPrivateFolder(String mode) throws Exception {
- Path volume = folder.resolve("cache");
- Path own = volume.resolve("user-" + Files.getAttribute(folder, "unix:uid"));
- // As Kubernetes leaves a volume that it has mounted again.
- for (Path each : List.of(volume, volume.resolve("verdicts"), own, own.resolve("planted"))) {
-  Files.setPosixFilePermissions(Files.createDirectories(each), PosixFilePermissions.fromString(mode));
- }
+    @ValueSource(strings = {"rwxrwxrwx", "rwxrwxr-x"})
+    void inAVolumeThatOthersCanWriteTheCacheIsAPrivateFolder(String mode) throws Exception {
+        Path volume = folder.resolve("cache");
+        Path own = volume.resolve("user-" + Files.getAttribute(folder, "unix:uid"));
+        // As Kubernetes leaves a volume that it has mounted again.
+        for (Path each : List.of(volume, volume.resolve("verdicts"), own, own.resolve("planted"))) {
+            Files.setPosixFilePermissions(Files.createDirectories(each), PosixFilePermissions.fromString(mode));
+        }
 
- assertThat(startOn("plain", faulty("libfaulty.so")).state()).isEqualTo(State.AVAILABLE);
- assertThat(Files.getPosixFilePermissions(own)).isEqualTo(PosixFilePermissions.fromString("rwx------"));
- assertThat(own.resolve("verdicts")).isNotEmptyDirectory();
- assertThat(own.resolve("planted")).doesNotExist();
-}
+        assertThat(startOn("plain", faulty("libfaulty.so")).state()).isEqualTo(State.AVAILABLE);
+        assertThat(Files.getPosixFilePermissions(own)).isEqualTo(PosixFilePermissions.fromString("rwx------"));
+        assertThat(own.resolve("verdicts")).isNotEmptyDirectory();
+        assertThat(own.resolve("planted")).doesNotExist();
+    }
 
-@Test
-void theCheckIsProbedWithTheBackendsSettingsAndAgainWhenTheyChange() throws Exception {
- Path library = faulty("libfaulty.so");
- assertThat(startOn("plain", library).state()).isEqualTo(State.AVAILABLE);
- container.close();
+    @Test
+    void theCheckIsProbedWithTheBackendsSettingsAndAgainWhenTheyChange() throws Exception {
+        Path library = faulty("libfaulty.so");
+        assertThat(startOn("plain", library).state()).isEqualTo(State.AVAILABLE);
+        container.close();
 
- // In this JVM that check would end the tests.
- assertFinding(startOn("plain", library, "backplane.plain.mode", "halt").findings(), Finding.Code.CRASHES, "status 7");
-}
+        // In this JVM that check would end the tests.
+        assertFinding(
+                startOn("plain", library, "backplane.plain.mode", "halt").findings(), Finding.Code.CRASHES, "status 7");
+    }
 
-@Test
-void aSettingThatTheProbeCouldNotBeSentHasTheCheckRunInTheJvm() throws Exception {
- BackendStatus status = startOn("plain", faulty("libfaulty.so"), "backplane.plain.undeclared", "fail");
+    @Test
+    void aSettingThatTheProbeCouldNotBeSentHasTheCheckRunInTheJvm() throws Exception {
+        BackendStatus status = startOn("plain", faulty("libfaulty.so"), "backplane.plain.undeclared", "fail");
 
- assertFinding(status.findings(), Finding.Code.CHECK_FAILED, "told to fail");
-}
+        assertFinding(status.findings(), Finding.Code.CHECK_FAILED, "told to fail");
+    }
 
-@Test
-void aHangInUnloadingIsNotRemembered() throws Exception {
- Path slow = Files.createFile(folder.resolve("slow"));
- Path library = faulty("libfaulty.so", "-DON_UNLOAD=if (!access(\"" + slow + "\", F_OK)) idle(NULL)");
- assertFinding(startOn("plain", library, "backplane.probe.timeout", "5s").findings(), Finding.Code.CANNOT_UNLOAD, "did not finish");
- Files.delete(slow);
+    @Test
+    void aHangInUnloadingIsNotRemembered() throws Exception {
+        Path slow = Files.createFile(folder.resolve("slow"));
+        Path library = faulty("libfaulty.so", "-DON_UNLOAD=if (!access(\"" + slow + "\", F_OK)) idle(NULL)");
+        assertFinding(
+                startOn("plain", library, "backplane.probe.timeout", "5s").findings(),
+                Finding.Code.CANNOT_UNLOAD,
+                "did not finish");
+        Files.delete(slow);
 
- assertThat(restart("plain").findings()).isEmpty();
-}
+        assertThat(restart("plain").findings()).isEmpty();
+    }
 
-@Test
-void anEmptyFileMayBeAContainersPlaceholder() throws Exception {
- List<Finding> findings = startOn("card", Files.createFile(folder.resolve("libfaulty.so"))).findings();
+    @Test
+    void anEmptyFileMayBeAContainersPlaceholder() throws Exception {
+        List<Finding> findings = startOn("card", Files.createFile(folder.resolve("libfaulty.so")))
+                .findings();
 
- assertFinding(findings, Finding.Code.NOT_A_LIBRARY, "is empty");
- assertThat(findings.getFirst().fix()).contains("container runtime").doesNotContain("pip");
-}
+        assertFinding(findings, Finding.Code.NOT_A_LIBRARY, "is empty");
+        assertThat(findings.getFirst().fix()).contains("container runtime").doesNotContain("pip");
+    }
 
-@Test
+    @Test
     void aCacheThatOthersCanWriteIsRefused() throws Exception {
         Files.setPosixFilePermissions(
                 Files.createDirectories(folder.resolve("cache/verdicts")),

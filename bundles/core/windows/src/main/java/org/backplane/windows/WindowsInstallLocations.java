@@ -6,6 +6,7 @@ import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.regex.Matcher;
@@ -44,8 +45,7 @@ final class WindowsInstallLocations implements InstallLocations {
 
     /** Returns the folders in a variable. A relative one would make the working folder a source of code, and is left out. */
     static List<Path> foldersIn(@Nullable String list) {
-        return Stream.ofNullable(list)
-                .flatMap(text -> Stream.of(text.split(";")))
+        return Stream.of(Objects.requireNonNullElse(list, "").split(";"))
                 .flatMap(entry -> pathOf(Settings.clean(entry)).stream())
                 .filter(Path::isAbsolute)
                 .toList();

@@ -12,6 +12,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.BitSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -146,7 +147,7 @@ class CrossingTest {
 
     @Test
     void anObjectOfAnUnknownClassComesBackAsItself() {
-        Object unknown = new StringBuilder();
+        Object unknown = new BitSet();
         assertThat(sample.echo(unknown)).isSameAs(unknown);
     }
 

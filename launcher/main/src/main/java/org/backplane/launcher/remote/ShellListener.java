@@ -1,5 +1,4 @@
 package org.backplane.launcher.remote;
-import org.jspecify.annotations.Nullable;
 
 import java.io.IOException;
 import java.lang.System.Logger.Level;
@@ -11,6 +10,7 @@ import java.time.Duration;
 import java.util.concurrent.locks.LockSupport;
 import org.backplane.launcher.felix.EmbeddedFelix;
 import org.backplane.runtime.Log;
+import org.jspecify.annotations.Nullable;
 
 /** Accepts a server's clients, and gives each a session of its own. It is thread-safe. */
 public final class ShellListener implements AutoCloseable {
@@ -24,7 +24,8 @@ public final class ShellListener implements AutoCloseable {
     public ShellListener(EmbeddedFelix felix, Path stateFolder) throws IOException {
         this.felix = felix;
         socket = new SocketFile(stateFolder);
-        boolean posix = stateFolder.getFileSystem().supportedFileAttributeViews().contains("posix");
+        boolean posix =
+                stateFolder.getFileSystem().supportedFileAttributeViews().contains("posix");
         channel = posix ? ServerSocketChannel.open(StandardProtocolFamily.UNIX) : null;
     }
 

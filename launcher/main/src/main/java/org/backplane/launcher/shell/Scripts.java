@@ -1,10 +1,10 @@
 package org.backplane.launcher.shell;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
-import java.io.File;
 
+import java.io.File;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.apache.felix.gogo.runtime.EOFError;
 import org.apache.felix.gogo.runtime.Parser;
 import org.apache.felix.gogo.runtime.SyntaxError;
@@ -37,8 +37,12 @@ final class Scripts {
 
     /** Makes each backslash stand for itself, as in a Windows path. Gogo would take it for an escape. */
     private static String keepBackslashes(String script) {
-        return QUOTED_OR_BACKSLASH.matcher(script).replaceAll(found -> Matcher.quoteReplacement(
-                found.group().startsWith("'") ? found.group() : found.group().replace("\\", "\\\\")));
+        return QUOTED_OR_BACKSLASH
+                .matcher(script)
+                .replaceAll(found -> Matcher.quoteReplacement(
+                        found.group().startsWith("'")
+                                ? found.group()
+                                : found.group().replace("\\", "\\\\")));
     }
 
     private static List<String> splitClean(String text) {

@@ -1,5 +1,4 @@
 package org.backplane.engine.state;
-import org.backplane.engine.generation.Failures;
 
 import java.nio.file.Path;
 import java.util.ArrayDeque;
@@ -21,6 +20,7 @@ import org.backplane.api.Finding;
 import org.backplane.engine.container.Provider;
 import org.backplane.engine.generation.BackendGeneration;
 import org.backplane.engine.generation.BackendRegistration;
+import org.backplane.engine.generation.Failures;
 import org.backplane.engine.load.LoadRequest;
 import org.backplane.engine.monitor.EventDispatcher;
 import org.backplane.runtime.GenerationHistory;

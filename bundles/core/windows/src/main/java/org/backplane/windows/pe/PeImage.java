@@ -82,7 +82,7 @@ final class PeImage {
         if (length < DIRECTORIES || header.getChar(OPTIONAL_HEADER) != PE32_PLUS || count > MOST_SECTIONS) {
             throw Fault.damaged("its header is not that of a 64-bit DLL");
         }
-        ByteBuffer table = atOffset(start + length, count * SECTION_SIZE);
+        ByteBuffer table = atOffset(start + length, (long) count * SECTION_SIZE);
         long end = 0;
         for (int at = 0; at < table.limit(); at += SECTION_SIZE) {
             long inFile = unsigned(table, at + 16);

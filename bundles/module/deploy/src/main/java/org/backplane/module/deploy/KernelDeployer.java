@@ -1,5 +1,4 @@
 package org.backplane.module.deploy;
-import org.backplane.spi.Library;
 
 import java.io.IOException;
 import java.nio.file.Files;
@@ -24,6 +23,7 @@ import org.backplane.deploy.folder.Refusal;
 import org.backplane.deploy.folder.Snapshot;
 import org.backplane.module.ModuleLoader;
 import org.backplane.module.Modules;
+import org.backplane.spi.Library;
 import org.osgi.framework.BundleContext;
 import org.osgi.framework.ServiceReference;
 import org.osgi.service.component.annotations.Activate;
@@ -40,7 +40,8 @@ import org.osgi.service.component.annotations.ReferencePolicy;
 @Component(immediate = true, service = KernelDeployer.class)
 public final class KernelDeployer implements Installer {
     /** Matches {@code add.so}, {@code libadd.so} and {@code libadd.so.1}, whose module is {@code add}. */
-    private static final Pattern LIBRARY = Pattern.compile("(?!\\.)(?:lib(?=[^.]))?(.+?)(?i:" + Pattern.quote(Library.nameHere(".so", ".dll")) + ")(?:\\.\\d+)*");
+    private static final Pattern LIBRARY = Pattern.compile(
+            "(?!\\.)(?:lib(?=[^.]))?(.+?)(?i:" + Pattern.quote(Library.nameHere(".so", ".dll")) + ")(?:\\.\\d+)*");
 
     /** What another file or a backend may cure. */
     private static final Set<Finding.Code> LACKS =

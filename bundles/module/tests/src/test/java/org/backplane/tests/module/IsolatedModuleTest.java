@@ -8,6 +8,7 @@ import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.BitSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Queue;
@@ -115,9 +116,9 @@ class IsolatedModuleTest extends InModules {
                 .isInstanceOf(KernelException.class)
                 .cause()
                 .isSameAs(thrown);
-        assertThatThrownBy(() -> call("risky", "version", new StringBuilder()))
+        assertThatThrownBy(() -> call("risky", "version", new BitSet()))
                 .isInstanceOf(IllegalArgumentException.class)
-                .hasMessageContaining("StringBuilder");
+                .hasMessageContaining("BitSet");
     }
 
     @Test

@@ -54,6 +54,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 class ModelTest extends InModules {
     private static final int INSTANCES = 3;
 
+    @SuppressWarnings("ArrayRecordComponent") // They are passed on as variable arguments.
     private record Example(Object[] arguments, List<Tensor> results) {}
 
     /** A process has TVM's runtime only once, so what happens without it is checked here, before it comes. */

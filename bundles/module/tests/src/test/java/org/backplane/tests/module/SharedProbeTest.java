@@ -26,7 +26,13 @@ class SharedProbeTest extends InModules {
     private static List<Object> loadTogether(String name, List<String> onLoad) throws Exception {
         Map<Integer, Path> files = new TreeMap<>();
         for (int i = 0; i < onLoad.size(); i++) {
-            files.put(i, CCompiler.compile("module/answer.c", folder.resolve(name + i + ".so"), "-DANSWER=" + i, "-DON_LOAD=" + onLoad.get(i)));
+            files.put(
+                    i,
+                    CCompiler.compile(
+                            "module/answer.c",
+                            folder.resolve(name + i + ".so"),
+                            "-DANSWER=" + i,
+                            "-DON_LOAD=" + onLoad.get(i)));
         }
         List<Background<Object>> loads = new ArrayList<>();
         files.forEach((i, file) -> loads.add(Background.call(() -> {
@@ -47,8 +53,9 @@ class SharedProbeTest extends InModules {
     @Test
     void eachIsProbedAndTheyNeedFewerChildren() throws Exception {
         Path children = folder.resolve("children");
-        String note = "if (getenv(\"BACKPLANE_PROBE\")) { FILE *f = fopen(\"%s\", \"a\"); fprintf(f, \"%%d\\n\", getpid()); fclose(f); }"
-                .formatted(children);
+        String note =
+                "if (getenv(\"BACKPLANE_PROBE\")) { FILE *f = fopen(\"%s\", \"a\"); fprintf(f, \"%%d\\n\", getpid()); fclose(f); }"
+                        .formatted(children);
 
         assertThat(loadTogether("good", List.of(note, note, note, note, note, note)))
                 .containsExactly("0", "1", "2", "3", "4", "5");

@@ -51,7 +51,8 @@ public final class CudaToolkit {
     public static Library inToolkits(Library library, String... ownVariables) {
         return library.withVariables(Stream.concat(Stream.of(ownVariables), VARIABLES.stream())
                         .toArray(String[]::new))
-                .withInstallFolders(Stream.concat(PREFIXES.stream(), WINDOWS_PREFIXES.stream()).toArray(String[]::new));
+                .withInstallFolders(Stream.concat(PREFIXES.stream(), WINDOWS_PREFIXES.stream())
+                        .toArray(String[]::new));
     }
 
     /** Has it look in the wheels of NVRTC and the runtime too. Both search the same places, so that they agree on a version. */
@@ -64,7 +65,8 @@ public final class CudaToolkit {
 
     /** Returns the install that a folder of libraries belongs to, and where a wheel beside it would be. */
     public static List<Path> near(Path libraries, CudaWheel wheel) {
-        Path top = libraries.endsWith("bin/x64") || libraries.endsWith("bin/x86_64") ? libraries.resolve("..") : libraries;
+        Path top =
+                libraries.endsWith("bin/x64") || libraries.endsWith("bin/x86_64") ? libraries.resolve("..") : libraries;
         return Stream.of(
                         "..",
                         "../../" + wheel.folder(),
@@ -79,7 +81,8 @@ public final class CudaToolkit {
     public static List<Path> toolkits(Function<String, @Nullable String> environment, String... moreVariables) {
         Stream<Path> named = Stream.concat(VARIABLES.stream(), Stream.of(moreVariables))
                 .flatMap(name -> variable(environment, name).stream());
-        return Stream.concat(named, PREFIXES.stream().flatMap(CudaToolkit::expand).filter(Path::isAbsolute))
+        return Stream.concat(
+                        named, PREFIXES.stream().flatMap(CudaToolkit::expand).filter(Path::isAbsolute))
                 .toList();
     }
 

@@ -1,4 +1,5 @@
 package org.backplane.nvidia.cudart;
+
 import static org.backplane.nvidia.spi.CudaToolkit.fileName;
 
 import org.backplane.nvidia.Cuda;
@@ -22,9 +23,10 @@ public final class CudartProvider implements BackendProvider {
         // It stays mapped: once it has met a driver, that holds pointers into it.
         return Declaration.of("cudart", CudaRuntime.class)
                 .withCompanion(Cuda.BACKEND)
-                .withLibrary(CudaToolkit.inToolkitsAndWheels(Library.named(fileName("cudart", 13), fileName("cudart", 12)))
-                        .withRelatives(fileName("nvrtc", 13), fileName("nvrtc", 12))
-                        .withInstallHint(INSTALL));
+                .withLibrary(
+                        CudaToolkit.inToolkitsAndWheels(Library.named(fileName("cudart", 13), fileName("cudart", 12)))
+                                .withRelatives(fileName("nvrtc", 13), fileName("nvrtc", 12))
+                                .withInstallHint(INSTALL));
     }
 
     @Override

@@ -1,4 +1,5 @@
 package org.backplane.nvidia.cudnn;
+
 import static org.backplane.nvidia.spi.CudaToolkit.fileName;
 
 import java.util.Optional;

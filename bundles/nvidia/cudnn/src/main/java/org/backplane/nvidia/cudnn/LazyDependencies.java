@@ -1,7 +1,7 @@
 package org.backplane.nvidia.cudnn;
-import static org.backplane.nvidia.spi.CudaToolkit.fileName;
 
 import static java.util.Objects.requireNonNullElse;
+import static org.backplane.nvidia.spi.CudaToolkit.fileName;
 
 import java.io.File;
 import java.lang.foreign.Arena;
@@ -30,7 +30,8 @@ final class LazyDependencies {
     static final String CNN = fileName("cudnn_cnn", 9);
 
     /** Plans work without these, from fewer engines. */
-    private static final List<String> ENGINES = List.of(fileName("cudnn_engines_precompiled", 9), fileName("cudnn_heuristic", 9));
+    private static final List<String> ENGINES =
+            List.of(fileName("cudnn_engines_precompiled", 9), fileName("cudnn_heuristic", 9));
 
     private final Map<String, Finding> missing = new LinkedHashMap<>();
     private final List<String> forPlans;
@@ -92,7 +93,11 @@ final class LazyDependencies {
             if (!dll && linkerFinds(name)) {
                 return Optional.empty();
             }
-            file = find(name, Stream.concat(dll ? foldersOnPath() : Stream.empty(), toolkitFolders(CudaToolkit.toolkits(System::getenv).stream())));
+            file = find(
+                    name,
+                    Stream.concat(
+                            dll ? foldersOnPath() : Stream.empty(),
+                            toolkitFolders(CudaToolkit.toolkits(System::getenv).stream())));
         }
         if (file.isPresent()) {
             open(context, name, file.get().toString());
@@ -114,7 +119,8 @@ final class LazyDependencies {
     private void openBuiltins(BackendContext context, Path nvrtc, int major) {
         File[] files = nvrtc.resolveSibling("")
                 .toFile()
-                .listFiles((_, name) -> name.matches("libnvrtc-builtins\\.so\\.%1$d\\.\\d+|nvrtc-builtins64_%1$d\\d+\\.dll".formatted(major)));
+                .listFiles((_, name) -> name.matches(
+                        "libnvrtc-builtins\\.so\\.%1$d\\.\\d+|nvrtc-builtins64_%1$d\\d+\\.dll".formatted(major)));
         for (File file : requireNonNullElse(files, new File[0])) {
             open(context, file.getName(), file.getPath());
         }

@@ -1,7 +1,7 @@
 package org.backplane.nvidia.nvrtc;
-import static org.backplane.nvidia.spi.CudaToolkit.fileName;
 
 import static java.util.Objects.requireNonNull;
+import static org.backplane.nvidia.spi.CudaToolkit.fileName;
 
 import java.io.IOException;
 import java.nio.file.Path;
@@ -36,18 +36,20 @@ public final class NvrtcProvider implements BackendProvider {
      * NVRTC joins its threads, deletes its keys as it is unloaded, and opens only its builtins and the driver. The rest is
      * for the command-line tools whose code it shares.
      */
-    private static final String HARMLESS = "pthread_create pthread_key_create dlopen dlsym syscall signal sigaction alarm"
-            + " CreateThread FreeLibraryAndExitThread FlsAlloc FlsFree GetProcAddress SetConsoleCtrlHandler"
-            + " LoadLibraryA LoadLibraryW LoadLibraryExA LoadLibraryExW";
+    private static final String HARMLESS =
+            "pthread_create pthread_key_create dlopen dlsym syscall signal sigaction alarm"
+                    + " CreateThread FreeLibraryAndExitThread FlsAlloc FlsFree GetProcAddress SetConsoleCtrlHandler"
+                    + " LoadLibraryA LoadLibraryW LoadLibraryExA LoadLibraryExW";
 
     @Override
     public Declaration declare() {
         return Declaration.of("nvrtc", Nvrtc.class)
-                .withLibrary(CudaToolkit.inToolkitsAndWheels(Library.named(fileName("nvrtc", 13), fileName("nvrtc", 12)))
-                        .withRelatives(fileName("cudart", 13), fileName("cudart", 12))
-                        .withLifetime(Library.Lifetime.UNLOADABLE)
-                        .withHarmlessImports(HARMLESS.split(" "))
-                        .withInstallHint(INSTALL));
+                .withLibrary(
+                        CudaToolkit.inToolkitsAndWheels(Library.named(fileName("nvrtc", 13), fileName("nvrtc", 12)))
+                                .withRelatives(fileName("cudart", 13), fileName("cudart", 12))
+                                .withLifetime(Library.Lifetime.UNLOADABLE)
+                                .withHarmlessImports(HARMLESS.split(" "))
+                                .withInstallHint(INSTALL));
     }
 
     @Override
@@ -56,7 +58,10 @@ public final class NvrtcProvider implements BackendProvider {
         LibraryVersion version = versionOf(binding);
         context.version(version);
         // The first compile opens this by its bare name, and some wheels have no run path that would find it.
-        Path builtins = context.openBeside(Library.nameHere("libnvrtc-builtins.so." + version, "nvrtc-builtins64_" + version.text().replace(".", "") + ".dll")).path();
+        Path builtins = context.openBeside(Library.nameHere(
+                        "libnvrtc-builtins.so." + version,
+                        "nvrtc-builtins64_" + version.text().replace(".", "") + ".dll"))
+                .path();
         CallThreads threads = context.threads(Runtime.getRuntime().availableProcessors(), STACK_BYTES);
         Nvrtc.Install install = installOf(builtins, version);
         SystemHeaders headers = new SystemHeaders(install.folder(), version.major(), StandardHeaders.in(context));

@@ -1,5 +1,4 @@
 package org.backplane.nvidia.nvrtc;
-import org.backplane.runtime.CacheEntry;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
@@ -16,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import org.backplane.api.BackendUnavailableException;
+import org.backplane.runtime.CacheEntry;
 import org.backplane.spi.BackendContext;
 
 /**

@@ -14,7 +14,8 @@ public final class CudartStandIn {
     /** Compiles it against the headers of one major version, on the stand-in driver. */
     public static Path compile(Path folder, int major, String... flags) throws Exception {
         Path driver = CudaDriver.standIn();
-        List<String> all = new ArrayList<>(List.of("-O0", "-Wl,--default-symver", driver.toString(), "-Wl,-rpath," + driver.getParent()));
+        List<String> all = new ArrayList<>(
+                List.of("-O0", "-Wl,--default-symver", driver.toString(), "-Wl,-rpath," + driver.getParent()));
         CudaHeaders.folders(major).forEach(headers -> all.add("-I" + headers));
         all.addAll(List.of(flags));
         return CCompiler.compile(

@@ -62,13 +62,17 @@ class ModuleGpuTest extends WithKernels {
         Map<String, String> settings = new HashMap<>();
         if (CudaDriver.isReal()) {
             files = Checkout.root().resolve("tvm");
-            settings.put("backplane.tvm-ffi.library", files.resolve("libtvm_ffi.so").toString());
-            settings.put("backplane.tvm.library", files.resolve("libtvm_runtime.so").toString());
+            settings.put(
+                    "backplane.tvm-ffi.library", files.resolve("libtvm_ffi.so").toString());
+            settings.put(
+                    "backplane.tvm.library", files.resolve("libtvm_runtime.so").toString());
         } else {
             files = folder.resolve("tvm");
             TvmCompiler.run(Checkout.resources("nvidia").resolve("tvm/compile.py"), files, CudaDriver.headers());
             settings.put("backplane.library.path", TvmCompiler.runtimes());
-            settings.put("backplane.cudart.library", CudartStandIn.compile(folder, 13).toString());
+            settings.put(
+                    "backplane.cudart.library",
+                    CudartStandIn.compile(folder, 13).toString());
             settings.put("backplane.modules.device", "cuda:1");
         }
         start(folder, settings, Modules.class);
@@ -82,7 +86,8 @@ class ModuleGpuTest extends WithKernels {
         modules.registerGlobal("tvm_callback_cuda_compile", given -> {
             String source = (String) given[0];
             String kernels = source.substring(source.indexOf("extern \"C\" __global__"));
-            return nvrtc.compile(Program.of(kernels).withArchitecture("compute_75")).code();
+            return nvrtc.compile(Program.of(kernels).withArchitecture("compute_75"))
+                    .code();
         });
     }
 
@@ -157,7 +162,8 @@ class ModuleGpuTest extends WithKernels {
     void aKernelRunsWithItsStreamAndDeviceCurrent() throws Exception {
         try (KernelModule module = load("queue.so");
                 KernelFunction current = module.function("stream");
-                Load load = new Load(1, () -> assertThat(current.callOn(stream, x)).isEqualTo(stream.unsafeHandle()))) {
+                Load load =
+                        new Load(1, () -> assertThat(current.callOn(stream, x)).isEqualTo(stream.unsafeHandle()))) {
             load.awaitCalls(20);
             module.bind(Queue.class).stream(stream, x);
 

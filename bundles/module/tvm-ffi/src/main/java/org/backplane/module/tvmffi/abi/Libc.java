@@ -1,9 +1,9 @@
 package org.backplane.module.tvmffi.abi;
-import org.backplane.binding.Supports;
-import org.backplane.binding.OptionalFunction;
 
 import org.backplane.binding.Binding;
 import org.backplane.binding.Callback;
+import org.backplane.binding.OptionalFunction;
+import org.backplane.binding.Supports;
 import org.backplane.binding.Symbol;
 import org.backplane.binding.Upcall;
 

@@ -1,5 +1,4 @@
 package org.backplane.module.tvmffi.call;
-import org.backplane.spi.Library;
 
 import java.util.Optional;
 import java.util.Set;
@@ -17,6 +16,7 @@ import org.backplane.runtime.GeneratedClass;
 import org.backplane.runtime.Handle;
 import org.backplane.runtime.Linkage;
 import org.backplane.runtime.UpcallStub;
+import org.backplane.spi.Library;
 import org.backplane.spi.NativeLibrary;
 import org.jspecify.annotations.Nullable;
 

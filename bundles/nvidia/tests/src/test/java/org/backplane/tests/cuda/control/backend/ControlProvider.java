@@ -36,7 +36,7 @@ public final class ControlProvider implements BackendProvider, DriverControl {
         try {
             run = MethodHandles.lookup().findVirtual(Runnable.class, "run", MethodType.methodType(void.class));
         } catch (ReflectiveOperationException e) {
-            throw new AssertionError(e);
+            throw new LinkageError(e.getMessage(), e);
         }
         MemorySegment function =
                 Linker.nativeLinker().upcallStub(run.bindTo(work), FunctionDescriptor.ofVoid(), Arena.global());

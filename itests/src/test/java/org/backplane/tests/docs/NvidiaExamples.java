@@ -37,7 +37,7 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.osgi.service.component.annotations.Reference;
 
-/** From the README, {@code nvrtc.md}, {@code cuda.md}, {@code cudart.md} and {@code cudnn.md}. */
+/** From {@code nvrtc.md}, {@code cuda.md}, {@code cudart.md} and {@code cudnn.md}. */
 abstract class NvidiaExamples {
     @Reference
     Nvrtc nvrtc;
@@ -88,7 +88,7 @@ abstract class NvidiaExamples {
     }
 
     @Test
-    void theReadmeCompilesACubin() {
+    void aRealArchitectureGivesACubin() {
         String source = "__global__ void nothing() {}";
 
         CompiledProgram cubin = nvrtc.compile(Program.of(source).withArchitecture("sm_90"));

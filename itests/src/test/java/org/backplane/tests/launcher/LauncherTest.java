@@ -84,7 +84,9 @@ class LauncherTest {
         assertThat(nvrtc.at("/findings/0/code").asText()).isEqualTo("NOT_FOUND");
         assertThat(lines.get(1).at("/symbols/crc32").booleanValue()).isTrue();
         assertThat(lines.get(1).at("/tried/0/outcome").asText()).isEqualTo("loaded");
-        assertThat(lines.get(1).at("/generations/0").fieldNames()).toIterable().containsExactly("id", "path", "state");
+        assertThat(lines.get(1).at("/generations/0").fieldNames())
+                .toIterable()
+                .containsExactly("id", "path", "state", "pid");
         assertThat(lines.get(2).get("state").asText()).isEqualTo("DISABLED");
         CRC32 expected = new CRC32();
         expected.update("007".getBytes(UTF_8));

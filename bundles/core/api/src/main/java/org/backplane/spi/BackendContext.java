@@ -74,7 +74,9 @@ public interface BackendContext extends Owner {
      *
      * @return whether this is a worker
      */
-    boolean replaceWorker(String reason);
+    default boolean replaceWorker(String reason) {
+        return false;
+    }
 
     /** Adds a feature that callers can require. */
     void feature(String feature);

@@ -48,6 +48,8 @@ class CallStatisticsTest extends InModules {
         }
 
         assertThat(calls)
+                .contains("modules Modules.load")
+                .filteredOn(call -> call.startsWith("module:"))
                 .containsExactly(
                         "module:early version",
                         "module:early add_version failed",

@@ -85,7 +85,7 @@ public final class Main {
                 EmbeddedFelix felix = new EmbeddedFelix(properties)) {
             felix.closeAtExit();
             home.startBundles(felix, script.isEmpty() || home.hasManagedFiles());
-            return use(new Session(felix, in, out, err, workingFolder()), script);
+            return use(new Session(felix.context(), in, out, err, workingFolder()), script);
         }
     }
 

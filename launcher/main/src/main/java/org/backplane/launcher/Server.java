@@ -46,7 +46,7 @@ final class Server {
         Path state = home.state().orElseThrow();
         try (StateFolder _ = StateFolder.claim(state, StateFolder.Owner.SERVER);
                 EmbeddedFelix felix = new EmbeddedFelix(Session.FRAMEWORK_PROPERTIES);
-                ShellListener listener = new ShellListener(felix, state)) {
+                ShellListener listener = new ShellListener(felix.context(), state)) {
             felix.closeAtExit();
             // On a thread of its own, so that a signal ends the server also while a deployment or a command hangs.
             Thread start =
@@ -64,7 +64,7 @@ final class Server {
         try {
             home.startBundles(felix, true);
             boolean succeeded = firstCommands.isEmpty()
-                    || new Session(felix, in, out, err, Main.workingFolder()).run(firstCommands.get());
+                    || new Session(felix.context(), in, out, err, Main.workingFolder()).run(firstCommands.get());
             if (succeeded && !ending.isDone()) {
                 listener.open();
                 out.println("Backplane is running, and watches " + home.etc() + " and " + home.deploy());

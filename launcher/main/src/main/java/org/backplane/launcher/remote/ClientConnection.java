@@ -20,9 +20,9 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeUnit;
-import org.backplane.launcher.felix.EmbeddedFelix;
 import org.backplane.launcher.remote.Message.Kind;
 import org.backplane.launcher.shell.Session;
+import org.osgi.framework.BundleContext;
 
 /**
  * One client, as the server sees it. This thread reads its messages, and a second runs its commands.
@@ -34,7 +34,7 @@ final class ClientConnection implements Runnable {
     private static final Duration ABANDONED_COMMAND_TIMEOUT = Duration.ofSeconds(60);
     private static final int MAX_CHUNK_BYTES = 64 << 10;
 
-    private final EmbeddedFelix felix;
+    private final BundleContext context;
     private final SocketChannel channel;
     private final ExecutorService commands = Executors.newSingleThreadExecutor();
     /** A command's thread may be interrupted, which would close the channel if that thread were writing to it. */
@@ -42,8 +42,8 @@ final class ClientConnection implements Runnable {
 
     private final BlockingQueue<Message> input = new LinkedBlockingQueue<>();
 
-    ClientConnection(EmbeddedFelix felix, SocketChannel channel) {
-        this.felix = felix;
+    ClientConnection(BundleContext context, SocketChannel channel) {
+        this.context = context;
         this.channel = channel;
     }
 
@@ -75,7 +75,7 @@ final class ClientConnection implements Runnable {
             throw new IllegalArgumentException(
                     "it is of another release\n  fix: run the client of " + System.getProperty("backplane.home"));
         }
-        return new Session(felix, new Input(), printer(Kind.OUTPUT), printer(Kind.ERROR), Path.of(words.getLast()));
+        return new Session(context, new Input(), printer(Kind.OUTPUT), printer(Kind.ERROR), Path.of(words.getLast()));
     }
 
     private void serve(Session session) throws InterruptedException {

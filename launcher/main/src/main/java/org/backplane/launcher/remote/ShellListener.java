@@ -8,21 +8,21 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.concurrent.locks.LockSupport;
-import org.backplane.launcher.felix.EmbeddedFelix;
 import org.backplane.runtime.Log;
 import org.jspecify.annotations.Nullable;
+import org.osgi.framework.BundleContext;
 
 /** Accepts a server's clients, and gives each a session of its own. It is thread-safe. */
 public final class ShellListener implements AutoCloseable {
     private static final Duration ACCEPT_RETRY_DELAY = Duration.ofMillis(200);
 
-    private final EmbeddedFelix felix;
+    private final BundleContext context;
     private final SocketFile socket;
     private final @Nullable ServerSocketChannel channel;
     private boolean bound;
 
-    public ShellListener(EmbeddedFelix felix, Path stateFolder) throws IOException {
-        this.felix = felix;
+    public ShellListener(BundleContext context, Path stateFolder) throws IOException {
+        this.context = context;
         socket = new SocketFile(stateFolder);
         boolean posix =
                 stateFolder.getFileSystem().supportedFileAttributeViews().contains("posix");
@@ -52,7 +52,7 @@ public final class ShellListener implements AutoCloseable {
     private void acceptAll(ServerSocketChannel channel) {
         while (channel.isOpen()) {
             try {
-                Thread.ofPlatform().name("Backplane client").start(new ClientConnection(felix, channel.accept()));
+                Thread.ofPlatform().name("Backplane client").start(new ClientConnection(context, channel.accept()));
             } catch (IOException | OutOfMemoryError _) {
                 // Closed, or out of descriptors or threads for now. The client reports that it got no answer.
                 LockSupport.parkNanos(ACCEPT_RETRY_DELAY.toNanos());

@@ -24,8 +24,8 @@ import org.apache.felix.service.command.CommandSession;
 import org.apache.felix.service.command.Converter;
 import org.apache.felix.service.command.Function;
 import org.apache.felix.service.command.Job;
-import org.backplane.launcher.felix.EmbeddedFelix;
 import org.jspecify.annotations.Nullable;
+import org.osgi.framework.Bundle;
 import org.osgi.framework.BundleContext;
 import org.osgi.framework.Constants;
 import org.osgi.framework.ServiceReference;
@@ -51,7 +51,7 @@ public final class Session implements Shell, AutoCloseable {
     /** Gogo has no type for this failure. */
     private static final Pattern CANNOT_COERCE = Pattern.compile("Cannot coerce _?(\\w+)\\(.*\\) to any of \\[(.*)]");
 
-    private final EmbeddedFelix felix;
+    private final Bundle framework;
     private final CommandProcessor processor;
     private final CommandCatalog catalog;
     private final InputStream in;
@@ -67,12 +67,11 @@ public final class Session implements Shell, AutoCloseable {
     private volatile boolean redirectionFailed;
 
     /** Opens a session whose relative paths start from the working folder. */
-    public Session(EmbeddedFelix felix, InputStream in, PrintStream out, PrintStream err, Path workingFolder) {
-        this.felix = felix;
+    public Session(BundleContext context, InputStream in, PrintStream out, PrintStream err, Path workingFolder) {
+        this.framework = context.getBundle(Constants.SYSTEM_BUNDLE_ID);
         this.in = in;
         this.out = out;
         this.err = err;
-        BundleContext context = felix.context();
         ServiceReference<CommandProcessor> reference = context.getServiceReference(CommandProcessor.class);
         if (reference == null) {
             throw new IllegalStateException("Gogo's runtime bundle has stopped\n  fix: restart Backplane");
@@ -124,7 +123,7 @@ public final class Session implements Shell, AutoCloseable {
 
     @Override
     public boolean isOpen() {
-        return !exited && !abandoned && felix.isRunning();
+        return !exited && !abandoned && framework.getState() == Bundle.ACTIVE;
     }
 
     @Override

@@ -18,7 +18,11 @@ public final class Bench {
     private record Goal(String benchmark, String rival, double most) {}
 
     private static final List<Goal> GOALS =
-            List.of(new Goal("backplane", "rawFfm", 1.35), new Goal("backplaneLeaf", "jni", 0.75));
+            List.of(new Goal("backplane", "rawFfm", 1.3), new Goal("backplaneLeaf", "jni", 0.75));
+    private static final List<Goal> GOALS_IN_TURNS = List.of(
+            new Goal("backplaneLeaf", "rawFfmLeaf", 1.3),
+            new Goal("backplaneLiveObject", "rawFfm", 1.8),
+            new Goal("makeAndClose", "rawFfm", 15));
     private static final int CALLS = 10_000;
 
     private Bench() {}
@@ -31,16 +35,19 @@ public final class Bench {
         }
         RunningFramework framework = new RunningFramework();
         framework.start();
+        Turns.Costs costs;
         try (Adder.Token token = framework.adder.newToken()) {
-            everyWay(framework, token)
-                    .measure(Duration.ofSeconds(6), Duration.ofSeconds(4))
-                    .print();
+            costs = everyWay(framework, token).measure(Duration.ofSeconds(6), Duration.ofSeconds(4));
         } finally {
             framework.stop();
         }
+        costs.print();
         Table ratios = new Table("ratio", "threads", "bundle", "median", "10%-90%", "goal");
         addRatios(ratios, 1);
         addRatios(ratios, 2);
+        for (Goal goal : GOALS_IN_TURNS) {
+            addRow(ratios, goal, 1, "fresh", costs.ratio(goal.benchmark(), goal.rival()));
+        }
         ratios.print();
     }
 
@@ -119,15 +126,19 @@ public final class Bench {
                         .flatMap(fork -> fork.getIterationResults().stream())
                         .mapToDouble(
                                 iteration -> counter(iteration, goal.benchmark()) / counter(iteration, goal.rival())));
-                table.row(
-                        goal.benchmark() + " / " + goal.rival(),
-                        threads,
-                        run.getPrimaryResult().getLabel(),
-                        ratios.median(),
-                        ratios.spread(),
-                        Table.atMost(goal.most(), ratios.median()));
+                addRow(table, goal, threads, run.getPrimaryResult().getLabel(), ratios);
             }
         }
+    }
+
+    private static void addRow(Table table, Goal goal, int threads, String bundle, Samples ratios) {
+        table.row(
+                goal.benchmark() + " / " + goal.rival(),
+                threads,
+                bundle,
+                ratios.median(),
+                ratios.spread(),
+                Table.atMost(goal.most(), ratios.median()));
     }
 
     private static double counter(IterationResult iteration, String name) {

@@ -5,13 +5,10 @@ import static java.util.Objects.requireNonNull;
 import java.lang.System.Logger.Level;
 import java.lang.ref.Cleaner;
 import java.lang.ref.WeakReference;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
-import java.util.SequencedSet;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.concurrent.atomic.AtomicReferenceFieldUpdater;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.backplane.api.BackendRetiredException;
@@ -29,13 +26,6 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Handle<T extends AutoCloseable> implements Owner {
     private static final int CLOSED = Integer.MIN_VALUE;
-
-    /** After this many uses the count is biased to a thread. A brief object so never costs its closer a barrier. */
-    static final int USES_BEFORE_BIAS = 100;
-
-    @SuppressWarnings("rawtypes")
-    private static final AtomicReferenceFieldUpdater<Handle, @Nullable BiasedCount> BIAS =
-            AtomicReferenceFieldUpdater.newUpdater(Handle.class, BiasedCount.class, "bias");
 
     /** Holds the cleaner, so that its thread starts with the first live object. */
     private static final class Collector {
@@ -88,15 +78,11 @@ public final class Handle<T extends AutoCloseable> implements Owner {
     private final String kind;
     private final AtomicInteger count = new AtomicInteger(1);
     private final AtomicBoolean held = new AtomicBoolean(true);
-    private final SequencedSet<Handle<?>> children = new LinkedHashSet<>();
+    private final Children children = new Children();
+    private final Children.Link link = new Children.Link(this);
     private final AtomicInteger lastingHolds = new AtomicInteger();
     private final Hold<T> hold = new Count(false);
     private final Hold<T> lastingHold = new Count(true);
-    private volatile @Nullable BiasedCount bias;
-
-    /** A lost update only delays the bias. */
-    private int uses;
-
     private volatile @Nullable WeakReference<Object> object;
     private Optional<String> maker = Optional.empty();
     private volatile @Nullable MakerSampler makers;
@@ -137,9 +123,7 @@ public final class Handle<T extends AutoCloseable> implements Owner {
         if (sampler != null) {
             child.maker = sampler.makerOf(child.kind);
         }
-        synchronized (children) {
-            children.add(child);
-        }
+        children.add(child.link);
         if (count.get() < 0) {
             child.end(retirement, false); // This owner closed meanwhile, and may not have seen the child.
         }
@@ -167,10 +151,7 @@ public final class Handle<T extends AutoCloseable> implements Owner {
 
     /** Returns whether only lasting holds keep this closed handle from ending, so that waiting for that is no use. */
     public boolean isOnlyKept() {
-        List<Handle<?>> open;
-        synchronized (children) {
-            open = List.copyOf(children);
-        }
+        List<Handle<?>> open = children.newestFirst();
         int counts = count.get() & ~CLOSED;
         return counts > 0
                 && counts == lastingHolds.get() + open.size()
@@ -183,11 +164,9 @@ public final class Handle<T extends AutoCloseable> implements Owner {
     }
 
     public List<Child> children() {
-        synchronized (children) {
-            return children.stream()
-                    .map(child -> new Child(child.kind, child.maker))
-                    .toList();
-        }
+        return children.newestFirst().reversed().stream()
+                .map(child -> new Child(child.kind, child.maker))
+                .toList();
     }
 
     /** Begins a call, which {@link #exit()} must end, and returns the delegate. */
@@ -208,10 +187,7 @@ public final class Handle<T extends AutoCloseable> implements Owner {
     }
 
     public void exit() {
-        BiasedCount biased = bias;
-        if (biased == null || !biased.tryAdd(-1)) {
-            release(false);
-        }
+        release(false);
     }
 
     /** Refuses new calls and closes the children. If the delegate is closed here and now, its failure is thrown. */
@@ -227,43 +203,26 @@ public final class Handle<T extends AutoCloseable> implements Owner {
     /** Gives up the holder's count without closing anything: this ends when its calls and children have. */
     public void abandon() {
         if (held.getAndSet(false)) {
-            endBias();
             release(false);
         }
     }
 
+    /** This and {@link #release} keep their rare cases in other methods, so that a call is small enough to be inlined. */
     private void acquire() {
-        BiasedCount biased = bias;
-        if (biased == null || !biased.tryAdd(1)) {
-            acquireShared();
-        }
-    }
-
-    private void acquireShared() {
         if (count.getAndUpdate(now -> now > 0 ? now + 1 : now) <= 0) {
-            String reason = retirement;
-            throw reason == null
-                    ? new IllegalStateException("this " + kind + " of " + backend + " is closed: make a new one")
-                    : new BackendRetiredException(
-                            "this %s of %s was closed because %s: make a new one".formatted(kind, backend, reason));
-        }
-        if (bias == null && ++uses >= USES_BEFORE_BIAS) {
-            BiasedCount biased = BiasedCount.toCurrentThread(count);
-            if (!BIAS.compareAndSet(this, null, biased)) {
-                biased.revoke();
-            }
+            throw refusal();
         }
     }
 
-    @SuppressWarnings("ReferenceEquality")
-    private void endBias() {
-        if (bias != BiasedCount.NONE && !BIAS.compareAndSet(this, null, BiasedCount.NONE)) {
-            requireNonNull(bias).revoke();
-        }
+    private RuntimeException refusal() {
+        String reason = retirement;
+        return reason == null
+                ? new IllegalStateException("this " + kind + " of " + backend + " is closed: make a new one")
+                : new BackendRetiredException(
+                        "this %s of %s was closed because %s: make a new one".formatted(kind, backend, reason));
     }
 
     private void end(@Nullable String reason, boolean throwFailure) {
-        endBias();
         if (count.get() > 0 && reason != null) {
             retirement = reason;
         }
@@ -271,19 +230,20 @@ public final class Handle<T extends AutoCloseable> implements Owner {
         if (count.getAndUpdate(now -> now > 0 ? (now + 1) | CLOSED : now) <= 0) {
             return;
         }
-        List<Handle<?>> newestFirst;
-        synchronized (children) {
-            newestFirst = List.copyOf(children.reversed());
+        for (Handle<?> child : children.newestFirst()) {
+            child.end(reason, false);
         }
-        newestFirst.forEach(child -> child.end(reason, false));
         abandon();
         release(throwFailure);
     }
 
     private void release(boolean throwFailure) {
-        if ((count.decrementAndGet() & ~CLOSED) != 0) {
-            return;
+        if ((count.decrementAndGet() & ~CLOSED) == 0) {
+            closeDelegate(throwFailure);
         }
+    }
+
+    private void closeDelegate(boolean throwFailure) {
         T ended = delegate;
         delegate = null;
         // Closing may call the backend's contracts, and must not wait there for a stop that is waiting for it.
@@ -311,9 +271,7 @@ public final class Handle<T extends AutoCloseable> implements Owner {
         Handle<?> owner = parent;
         parent = null;
         if (owner != null) {
-            synchronized (owner.children) {
-                owner.children.remove(this);
-            }
+            owner.children.remove(link);
             owner.exit();
         }
     }

@@ -18,10 +18,24 @@ final class MakerSampler {
     static final int BURST = 1000;
     static final long INTERVAL_NANOS = 1_000_000;
 
+    /** After a refusal, so many more follow without a look at the clock, which is a quarter of an object's cost. */
+    static final int UNTIMED_REFUSALS = 15;
+
+    private static final class Allowance {
+        /** The time up to which walks are paid for. */
+        final AtomicLong paid;
+
+        /** A lost update only moves a sample. */
+        int refusalsLeft;
+
+        Allowance(long paid) {
+            this.paid = new AtomicLong(paid);
+        }
+    }
+
     private final Supplier<Optional<String>> caller;
     private final LongSupplier clock;
-    /** For each kind, the time up to which walks are paid for. */
-    private final Map<String, AtomicLong> spent = new ConcurrentHashMap<>();
+    private final Map<String, Allowance> byKind = new ConcurrentHashMap<>();
 
     MakerSampler(Supplier<Optional<String>> caller, LongSupplier clock) {
         this.caller = caller;
@@ -29,13 +43,19 @@ final class MakerSampler {
     }
 
     Optional<String> makerOf(String kind) {
-        long now = clock.getAsLong();
-        long oldest = now - BURST * INTERVAL_NANOS;
-        AtomicLong paid = spent.computeIfAbsent(kind, _ -> new AtomicLong(oldest));
-        if (now - paid.get() < INTERVAL_NANOS) {
+        Allowance known = byKind.get(kind);
+        if (known != null && known.refusalsLeft > 0) {
+            known.refusalsLeft--;
             return Optional.empty();
         }
-        paid.updateAndGet(time -> (time - oldest < 0 ? oldest : time) + INTERVAL_NANOS);
+        long now = clock.getAsLong();
+        long oldest = now - BURST * INTERVAL_NANOS;
+        Allowance allowance = known != null ? known : byKind.computeIfAbsent(kind, _ -> new Allowance(oldest));
+        if (now - allowance.paid.get() < INTERVAL_NANOS) {
+            allowance.refusalsLeft = UNTIMED_REFUSALS;
+            return Optional.empty();
+        }
+        allowance.paid.updateAndGet(time -> (time - oldest < 0 ? oldest : time) + INTERVAL_NANOS);
         return caller.get();
     }
 }

@@ -9,21 +9,15 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
-/** A handle's count, while it is biased to one thread and others close it. */
+/** A handle's count, while one thread calls and another closes. */
 class HandleTest {
     private final AtomicInteger inside = new AtomicInteger();
     private final List<Integer> insideAtClose = new CopyOnWriteArrayList<>();
 
-    private Handle<AutoCloseable> biasedToThisThread() {
-        Handle<AutoCloseable> handle = Handle.root("calc", new Gate(), () -> insideAtClose.add(inside.getOpaque()));
-        for (int use = 0; use < Handle.USES_BEFORE_BIAS; use++) {
-            handle.enter();
-            handle.exit();
-        }
-        return handle;
+    private Handle<AutoCloseable> newHandle() {
+        return Handle.root("calc", new Gate(), () -> insideAtClose.add(inside.getOpaque()));
     }
 
     private static void elsewhere(Runnable action) {
@@ -32,7 +26,7 @@ class HandleTest {
 
     @Test
     void aCloseFromAnotherThreadWaitsForTheCallAndRefusesTheNext() {
-        Handle<AutoCloseable> handle = biasedToThisThread();
+        Handle<AutoCloseable> handle = newHandle();
         handle.enter();
 
         elsewhere(handle::close);
@@ -44,24 +38,23 @@ class HandleTest {
     }
 
     @Test
-    void anyNumberOfHoldsCanBeGivenUpByTheOtherSide() {
-        Handle<AutoCloseable> handle = biasedToThisThread();
-        int holds = 1 << 20;
-        Runnable take = () -> IntStream.range(0, holds).forEach(_ -> handle.hold());
-        Runnable giveUp = () -> IntStream.range(0, holds).forEach(_ -> handle.exit());
+    void childrenKeepTheirOrderWhicheverIsRemoved() {
+        List<Handle<?>> handles = List.of(newHandle(), newHandle(), newHandle());
+        for (Handle<?> removed : handles) {
+            Children children = new Children();
+            List<Children.Link> links = handles.stream().map(Children.Link::new).toList();
+            links.forEach(children::add);
 
-        for (int round = 0; round < 3; round++) {
-            take.run();
-            elsewhere(giveUp);
-        }
-        for (int round = 0; round < 3; round++) {
-            elsewhere(take);
-            giveUp.run();
-        }
+            children.remove(new Children.Link(removed));
+            children.remove(links.get(handles.indexOf(removed)));
 
-        assertThat(insideAtClose).isEmpty();
-        handle.abandon();
-        assertThat(insideAtClose).hasSize(1);
+            assertThat(children.newestFirst())
+                    .isEqualTo(handles.reversed().stream()
+                            .filter(each -> !each.equals(removed))
+                            .toList());
+            links.forEach(children::remove);
+            assertThat(children.newestFirst()).isEmpty();
+        }
     }
 
     @Test
@@ -69,7 +62,7 @@ class HandleTest {
         int rounds = 300;
         try (ExecutorService closer = Executors.newSingleThreadExecutor()) {
             for (int round = 0; round < rounds; round++) {
-                Handle<AutoCloseable> handle = biasedToThisThread();
+                Handle<AutoCloseable> handle = newHandle();
                 CompletableFuture<?> closed = CompletableFuture.runAsync(handle::close, closer);
                 assertThatThrownBy(() -> {
                             while (true) {

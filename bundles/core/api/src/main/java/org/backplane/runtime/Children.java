@@ -1,0 +1,60 @@
+package org.backplane.runtime;
+
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The open children of a handle, in the order of their making. It is thread-safe.
+ *
+ * <p>Each child brings its own link. A hash set would cost a new object its first identity hash, which takes longer than
+ * several native calls.
+ */
+final class Children {
+    /** A handle's place among its siblings. Its owner's {@code Children} guards it. */
+    static final class Link {
+        private final Handle<?> handle;
+        private @Nullable Link older;
+        private @Nullable Link newer;
+
+        Link(Handle<?> handle) {
+            this.handle = handle;
+        }
+    }
+
+    private @Nullable Link newest;
+
+    synchronized void add(Link link) {
+        link.older = newest;
+        if (newest != null) {
+            newest.newer = link;
+        }
+        newest = link;
+    }
+
+    /** Does nothing for a link that was never added. */
+    @SuppressWarnings("ReferenceEquality")
+    synchronized void remove(Link link) {
+        if (link.older != null) {
+            link.older.newer = link.newer;
+        }
+        if (link.newer != null) {
+            link.newer.older = link.older;
+        } else if (newest == link) {
+            newest = link.older;
+        }
+        link.older = null;
+        link.newer = null;
+    }
+
+    synchronized List<Handle<?>> newestFirst() {
+        if (newest == null) {
+            return List.of();
+        }
+        List<Handle<?>> all = new ArrayList<>();
+        for (Link link = newest; link != null; link = link.older) {
+            all.add(link.handle);
+        }
+        return all;
+    }
+}

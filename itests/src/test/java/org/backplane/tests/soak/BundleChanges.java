@@ -40,6 +40,7 @@ final class BundleChanges {
 
     private final Installation installation;
     private final BackendResolver resolver;
+    private final Deployments deployments;
     private final Callers callers;
     private final Referee referee;
     private final Random random;
@@ -48,7 +49,8 @@ final class BundleChanges {
     private final Deck<String> apis;
     private final Deck<Runnable> others;
 
-    BundleChanges(Installation installation, Callers callers, Referee referee, Random random) {
+    BundleChanges(Installation installation, Deployments deployments, Callers callers, Referee referee, Random random) {
+        this.deployments = deployments;
         this.callers = callers;
         this.installation = installation;
         this.resolver = installation.resolver;
@@ -210,6 +212,9 @@ final class BundleChanges {
                     }
                     if (leaving.contains("modules")) {
                         restoreModules(start);
+                    }
+                    if (leaving.contains("tvm-ffi") || leaving.contains("modules")) {
+                        deployments.awaitAll(start);
                     }
                 }
                 referee.count(what);

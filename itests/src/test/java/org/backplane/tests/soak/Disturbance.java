@@ -6,6 +6,8 @@ enum Disturbance {
     DEPARTURE,
     /** A backend is gone and no successor is on its way: it is disabled, or its successor could not load. */
     ABSENCE,
+    BAD_DEPLOYMENT,
+    CRASHED_WORKER,
     FULL_DISK,
     KILLED_PROBE,
     KILLED_PEER

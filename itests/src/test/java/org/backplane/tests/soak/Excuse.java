@@ -38,8 +38,15 @@ record Excuse(Disturbance kind, Set<String> backends, Predicate<Throwable> form)
             new Excuse(Disturbance.FULL_DISK, Set.of(), e -> says(e, "No space left on device")),
             new Excuse(Disturbance.KILLED_PROBE, Set.of(), e -> says(e, "ended by SIGKILL")));
 
+    static final Excuse CRASH = new Excuse(Disturbance.CRASHED_WORKER, Set.of(), Excuse::isCrash);
+
     static final List<Excuse> WARNINGS = all(
             REFUSALS,
+            List.of(CRASH),
+            List.of(new Excuse(
+                    Disturbance.BAD_DEPLOYMENT,
+                    Set.of(),
+                    e -> says(e, "is not a whole library") || says(e, Deployments.MISSING))),
             List.of(new Excuse(
                     Disturbance.DEPARTURE,
                     Set.of("nccl", "hccl", "host-collective"),
@@ -72,6 +79,15 @@ record Excuse(Disturbance kind, Set<String> backends, Predicate<Throwable> form)
                 e -> e instanceof IllegalArgumentException && says(e, complaint)));
     }
 
+    /** For a module from the deploy folder, which ends with its backend and is then deployed again. */
+    static List<Excuse> ofDeployed(String module) {
+        return all(
+                ofObjects("modules"),
+                ofCalls("tvm-ffi"),
+                ofName("modules", "there is no module"),
+                List.of(new Excuse(Disturbance.ABSENCE, Set.of(module), e -> says(e, "there is no module"))));
+    }
+
     /** For an operator's command, which does not wait for a backend that has left. */
     static List<Excuse> ofCommand(String backend) {
         Predicate<Throwable> gone = e -> e instanceof BackendUnavailableException refusal
@@ -90,6 +106,14 @@ record Excuse(Disturbance kind, Set<String> backends, Predicate<Throwable> form)
             all.addAll(list);
         }
         return all;
+    }
+
+    static boolean isCrash(Throwable failure) {
+        return says(failure, "worker") && says(failure, "SIGSEGV");
+    }
+
+    static boolean isPassingRefusal(String message) {
+        return REFUSALS.stream().anyMatch(excuse -> excuse.form().test(new AssertionError(message)));
     }
 
     /** In the words of the host's collectives, or of the stand-ins for NCCL and HCCL. */

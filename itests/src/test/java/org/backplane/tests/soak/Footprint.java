@@ -18,27 +18,8 @@ import javax.management.ObjectName;
 import org.backplane.runtime.MemoryMap;
 
 /** What the process holds at one moment, by name. */
-record Footprint(SequencedMap<String, Long> amounts) {
+record Footprint(SequencedMap<String, Long> amounts, SequencedMap<String, Long> owners) {
     static final double MOST_GROWTH = 0.05;
-
-    /** They fix what the JVM would otherwise size as it likes. The heap's use is measured by itself. */
-    static final List<String> JVM_OPTIONS = List.of(
-            "-Xms128m",
-            "-Xmx128m",
-            "-XX:+AlwaysPreTouch",
-            "-XX:+UseSerialGC",
-            "-XX:-UseDynamicNumberOfCompilerThreads",
-            // By default dead classes pile up until they take 40% of metaspace, and the live ones scatter among them.
-            "-XX:MinMetaspaceFreeRatio=10",
-            "-XX:MaxMetaspaceFreeRatio=10",
-            // The JDK caches method handles softly, and those must not look like a leak.
-            "-XX:SoftRefLRUPolicyMSPerMB=0");
-
-    /**
-     * They do the same for the C library. It would keep up to 40 MiB of ended threads' stacks, and have eight heaps for
-     * each core, each with partly used pages of its own.
-     */
-    static final String GLIBC_TUNABLES = "glibc.pthread.stack_cache_size=0:glibc.malloc.arena_max=1";
 
     /** The JDK's pools, and Felix's, keep an idle thread for a minute. */
     private static final Duration REST = Duration.ofSeconds(65);
@@ -49,13 +30,15 @@ record Footprint(SequencedMap<String, Long> amounts) {
     static Footprint measure() throws Exception {
         Thread.sleep(REST);
         SequencedMap<String, Long> least = new LinkedHashMap<>();
+        SequencedMap<String, Long> owners = new LinkedHashMap<>();
         for (int i = 0; i < SAMPLES; i++) {
             System.gc();
             Thread.sleep(200);
             returnFreeMemory();
             sample().forEach((name, amount) -> least.merge(name, amount, Math::min));
+            MemoryOwners.sample().forEach((name, amount) -> owners.merge(name, amount, Math::min));
         }
-        return new Footprint(least);
+        return new Footprint(least, owners);
     }
 
     /** The C library keeps what was freed, and that is no growth. */
@@ -70,12 +53,7 @@ record Footprint(SequencedMap<String, Long> amounts) {
 
     private static SequencedMap<String, Long> sample() throws IOException {
         SequencedMap<String, Long> amounts = new LinkedHashMap<>();
-        amounts.put(
-                "resident memory, KiB",
-                Files.readAllLines(Path.of("/proc/self/status")).stream()
-                        .filter(line -> line.startsWith("VmRSS:"))
-                        .mapToLong(line -> Long.parseLong(line.replaceAll("\\D", "")))
-                        .sum());
+        amounts.put("resident memory, KiB", MemoryOwners.status("VmRSS"));
         amounts.put(
                 "live heap, KiB",
                 kibibytes(pool -> pool.getCollectionUsage() != null, MemoryPoolMXBean::getCollectionUsage));
@@ -127,6 +105,9 @@ record Footprint(SequencedMap<String, Long> amounts) {
         System.out.printf("%-22s %10s %10s %8s%n", "", "halfway", "end", "growth");
         amounts.forEach((name, amount) -> System.out.printf(
                 "%-22s %,10d %,10d %+7.1f%%%n", name, earlier.amounts.get(name), amount, 100 * growth(name, earlier)));
+        owners.forEach((name, amount) -> System.out.printf(
+                "%-22s %,10d %,10d %+,8d KiB%n",
+                name, earlier.owners.get(name), amount, amount - earlier.owners.get(name)));
     }
 
     private double growth(String name, Footprint earlier) {

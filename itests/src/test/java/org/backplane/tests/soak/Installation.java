@@ -17,6 +17,11 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.stream.Stream;
+import org.apache.felix.gogo.runtime.CommandSessionImpl;
+import org.apache.felix.gogo.runtime.activator.Activator;
+import org.apache.felix.gogo.runtime.threadio.ThreadIOImpl;
+import org.apache.felix.service.command.CommandProcessor;
+import org.apache.felix.service.threadio.ThreadIO;
 import org.backplane.api.BackendResolver;
 import org.backplane.api.BackendStatus;
 import org.backplane.api.Requirement;
@@ -47,7 +52,7 @@ import org.osgi.service.cm.ConfigurationAdmin;
 import org.osgi.util.tracker.ServiceTracker;
 
 /**
- * A framework with every backend, two fixture backends and a kernel bundle.
+ * A framework with every backend, two fixture backends and a kernel bundle, and a server's deployers, shell and monitor.
  *
  * <p>The contracts' classes come from the class path, so that callers can name them. {@code Checksum} alone is wired as
  * in production, so a refresh of its bundle makes new classes.
@@ -96,12 +101,21 @@ final class Installation implements AutoCloseable {
             Map.entry("zlib", "example-checksum-zlib"),
             Map.entry("java-checksum", "example-checksum-java")));
 
+    private static final List<String> SERVER_BUNDLES = List.of(
+            "org.apache.felix.gogo.runtime",
+            "org.apache.felix.fileinstall",
+            "backplane-deploy",
+            "backplane-module-deploy",
+            "backplane-monitor",
+            "backplane-shell");
+
     private static final Map<String, String> DEPENDENT_OF =
             Map.of("host", "host-collective", "cuda", "nccl", "ascend", "hccl");
 
     final Libraries libraries;
     final Container container;
     final BackendResolver resolver;
+    final ServerShell shell;
 
     /** Held through a departure, and while two ranks join: if it came between them, the first would wait out its time. */
     final Lock departures = new ReentrantLock(true);
@@ -118,6 +132,10 @@ final class Installation implements AutoCloseable {
         settings.put("backplane.cache", libraries.folder().resolve("disk").toString());
         settings.put("backplane.state", libraries.folder().resolve("disk/state").toString());
         settings.put("backplane.prefer", String.join(",", HOMES));
+        settings.put("backplane.isolate", "module:" + Deployments.ISOLATED);
+        settings.put("backplane.stats", "true");
+        settings.put(
+                "felix.fileinstall.dir", libraries.folder().resolve("unwatched").toString());
         container = new Container(
                 libraries.folder(),
                 settings,
@@ -131,7 +149,12 @@ final class Installation implements AutoCloseable {
                 Hccl.class,
                 TransferAgents.class,
                 Modules.class,
-                ConfigurationAdmin.class);
+                ConfigurationAdmin.class,
+                CommandProcessor.class,
+                CommandSessionImpl.class,
+                ThreadIO.class,
+                ThreadIOImpl.class,
+                Activator.class);
         resolver = container.resolver();
         container.built("org.apache.felix.configadmin");
         configuration = container.service(ConfigurationAdmin.class).getConfiguration(Setting.PID, "?");
@@ -149,6 +172,10 @@ final class Installation implements AutoCloseable {
         }
         service(Modules.class).load(PLAIN, libraries.plain(1));
         service(Modules.class).load(LINKED, libraries.linked(1));
+        for (String artifact : SERVER_BUNDLES) {
+            container.built(artifact);
+        }
+        shell = new ServerShell(container.context(), libraries.folder().resolve("server"));
     }
 
     private void startFixtures() throws Exception {
@@ -241,6 +268,7 @@ final class Installation implements AutoCloseable {
 
     @Override
     public void close() throws BundleException {
+        shell.close();
         container.close();
     }
 }

@@ -24,6 +24,7 @@ import org.backplane.tests.cudnn.CudnnLibraries;
 import org.backplane.tests.nccl.NcclWheel;
 import org.backplane.tests.support.Checkout;
 import org.backplane.tests.support.Needs;
+import org.backplane.tests.support.TvmCompiler;
 
 /** The pool of files: real libraries from wheels and the system, stand-ins, fixtures and bad ones. */
 record Libraries(Path folder) {
@@ -52,6 +53,11 @@ record Libraries(Path folder) {
     /** A kernel module that is linked to the real TVM-FFI runtime. */
     Path linked(int version) {
         return in("linked" + version, "liblinked.so");
+    }
+
+    /** A perceptron from TVM's compiler, 1 or 2. */
+    Path model(int version) {
+        return in("models", "perceptron-" + version + ".so");
     }
 
     /** A copy of the system's zlib, 1 or 2. */
@@ -116,7 +122,8 @@ record Libraries(Path folder) {
     void compile() throws Exception {
         Needs.cCompiler();
         try (ExecutorService compilers = Executors.newFixedThreadPool(2)) {
-            List<Callable<Void>> parts = List.of(this::nvidia, this::fixtures, this::ascend, this::badOnes);
+            List<Callable<Void>> parts =
+                    List.of(this::models, this::nvidia, this::fixtures, this::ascend, this::badOnes);
             for (Future<Void> part : compilers.invokeAll(parts)) {
                 part.get();
             }
@@ -144,6 +151,12 @@ record Libraries(Path folder) {
             write(zlib(copy), Files.readAllBytes(system));
             write(configured(copy), Files.readAllBytes(calculator(copy)));
         }
+        return null;
+    }
+
+    private Void models() throws Exception {
+        TvmCompiler.run(
+                Checkout.resources("module").resolve("module/models.py"), Files.createDirectories(in("models", "")));
         return null;
     }
 

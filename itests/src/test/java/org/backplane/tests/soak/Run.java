@@ -22,7 +22,7 @@ import org.backplane.fixture.Script;
 import org.osgi.framework.FrameworkEvent;
 
 /**
- * The JVM that is soaked. In each round the callers work while three threads disturb them, and then the round is judged.
+ * The JVM that is soaked. In each round the callers work while four threads disturb them, and then the round is judged.
  * What the disturbers do, and in which order, follows from the seed.
  */
 final class Run {
@@ -43,7 +43,8 @@ final class Run {
     private final long start = System.nanoTime();
     private int rounds;
 
-    private Run(Soak.Options options, Referee referee, Installation installation, SmallDisk disk, PeerJvm peer) {
+    private Run(Soak.Options options, Referee referee, Installation installation, SmallDisk disk, PeerJvm peer)
+            throws Exception {
         this.options = options;
         this.referee = referee;
         this.installation = installation;
@@ -51,11 +52,15 @@ final class Run {
         List<Workload> workloads = new ArrayList<>(new LibraryWork(installation).workloads());
         workloads.addAll(new DeviceWork(installation).workloads());
         workloads.addAll(new TransferWork(installation, peer).workloads());
+        Model model = new Model(installation.libraries);
+        workloads.addAll(new ServerWork(installation, model).workloads());
+        Deployments deployments = new Deployments(installation, model, referee);
         callers = new Callers(workloads, referee);
         disturbers = List.of(
                 new Swaps(installation, callers, referee, new Random(random.nextLong()))::round,
-                new BundleChanges(installation, callers, referee, new Random(random.nextLong()))::round,
-                new Hazards(disk, peer, callers, referee, new Random(random.nextLong()))::round);
+                new BundleChanges(installation, deployments, callers, referee, new Random(random.nextLong()))::round,
+                new Hazards(installation, disk, peer, callers, referee, new Random(random.nextLong()))::round,
+                deployments.disturber(callers, new Random(random.nextLong())));
     }
 
     /** Takes the soak's folder, and then its options. */

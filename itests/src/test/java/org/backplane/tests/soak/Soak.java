@@ -97,10 +97,9 @@ public final class Soak {
         List<String> arguments = new ArrayList<>(List.of(folder.toString()));
         arguments.addAll(options.asArguments());
         List<String> command = new ArrayList<>(SmallDisk.mounting(Files.createDirectory(folder.resolve("disk"))));
-        command.addAll(Jvm.command(Run.class, Footprint.JVM_OPTIONS, arguments));
+        command.addAll(Jvm.command(Run.class, List.of(), arguments));
         ProcessBuilder builder =
                 new ProcessBuilder(command).directory(folder.toFile()).redirectErrorStream(true);
-        builder.environment().put("GLIBC_TUNABLES", Footprint.GLIBC_TUNABLES);
         // As bin/backplane does. Without it, the warning about the signal functions that NIXL imports is a fault here.
         builder.environment().put("LD_PRELOAD", System.getProperty("java.home") + "/lib/libjsig.so");
         Process run = builder.start();

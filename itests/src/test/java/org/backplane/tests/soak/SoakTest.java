@@ -36,7 +36,14 @@ class SoakTest {
                 .doesNotThrowAnyException();
 
         assertThat(String.join("\n", lines))
-                .contains("swaps of calc", "bundle updates of", "peers killed", "Growth is not judged");
+                .contains(
+                        "swaps of calc",
+                        "bundle updates of",
+                        "peers killed",
+                        "deployments refused",
+                        "checked uses of a model",
+                        "checked uses of a client",
+                        "Growth is not judged");
     }
 
     private void fail(String what, List<Excuse> excuses, RuntimeException failure) {
@@ -73,8 +80,8 @@ class SoakTest {
 
     @Test
     void fivePercentIsTooMuchGrowth() {
-        Footprint halfway = new Footprint(new TreeMap<>(Map.of("mappings", 1000L, "threads", 40L)));
-        Footprint end = new Footprint(new TreeMap<>(Map.of("mappings", 1049L, "threads", 42L)));
+        Footprint halfway = new Footprint(new TreeMap<>(Map.of("mappings", 1000L, "threads", 40L)), new TreeMap<>());
+        Footprint end = new Footprint(new TreeMap<>(Map.of("mappings", 1049L, "threads", 42L)), new TreeMap<>());
 
         assertThat(end.overgrownSince(halfway)).containsExactly("threads");
     }

@@ -108,7 +108,7 @@ final class BackendSwap implements Swap<BackendGeneration> {
         }
         knownSettings.opened(backend.name());
         registry.read(backend::registration).ifPresent(BackendRegistration::publish);
-        old.ifPresent(_ -> loader.swapped());
+        loader.served();
     }
 
     private boolean isCancelled() {

@@ -8,6 +8,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.SortedMap;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.backplane.api.GenerationStatus.State;
 import org.backplane.api.LibraryVersion;
@@ -30,6 +31,7 @@ public final class BackendGeneration implements Swap.Generation {
     private final GenerationInfo info;
     private final Map<String, Object> properties;
     private final GenerationResources resources;
+    private final Set<Object> leases = ConcurrentHashMap.newKeySet();
     private final Gate gate;
     private final List<GenerationOrigin> origins;
     private final CallerLookup callers;
@@ -135,6 +137,24 @@ public final class BackendGeneration implements Swap.Generation {
 
     public void release() {
         resources.root().exit();
+    }
+
+    /** Does as {@link #retain}, until the result is run or the backend leaves service, which waits for no lease. */
+    public Runnable lease() {
+        Object lease = new Object();
+        retain();
+        leases.add(lease);
+        return () -> endLease(lease);
+    }
+
+    void endLeases() {
+        leases.forEach(this::endLease);
+    }
+
+    private void endLease(Object lease) {
+        if (leases.remove(lease)) {
+            release();
+        }
     }
 
     /** Ends a generation that never served. */

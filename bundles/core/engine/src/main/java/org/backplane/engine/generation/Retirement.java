@@ -47,6 +47,7 @@ public final class Retirement {
     /** Drains one backend's generations side by side, and returns when they have ended or time is up. Dependents go first. */
     public void retire(List<BackendGeneration> generations) {
         generations.forEach(each -> each.traceDrain().closeGate());
+        generations.forEach(BackendGeneration::endLeases);
         // A generation that is resident has had its time when the backend left before.
         List<GenerationLifecycle> awaited = generations.stream()
                 .map(BackendGeneration::lifecycle)

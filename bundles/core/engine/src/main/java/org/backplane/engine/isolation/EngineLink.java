@@ -1,10 +1,9 @@
 package org.backplane.engine.isolation;
 
-import java.util.HashSet;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
-import org.backplane.api.GenerationStatus;
 import org.backplane.engine.generation.BackendGeneration;
 import org.backplane.engine.generation.GenerationOrigin;
 import org.backplane.engine.settings.Settings;
@@ -13,11 +12,14 @@ import org.backplane.engine.state.BackendRegistry;
 
 /** Answers one program in a worker, and keeps the generations whose files it was given. It is thread-safe. */
 final class EngineLink implements ParentEngine, AutoCloseable {
+    /** What the worker's process was told of a backend: the id of the generation that served, if one did. */
+    private record Answer(Optional<Long> generation, Runnable endLease) {}
+
     private final BackendRegistry registry;
     private final Settings settings;
 
     /** Guarded by the registry's lock, as {@link #closed} is. */
-    private final Set<BackendGeneration> kept = new HashSet<>();
+    private final Map<Backend, Answer> answers = new HashMap<>();
 
     private boolean closed;
 
@@ -42,8 +44,12 @@ final class EngineLink implements ParentEngine, AutoCloseable {
     private Outcome awaitOutcome(Backend backend) {
         registry.awaitUntil(() -> !backend.isStarting());
         Optional<BackendGeneration> serving = backend.serving();
-        if (serving.isPresent() && !closed && kept.add(serving.get())) {
-            serving.get().retain();
+        if (!closed) {
+            Runnable endLease = serving.map(BackendGeneration::lease).orElse(() -> {});
+            Answer earlier = answers.put(backend, new Answer(serving.map(BackendGeneration::id), endLease));
+            if (earlier != null) {
+                earlier.endLease().run();
+            }
         }
         List<GenerationOrigin> origins = serving.map(BackendGeneration::origins).orElse(List.of());
         return new Outcome(
@@ -51,18 +57,20 @@ final class EngineLink implements ParentEngine, AutoCloseable {
                 origins.stream().map(GenerationOrigin::step).toList());
     }
 
-    /** Returns whether one of those generations no longer serves. */
+    /** Returns whether another generation serves now. A backend that has left takes nothing away from the worker. */
     boolean isOutdated() {
-        return registry.read(() -> kept.stream().anyMatch(each -> each.state() != GenerationStatus.State.SERVING));
+        return registry.read(() -> answers.entrySet().stream().anyMatch(each -> {
+            Optional<Long> serving = each.getKey().serving().map(BackendGeneration::id);
+            return serving.isPresent() && !serving.equals(each.getValue().generation());
+        }));
     }
 
     @Override
     public void close() {
-        List<BackendGeneration> all = registry.read(() -> {
-            List<BackendGeneration> copy = closed ? List.of() : List.copyOf(kept);
+        List<Answer> all = registry.read(() -> {
             closed = true;
-            return copy;
+            return List.copyOf(answers.values());
         });
-        all.forEach(BackendGeneration::release);
+        all.forEach(answer -> answer.endLease().run());
     }
 }

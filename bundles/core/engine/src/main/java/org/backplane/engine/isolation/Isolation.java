@@ -27,7 +27,6 @@ import org.backplane.engine.settings.Settings;
 import org.backplane.engine.state.BackendRegistry;
 import org.backplane.runtime.GenerationLifecycle;
 import org.backplane.runtime.ShareableMemory;
-import org.backplane.runtime.Threads;
 import org.backplane.runtime.WorkerHealth;
 import org.backplane.runtime.Workers;
 import org.backplane.worker.Installation;
@@ -50,7 +49,7 @@ public final class Isolation implements WorkerOpener, WorkerHealth {
     private final Settings settings;
     private final Replacement replacement;
     private final Set<EngineWorker> workers = ConcurrentHashMap.newKeySet();
-    private final Set<Runnable> watchers = ConcurrentHashMap.newKeySet();
+    private final Set<Watcher> watchers = ConcurrentHashMap.newKeySet();
     private ShareableMemory.@Nullable Source memory;
 
     /** Gives a backend a new worker, for a load that must share that. */
@@ -79,7 +78,7 @@ public final class Isolation implements WorkerOpener, WorkerHealth {
             memory = MemorySource.attach(false);
         }
         if (memory != null) {
-            watchers.forEach(watcher -> Threads.start("isolation", watcher));
+            watchers.forEach(Watcher::wake);
         }
     }
 
@@ -232,8 +231,9 @@ public final class Isolation implements WorkerOpener, WorkerHealth {
 
         @Override
         public Watch watch(Runnable action) {
-            watchers.add(action);
-            return () -> watchers.remove(action);
+            Watcher watcher = new Watcher(action);
+            watchers.add(watcher);
+            return () -> watchers.remove(watcher);
         }
 
         @Override

@@ -73,7 +73,7 @@ public final class GenerationLoader {
     }
 
     /** Hears that a backend's new generation serves. */
-    public void swapped() {
+    public void served() {
         workers.changed();
     }
 

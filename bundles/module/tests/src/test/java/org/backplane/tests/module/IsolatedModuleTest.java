@@ -31,6 +31,7 @@ import org.backplane.module.Tensor;
 import org.backplane.module.TensorLayout;
 import org.backplane.testkit.Container;
 import org.backplane.testkit.Load;
+import org.backplane.tests.support.LogLines;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.MethodOrderer;
@@ -258,6 +259,23 @@ class IsolatedModuleTest extends InModules {
 
     @Test
     @Order(7)
+    void disablingTheRuntimeNeitherWaitsForAWorkerNorEndsIt() throws Exception {
+        isolate("module:risky");
+        await(() -> modules.status("risky").generations().getLast().pid().isPresent());
+        long worker = pidOf("risky");
+
+        try (LogLines log = new LogLines()) {
+            container.resolver().disable("tvm-ffi");
+            assertThat(log.all()).noneMatch(line -> line.contains("has outlasted"));
+        }
+
+        assertThat(pidOf("risky")).isEqualTo(worker);
+        container.resolver().enable("tvm-ffi");
+        await(() -> pidOf("risky") != worker);
+    }
+
+    @Test
+    @Order(8)
     void theRuntimeSwapsUnderCallsOnceItIsIsolated(@TempDir Path other) throws Exception {
         String release = System.getProperty("backplane.test.other-tvm-ffi");
         Path runtime = release != null

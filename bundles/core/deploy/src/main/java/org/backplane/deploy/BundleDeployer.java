@@ -351,7 +351,7 @@ public final class BundleDeployer implements Installer {
                 BundleUpdate.update(
                         bundle.get(), Optional.empty()); // The file had replaced a bundle of the distribution.
             }
-            BundleUpdate.refresh(system, List.of());
+            BundleUpdate.refresh(system, List.of(bundle.get()), List.of());
             BundleUpdate.startIfWanted(bundle.get());
         } finally {
             busy.remove(bundle.get());

@@ -86,7 +86,7 @@ final class BundleUpdate {
                     update(current, Optional.of(each.getValue().jar().snapshot().copy()));
                 }
             }
-            refresh(system, hosts());
+            refresh(system, changes.keySet(), hosts());
             for (Bundle bundle : toStart) {
                 current = bundle;
                 bundle.start();
@@ -117,7 +117,7 @@ final class BundleUpdate {
                 each.getKey().uninstall();
             }
         }
-        refresh(system, hosts);
+        refresh(system, changes.keySet(), hosts);
         affected.forEach(BundleUpdate::startIfWanted);
     }
 
@@ -158,10 +158,15 @@ final class BundleUpdate {
                 .toList();
     }
 
-    /** Moves importers off old revisions, and attaches fragments. A backend exports nothing, so its update leaves none. */
-    static void refresh(BundleContext system, List<Bundle> hosts) {
+    /**
+     * Moves importers off the old revisions of the changed bundles, and attaches fragments. A backend exports nothing, so
+     * its update leaves none. Other bundles are left alone: refreshing one fails an update of it that is under way.
+     */
+    static void refresh(BundleContext system, Collection<Bundle> changed, List<Bundle> hosts) {
         FrameworkWiring wiring = system.getBundle().adapt(FrameworkWiring.class);
-        List<Bundle> stale = Stream.concat(hosts.stream(), wiring.getRemovalPendingBundles().stream())
+        List<Bundle> stale = Stream.concat(
+                        hosts.stream(),
+                        wiring.getRemovalPendingBundles().stream().filter(changed::contains))
                 .toList();
         if (!stale.isEmpty()) {
             CompletableFuture<FrameworkEvent> refreshed = new CompletableFuture<>();

@@ -32,6 +32,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.osgi.framework.Bundle;
+import org.osgi.framework.wiring.FrameworkWiring;
 
 /** Jars in a deploy folder, over a backend that serves and has no grace period to hide a gap. */
 class BundleDeploymentTest extends InFramework {
@@ -191,6 +192,20 @@ class BundleDeploymentTest extends InFramework {
         assertThat(List.of(bundle("importer"), bundle("exporter")))
                 .allMatch(each ->
                         each.getState() == Bundle.ACTIVE && each.getVersion().getMajor() == 2);
+    }
+
+    @Test
+    void aDeploymentRefreshesNoBundleThatSomeoneElseUpdates() throws Exception {
+        byte[] jar = manifestOnly("Bundle-SymbolicName: exporter|Export-Package: shared");
+        Bundle exporter = container.start(jar);
+        container.start(manifestOnly("Bundle-SymbolicName: importer|Import-Package: shared"));
+        exporter.update(new ByteArrayInputStream(jar));
+
+        deploy.byRename("other.jar", manifestOnly("Bundle-SymbolicName: other"));
+        log.await("other.jar is deployed");
+
+        assertThat(container.context().getBundle().adapt(FrameworkWiring.class).getRemovalPendingBundles())
+                .containsExactly(exporter);
     }
 
     @Test

@@ -36,4 +36,4 @@ NOTHING(cuGraphGetRootNodes) NOTHING(cuGraphNodeGetDependentNodes_v2) NOTHING(cu
 NOTHING(cuGraphAddMemcpyNode) NOTHING(cuGraphMemcpyNodeSetParams) NOTHING(cuGraphAddMemsetNode)
 NOTHING(cuGraphMemsetNodeSetParams) NOTHING(cuGraphAddChildGraphNode) NOTHING(cuGraphChildGraphNodeGetGraph)
 NOTHING(cuGraphInstantiateWithFlags) NOTHING(cuGraphLaunch) NOTHING(cuGraphExecDestroy)
-NOTHING(cuStreamBeginCapture_v2) NOTHING(cuStreamEndCapture)
+NOTHING(cuStreamBeginCapture_v2) NOTHING(cuStreamEndCapture) NOTHING(cuMemHostRegister_v2) NOTHING(cuMemHostUnregister)

@@ -40,9 +40,11 @@ public final class ManyStreams {
                 long started = threads.getTotalStartedThreadCount();
                 double[] few = new double[ROUNDS];
                 double[] many = new double[ROUNDS];
+                double[] control = new double[ROUNDS];
                 for (int round = -WARM_ROUNDS; round < ROUNDS; round++) {
-                    few[Math.max(0, round)] = milliseconds(device, FEW, bytes);
-                    many[Math.max(0, round)] = milliseconds(device, MANY, bytes);
+                    few[Math.max(0, round)] = milliseconds(device, FEW, FEW, bytes);
+                    many[Math.max(0, round)] = milliseconds(device, MANY, MANY, bytes);
+                    control[Math.max(0, round)] = milliseconds(device, FEW, MANY, bytes);
                 }
                 System.out.printf(
                         "%d KiB: %.1f ms from %d threads, %.1f ms from %d: %.2f x (at most 1.5), %d platform threads started%n",
@@ -53,20 +55,26 @@ public final class ManyStreams {
                         MANY,
                         median(many) / median(few),
                         threads.getTotalStartedThreadCount() - started);
+                System.out.printf(
+                        "  %.1f ms from %d threads on the same %d buffers, which leave the processor's caches too: %.2f x%n",
+                        median(control), FEW, MANY, median(many) / median(control));
             }
         }
     }
 
     /** Threads and streams are made within the time, and the buffers before it. */
-    private static double milliseconds(Device device, int callers, int bytes) throws Exception {
+    private static double milliseconds(Device device, int callers, int count, int bytes) throws Exception {
         List<Buffer> buffers = new ArrayList<>();
-        while (buffers.size() < callers) {
+        while (buffers.size() < count) {
             buffers.add(device.allocate(bytes));
         }
         long start = System.nanoTime();
         try (ExecutorService threads = Executors.newVirtualThreadPerTaskExecutor()) {
             List<Future<?>> work = new ArrayList<>();
-            buffers.forEach(buffer -> work.add(threads.submit(() -> fill(device, buffer, FILLS / callers))));
+            for (int first = 0; first < count; first += count / callers) {
+                List<Buffer> own = buffers.subList(first, first + count / callers);
+                work.add(threads.submit(() -> fill(device, own, FILLS / callers)));
+            }
             for (Future<?> each : work) {
                 each.get();
             }
@@ -76,10 +84,10 @@ public final class ManyStreams {
         return nanos / 1e6;
     }
 
-    private static void fill(Device device, Buffer buffer, int times) {
+    private static void fill(Device device, List<Buffer> buffers, int times) {
         try (Stream stream = device.newStream()) {
             for (int i = 0; i < times; i++) {
-                stream.fill(buffer, (byte) i);
+                stream.fill(buffers.get(i % buffers.size()), (byte) i);
                 stream.synchronize();
             }
         }

@@ -79,6 +79,7 @@ public final class WorkerBench {
             add(turns, "empty", CALLS, nothing::call);
             add(turns, "empty, bound", CALLS, typed::nothing);
             add(turns, "64 bytes", CALLS, () -> touch.call(small));
+            add(turns, "64 bytes, bound", CALLS, () -> typed.touch(small));
             add(turns, "64 MiB shared", CALLS, () -> touch.call(shared));
             add(turns, "64 MiB shared, bound", CALLS, () -> typed.touch(shared));
             add(turns, "1 MiB staged", 2, () -> touch.call(staged));
@@ -87,6 +88,7 @@ public final class WorkerBench {
             note("empty call / echo", costs.ratio("empty", "echo"), 2);
             note("empty bound call / echo", costs.ratio("empty, bound", "echo"), 2);
             note("64 MiB shared / 64 bytes", costs.ratio("64 MiB shared", "64 bytes"), 1);
+            note("the same, bound", costs.ratio("64 MiB shared, bound", "64 bytes, bound"), 1);
             recoveries(crash, nothing);
         }
     }

@@ -1,13 +1,7 @@
 package org.backplane.tests.soak;
 
-import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import java.lang.foreign.Arena;
-import java.lang.foreign.FunctionDescriptor;
-import java.lang.foreign.Linker;
-import java.lang.foreign.MemorySegment;
-import java.lang.foreign.SymbolLookup;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -19,6 +13,7 @@ import java.util.Random;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicReference;
 import org.backplane.fixture.Script;
+import org.backplane.tests.support.StandIns;
 import org.osgi.framework.FrameworkEvent;
 
 /**
@@ -201,24 +196,11 @@ final class Run {
         }
     }
 
-    private static int read(String library, String counter) {
-        MemorySegment address = SymbolLookup.libraryLookup(library, Arena.global())
-                .find(counter)
-                .orElseThrow();
-        try {
-            return (int) Linker.nativeLinker()
-                    .downcallHandle(address, FunctionDescriptor.of(JAVA_INT))
-                    .invokeExact();
-        } catch (Throwable e) {
-            throw new AssertionError(e);
-        }
-    }
-
     /** The stand-ins count what would crash or corrupt on a real device, and what was never released. */
     private static void assertNothingMisused() {
         for (String library : List.of("libcuda.so.1", "libacl_rt.so")) {
             for (String counter : List.of("standin_violations", "standin_live_objects")) {
-                assertThat(read(library, counter))
+                assertThat(StandIns.call(library, counter))
                         .as("%s of %s", counter, library)
                         .isZero();
             }

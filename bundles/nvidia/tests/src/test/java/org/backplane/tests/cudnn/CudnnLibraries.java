@@ -1,15 +1,9 @@
 package org.backplane.tests.cudnn;
 
-import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.io.IOException;
-import java.lang.foreign.Arena;
-import java.lang.foreign.FunctionDescriptor;
-import java.lang.foreign.Linker;
-import java.lang.foreign.MemorySegment;
-import java.lang.foreign.SymbolLookup;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -28,6 +22,7 @@ import org.backplane.tests.abi.CudaHeaders;
 import org.backplane.tests.cuda.CudaDriver;
 import org.backplane.tests.support.Checkout;
 import org.backplane.tests.support.Needs;
+import org.backplane.tests.support.StandIns;
 
 /** The real cuDNN from NVIDIA's wheel, and the stand-in in {@code cudnn/cudnn.c}. */
 public final class CudnnLibraries {
@@ -104,20 +99,7 @@ public final class CudnnLibraries {
 
     /** Returns one of the stand-in's counters. */
     public static int count(String function) {
-        return count("libcudnn.so.9", function);
-    }
-
-    static int count(String library, String function) {
-        MemorySegment address = SymbolLookup.libraryLookup(library, Arena.global())
-                .find(function)
-                .orElseThrow();
-        try {
-            return (int) Linker.nativeLinker()
-                    .downcallHandle(address, FunctionDescriptor.of(JAVA_INT))
-                    .invokeExact();
-        } catch (Throwable e) {
-            throw new AssertionError(e);
-        }
+        return StandIns.call("libcudnn.so.9", function);
     }
 
     static void assertRefused(Runnable call, Finding.Code code, String... inMessage) {

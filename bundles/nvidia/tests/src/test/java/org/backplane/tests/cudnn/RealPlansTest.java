@@ -33,6 +33,7 @@ import org.backplane.nvidia.dnn.TensorLayout;
 import org.backplane.testkit.Container;
 import org.backplane.tests.cuda.CudaDriver;
 import org.backplane.tests.support.Checkout;
+import org.backplane.tests.support.StandIns;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -217,7 +218,7 @@ class RealPlansTest {
         Notes notes = notesOf(operations(FLOAT).get("matrices"));
 
         assertThat(notes).isEqualTo(new Notes(List.of(), List.of(CUBLASLT_DEPENDENCY)));
-        assertThat(CudnnLibraries.count("libcublasLt.so.13", "standin_cublas_compute_type"))
+        assertThat(StandIns.call("libcublasLt.so.13", "standin_cublas_compute_type"))
                 .isEqualTo(CUBLAS_COMPUTE_32F_FAST_TF32);
     }
 

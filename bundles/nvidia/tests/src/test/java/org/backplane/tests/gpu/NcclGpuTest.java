@@ -9,8 +9,6 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import java.lang.foreign.Arena;
 import java.lang.foreign.FunctionDescriptor;
 import java.lang.foreign.Linker;
-import java.lang.foreign.MemorySegment;
-import java.lang.foreign.SymbolLookup;
 import java.lang.invoke.MethodHandle;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -37,6 +35,7 @@ import org.backplane.testkit.contract.CollectivesSuite;
 import org.backplane.testkit.contract.Rank;
 import org.backplane.tests.cuda.CudaDriver;
 import org.backplane.tests.nccl.NcclWheel;
+import org.backplane.tests.support.StandIns;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -87,24 +86,11 @@ class NcclGpuTest extends CollectivesSuite {
     void stop() throws Throwable {
         closeRanks();
         if (standIn != null) {
-            assertThat(callStandIn("standin_communicators"))
+            assertThat(StandIns.call(standIn.toString(), "standin_communicators"))
                     .as("communicators left")
                     .isZero();
         }
         CudaDriver.stop(container);
-    }
-
-    private int callStandIn(String function) {
-        MemorySegment address = SymbolLookup.libraryLookup(standIn, Arena.global())
-                .find(function)
-                .orElseThrow();
-        try {
-            return (int) Linker.nativeLinker()
-                    .downcallHandle(address, FunctionDescriptor.of(JAVA_INT))
-                    .invokeExact();
-        } catch (Throwable e) {
-            throw new AssertionError(e);
-        }
     }
 
     @Override
@@ -136,7 +122,7 @@ class NcclGpuTest extends CollectivesSuite {
         first.communicator.barrier(first.stream);
         Background<?> closing = Background.run(first::close).inside("PendingWork");
 
-        callStandIn("standin_lose_rank");
+        StandIns.call(standIn.toString(), "standin_lose_rank");
         assertThatThrownBy(closing::result)
                 .hasMessageContaining("results are undefined")
                 .cause()
@@ -212,7 +198,8 @@ class NcclGpuTest extends CollectivesSuite {
             assertThatThrownBy(() -> collectives.join(neverFull, 0, 2, device, Duration.ofMillis(1)))
                     .hasMessageContaining("was not set up within");
             closing.result();
-            assertThat(callStandIn("standin_communicators")).isEqualTo(2);
+            assertThat(StandIns.call(standIn.toString(), "standin_communicators"))
+                    .isEqualTo(2);
         }
 
         awaitNoCommunicators();
@@ -235,12 +222,12 @@ class NcclGpuTest extends CollectivesSuite {
         if (standIn == null) {
             return () -> {};
         }
-        callStandIn("standin_add_outside_user");
-        return () -> callStandIn("standin_remove_outside_user");
+        StandIns.call(standIn.toString(), "standin_add_outside_user");
+        return () -> StandIns.call(standIn.toString(), "standin_remove_outside_user");
     }
 
     private void awaitNoCommunicators() throws Exception {
-        while (standIn != null && callStandIn("standin_communicators") != 0) {
+        while (standIn != null && StandIns.call(standIn.toString(), "standin_communicators") != 0) {
             LockSupport.parkNanos(1_000_000);
         }
     }

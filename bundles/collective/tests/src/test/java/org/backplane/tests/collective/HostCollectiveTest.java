@@ -9,6 +9,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.Collections;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import org.backplane.api.BackendUnavailableException;
@@ -83,6 +84,15 @@ class HostCollectiveTest extends CollectivesSuite {
         refused(
                 "is of nccl, and a rank on host:0 uses host-collective",
                 () -> collectives.join(fromACard, 1, 2, host, Rank.PATIENCE));
+    }
+
+    @Test
+    void rootInfoIsReadAndWrittenAsTheFirstReleaseDid() {
+        byte[] released = HexFormat.of().parseHex("425052490100046863636c00030100fe900a03e7");
+        RootInfo root = RootInfo.unsafeOf("hccl", new byte[] {1, 0, -2}, true);
+
+        assertThat(RootInfo.fromBytes(released)).isEqualTo(root);
+        assertThat(root.toBytes()).isEqualTo(released);
     }
 
     @Test

@@ -24,7 +24,7 @@ import org.backplane.runtime.Log;
  * Any other content counts as no entry.
  */
 public final class VerdictCache {
-    private static final String FORMAT = "backplane-verdict 1";
+    static final String FORMAT = "backplane-verdict 1";
     private static final String FOLDER = "verdicts";
     private static final Duration KEPT = Duration.ofDays(30);
     private static final int LARGEST = 4 << 20;

@@ -74,6 +74,24 @@ class SettingsTest {
     }
 
     @Test
+    void choicesInTheFirstReleasesFormatHold(@TempDir Path folder) throws IOException {
+        Files.writeString(folder.resolve("choices.properties"), """
+                #Written by backend:enable, backend:disable and backend:prefer
+                backplane.nccl.enabled=false
+                backplane.nccl.enabled.over=
+                backplane.prefer=ascend
+                backplane.prefer.over=cuda
+                format=1
+                """);
+
+        Settings settings = restarted(folder);
+        settings.configure(Map.of(Settings.PREFER, "cuda"));
+
+        assertThat(settings.isEnabled("nccl")).isFalse();
+        assertThat(settings.preference()).containsExactly("ascend");
+    }
+
+    @Test
     void choicesOfAnotherFormatAreIgnored(@TempDir Path folder) throws IOException {
         Files.writeString(folder.resolve("choices.properties"), "format=2\nbackplane.nccl.enabled=false\n");
 

@@ -9,6 +9,7 @@ import org.backplane.api.BackendRetiredException;
 import org.backplane.api.LiveObject;
 import org.backplane.runtime.Gate;
 import org.backplane.runtime.Handle;
+import org.backplane.spi.Hold;
 import org.jspecify.annotations.Nullable;
 import org.openjdk.jcstress.annotations.Actor;
 import org.openjdk.jcstress.annotations.Arbiter;
@@ -48,6 +49,17 @@ public class HandleStress {
         });
     }
 
+    void use(Resource resource) {
+        try {
+            resource.use();
+        } catch (IllegalStateException _) {
+            // The events show the refusal.
+        } catch (RuntimeException e) {
+            // An actor that threw would leave the other waiting for it in the next race.
+            events.add(e.getClass().getSimpleName());
+        }
+    }
+
     /** One thread calls an object while another closes it. */
     @JCStressTest
     @Outcome(id = "used freed", expect = ACCEPTABLE, desc = "The release waited for the call")
@@ -60,14 +72,39 @@ public class HandleStress {
         @Actor
         public void caller() {
             race.start();
-            try {
-                resource.use();
-            } catch (IllegalStateException _) {
-                // The events show the refusal.
-            } catch (RuntimeException e) {
-                // An actor that threw would leave the other waiting for it in the next race.
-                events.add(e.getClass().getSimpleName());
+            use(resource);
+        }
+
+        @Actor
+        public void closer() {
+            race.start();
+            resource.close();
+        }
+
+        @Arbiter
+        public void judge(L_Result result) {
+            result.r1 = String.join(" ", events);
+        }
+    }
+
+    /** The same, when the caller has used the object so often that it keeps its own count. */
+    @JCStressTest
+    @Outcome(id = "used freed", expect = ACCEPTABLE, desc = "The release waited for the call")
+    @Outcome(id = "freed", expect = ACCEPTABLE, desc = "The call was refused")
+    @Outcome(expect = FORBIDDEN, desc = "Freed under the call, twice or never")
+    @State
+    public static class CloseAgainstBias extends HandleStress {
+        private static final int USES_THAT_BIAS = 200;
+
+        private final Resource resource = make(generation, events);
+
+        @Actor
+        public void caller() {
+            for (int use = 0; use < USES_THAT_BIAS; use++) {
+                Hold.unsafeOn(resource, Object.class).close();
             }
+            race.startBehindStores();
+            use(resource);
         }
 
         @Actor

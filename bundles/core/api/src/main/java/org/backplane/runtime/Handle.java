@@ -7,8 +7,8 @@ import java.lang.ref.Cleaner;
 import java.lang.ref.WeakReference;
 import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicReferenceFieldUpdater;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.backplane.api.BackendRetiredException;
@@ -19,13 +19,21 @@ import org.jspecify.annotations.Nullable;
 /**
  * The lifetime of one live object, or of a generation, which is the root of its objects.
  *
- * <p>The count has one for the holder, one for each running call and one for each child. The delegate is closed by
+ * <p>The count has a bit for the holder, and one for each running call and each child. The delegate is closed by
  * whoever brings it to zero, so it is never closed under a call or before a child, and nobody has to wait.
  *
  * @param <T> the delegate's type
  */
 public final class Handle<T extends AutoCloseable> implements Owner {
     private static final int CLOSED = Integer.MIN_VALUE;
+    private static final int HELD = 1 << 30;
+
+    /** After this many uses the count is biased to a thread. A brief object so never costs its closer a barrier. */
+    static final int USES_BEFORE_BIAS = 100;
+
+    @SuppressWarnings("rawtypes")
+    private static final AtomicReferenceFieldUpdater<Handle, @Nullable BiasedCount> BIAS =
+            AtomicReferenceFieldUpdater.newUpdater(Handle.class, BiasedCount.class, "bias");
 
     /** Holds the cleaner, so that its thread starts with the first live object. */
     private static final class Collector {
@@ -76,20 +84,26 @@ public final class Handle<T extends AutoCloseable> implements Owner {
     private final String backend;
     private final Gate gate;
     private final String kind;
-    private final AtomicInteger count = new AtomicInteger(1);
-    private final AtomicBoolean held = new AtomicBoolean(true);
+    private final AtomicInteger count = new AtomicInteger(HELD);
     private final Children children = new Children();
     private final Children.Link link = new Children.Link(this);
     private final AtomicInteger lastingHolds = new AtomicInteger();
     private final Hold<T> hold = new Count(false);
     private final Hold<T> lastingHold = new Count(true);
-    private volatile @Nullable WeakReference<Object> object;
-    private Optional<String> maker = Optional.empty();
+    private volatile @Nullable BiasedCount bias;
+
+    /** A lost update only delays the bias. */
+    private int uses;
+
     private volatile @Nullable MakerSampler makers;
-    private volatile @Nullable Handle<?> parent;
     private volatile @Nullable T delegate;
     private volatile @Nullable String retirement;
-    private volatile Cleaner.@Nullable Cleanable cleanable;
+
+    // These are set before own() publishes the handle, and parent is cleared only when no count is left.
+    private @Nullable WeakReference<Object> object;
+    private Optional<String> maker = Optional.empty();
+    private @Nullable Handle<?> parent;
+    private Cleaner.@Nullable Cleanable cleanable;
 
     private Handle(String backend, Gate gate, String kind, @Nullable Handle<?> parent) {
         this.gate = gate;
@@ -187,7 +201,10 @@ public final class Handle<T extends AutoCloseable> implements Owner {
     }
 
     public void exit() {
-        release(false);
+        BiasedCount biased = bias;
+        if (biased == null || !biased.tryAdd(-1)) {
+            release(false);
+        }
     }
 
     /** Refuses new calls and closes the children. If the delegate is closed here and now, its failure is thrown. */
@@ -202,15 +219,40 @@ public final class Handle<T extends AutoCloseable> implements Owner {
 
     /** Gives up the holder's count without closing anything: this ends when its calls and children have. */
     public void abandon() {
-        if (held.getAndSet(false)) {
-            release(false);
+        endBias();
+        if (count.getAndUpdate(now -> now & ~HELD) == HELD) {
+            closeDelegate(false);
         }
     }
 
     /** This and {@link #release} keep their rare cases in other methods, so that a call is small enough to be inlined. */
     private void acquire() {
+        BiasedCount biased = bias;
+        if (biased == null || !biased.tryAdd(1)) {
+            acquireShared();
+        }
+    }
+
+    private void acquireShared() {
         if (count.getAndUpdate(now -> now > 0 ? now + 1 : now) <= 0) {
             throw refusal();
+        }
+        if (bias == null && ++uses >= USES_BEFORE_BIAS) {
+            biasToCurrentThread();
+        }
+    }
+
+    private void biasToCurrentThread() {
+        BiasedCount biased = BiasedCount.toCurrentThread(count);
+        if (!BIAS.compareAndSet(this, null, biased)) {
+            biased.revoke();
+        }
+    }
+
+    @SuppressWarnings("ReferenceEquality")
+    private void endBias() {
+        if (bias != BiasedCount.NONE && !BIAS.compareAndSet(this, null, BiasedCount.NONE)) {
+            requireNonNull(bias).revoke();
         }
     }
 
@@ -226,14 +268,19 @@ public final class Handle<T extends AutoCloseable> implements Owner {
         if (count.get() > 0 && reason != null) {
             retirement = reason;
         }
-        // The extra count keeps this open while the children close, also if it was abandoned.
-        if (count.getAndUpdate(now -> now > 0 ? (now + 1) | CLOSED : now) <= 0) {
+        // A count of the holder alone means no call, no child and no bias, which would have added its reserve.
+        if (count.compareAndSet(HELD, CLOSED)) {
+            closeDelegate(throwFailure);
+            return;
+        }
+        endBias();
+        // A count in place of the holder's keeps the delegate open while the children close.
+        if (count.getAndUpdate(now -> now > 0 ? ((now & ~HELD) + 1) | CLOSED : now) <= 0) {
             return;
         }
         for (Handle<?> child : children.newestFirst()) {
             child.end(reason, false);
         }
-        abandon();
         release(throwFailure);
     }
 
@@ -277,7 +324,7 @@ public final class Handle<T extends AutoCloseable> implements Owner {
     }
 
     private void collected() {
-        if (count.get() > 0 && held.get()) {
+        if ((count.get() & HELD) != 0) {
             Log.get().log(Level.WARNING, "a {0} of {1} was never closed: use try-with-resources", kind, backend);
             abandon();
         }

@@ -9,15 +9,21 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
-/** A handle's count, while one thread calls and another closes. */
+/** A handle's count, while it is biased to one thread and others close it. */
 class HandleTest {
     private final AtomicInteger inside = new AtomicInteger();
     private final List<Integer> insideAtClose = new CopyOnWriteArrayList<>();
 
-    private Handle<AutoCloseable> newHandle() {
-        return Handle.root("calc", new Gate(), () -> insideAtClose.add(inside.getOpaque()));
+    private Handle<AutoCloseable> biasedToThisThread() {
+        Handle<AutoCloseable> handle = Handle.root("calc", new Gate(), () -> insideAtClose.add(inside.getOpaque()));
+        for (int use = 0; use < Handle.USES_BEFORE_BIAS; use++) {
+            handle.enter();
+            handle.exit();
+        }
+        return handle;
     }
 
     private static void elsewhere(Runnable action) {
@@ -26,7 +32,7 @@ class HandleTest {
 
     @Test
     void aCloseFromAnotherThreadWaitsForTheCallAndRefusesTheNext() {
-        Handle<AutoCloseable> handle = newHandle();
+        Handle<AutoCloseable> handle = biasedToThisThread();
         handle.enter();
 
         elsewhere(handle::close);
@@ -38,23 +44,24 @@ class HandleTest {
     }
 
     @Test
-    void childrenKeepTheirOrderWhicheverIsRemoved() {
-        List<Handle<?>> handles = List.of(newHandle(), newHandle(), newHandle());
-        for (Handle<?> removed : handles) {
-            Children children = new Children();
-            List<Children.Link> links = handles.stream().map(Children.Link::new).toList();
-            links.forEach(children::add);
+    void anyNumberOfHoldsCanBeGivenUpByTheOtherSide() {
+        Handle<AutoCloseable> handle = biasedToThisThread();
+        int holds = 1 << 20;
+        Runnable take = () -> IntStream.range(0, holds).forEach(_ -> handle.hold());
+        Runnable giveUp = () -> IntStream.range(0, holds).forEach(_ -> handle.exit());
 
-            children.remove(new Children.Link(removed));
-            children.remove(links.get(handles.indexOf(removed)));
-
-            assertThat(children.newestFirst())
-                    .isEqualTo(handles.reversed().stream()
-                            .filter(each -> !each.equals(removed))
-                            .toList());
-            links.forEach(children::remove);
-            assertThat(children.newestFirst()).isEmpty();
+        for (int round = 0; round < 3; round++) {
+            take.run();
+            elsewhere(giveUp);
         }
+        for (int round = 0; round < 3; round++) {
+            elsewhere(take);
+            giveUp.run();
+        }
+
+        assertThat(insideAtClose).isEmpty();
+        handle.abandon();
+        assertThat(insideAtClose).hasSize(1);
     }
 
     @Test
@@ -62,7 +69,7 @@ class HandleTest {
         int rounds = 300;
         try (ExecutorService closer = Executors.newSingleThreadExecutor()) {
             for (int round = 0; round < rounds; round++) {
-                Handle<AutoCloseable> handle = newHandle();
+                Handle<AutoCloseable> handle = biasedToThisThread();
                 CompletableFuture<?> closed = CompletableFuture.runAsync(handle::close, closer);
                 assertThatThrownBy(() -> {
                             while (true) {

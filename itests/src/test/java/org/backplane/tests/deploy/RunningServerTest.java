@@ -251,6 +251,20 @@ class RunningServerTest {
     }
 
     @Test
+    void aHandlerThatIsSetOnLoadMustTakeInformationUnlessTheOperatorChainsIt() throws Exception {
+        String informed = "-DON_LOAD=struct sigaction action = {.sa_handler = _exit, .sa_flags = SA_SIGINFO};"
+                + " sigaction(SIGSEGV, &action, 0)";
+        assertThat(launch.run("-c", "backend:doctor " + library(1, informed)).status())
+                .isZero();
+
+        String doctor = "backend:doctor --json " + library(2, "-DON_LOAD=signal(SIGSEGV, _exit)");
+        assertThat(launch.run("-c", doctor).out()).contains("\"TAKES_SIGNALS\"", "without SA_SIGINFO for SIGSEGV");
+
+        launch.with("LD_PRELOAD", System.getProperty("java.home") + "/lib/libjsig.so");
+        assertThat(launch.run("-c", doctor).status()).isZero();
+    }
+
+    @Test
     void theTunableThatAFindingGivesCuresALackOfStaticThreadStorage() throws Exception {
         String doctor = "backend:doctor --json "
                 + library(

@@ -94,7 +94,7 @@ public final class Linux implements OperatingSystem {
 
     @Override
     public List<String> linkerVariables() {
-        return List.of("LD_PRELOAD", "LD_LIBRARY_PATH");
+        return List.of("LD_PRELOAD", "LD_LIBRARY_PATH", ChainedHandlers.BY_LAUNCHER);
     }
 
     @Override

@@ -18,6 +18,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.backplane.api.Finding;
 import org.backplane.engine.platform.ProcessMonitor;
@@ -35,14 +36,17 @@ final class LinuxProcessMonitor implements ProcessMonitor {
     /** HotSpot takes these in normal running: for null checks, safepoints, division, sampling and closed sockets. */
     private static final Set<String> NEEDED = Set.of("SIGSEGV", "SIGBUS", "SIGFPE", "SIGILL", "SIGUSR2", "SIGPIPE");
 
-    private static final int SIG_IGN = 1;
-    private static final int RLIMIT_CORE = 4;
-    private static final int SIGACTION_SIZE = 256;
+    private static final Set<String> FAULTS = Set.of("SIGSEGV", "SIGBUS", "SIGFPE", "SIGILL");
 
-    private final MethodHandle sigaction =
-            function("sigaction", FunctionDescriptor.of(JAVA_INT, JAVA_INT, ADDRESS, ADDRESS));
+    static final FunctionDescriptor SIGACTION = FunctionDescriptor.of(JAVA_INT, JAVA_INT, ADDRESS, ADDRESS);
+    static final int SIGACTION_SIZE = 256;
+    static final int SIG_IGN = 1;
+    private static final int RLIMIT_CORE = 4;
+
+    private final MethodHandle sigaction = function("sigaction", SIGACTION);
     private final MethodHandle exit = function("_exit", FunctionDescriptor.ofVoid(JAVA_INT));
     private long[] handlers = new long[0];
+    private List<String> chained = List.of();
     private Set<Path> files = Set.of();
 
     static String signalName(int number) {
@@ -76,19 +80,36 @@ final class LinuxProcessMonitor implements ProcessMonitor {
     @Override
     public void remember() {
         handlers = handlers();
+        chained = refusedChains();
         files = mappedFiles();
     }
 
     @Override
     public Optional<Finding> takenHandlers(Path library) {
-        return Optional.of(takenSignals(true))
-                .filter(signals -> !signals.isEmpty())
-                .map(signals -> new Finding(
+        List<String> behind =
+                refusedChains().stream().filter(name -> !chained.contains(name)).toList();
+        return finding(library + " replaces the JVM's handler of ", takenSignals(true), "would crash it later")
+                .or(() -> finding(
+                        library + " sets a handler without SA_SIGINFO for ",
+                        behind,
+                        "would hide every crash of the JVM"));
+    }
+
+    private static Optional<Finding> finding(String deed, List<String> signals, String harm) {
+        return signals.isEmpty()
+                ? Optional.empty()
+                : Optional.of(new Finding(
                         Finding.Code.TAKES_SIGNALS,
-                        library + " replaces the JVM's handler of " + String.join(" and ", signals)
-                                + ", which would crash it later",
+                        deed + String.join(" and ", signals) + ", which " + harm,
                         "turn the library's crash handler off, or start with LD_PRELOAD="
                                 + System.getProperty("java.home") + "/lib/libjsig.so"));
+    }
+
+    private static List<String> refusedChains() {
+        IntStream faults = IntStream.range(1, SIGNALS.size()).filter(number -> FAULTS.contains(signalName(number)));
+        return ChainedHandlers.refused(faults).stream()
+                .map(LinuxProcessMonitor::signalName)
+                .toList();
     }
 
     @Override

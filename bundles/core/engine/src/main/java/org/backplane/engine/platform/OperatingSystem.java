@@ -43,7 +43,7 @@ public interface OperatingSystem extends PrivateFolders {
     /** Returns what tells a file from any other, and from itself after a change. */
     String identityOf(Path file) throws IOException;
 
-    /** Returns the names of the environment variables that change which files the dynamic linker loads. */
+    /** Returns the names of the environment variables that change what the dynamic linker loads, or how that is judged. */
     List<String> linkerVariables();
 
     /** Sets those of the variables that are not set yet, for native code to see. */

@@ -87,7 +87,11 @@ class OnWindows extends PlatformSuite {
 
     @Test
     void theRealCudartAndCudnnReportTheirVersions() throws Exception {
-        assertThat(available("cudart").get("version").asText()).isEqualTo("13.0");
+        JsonNode shim = shell.json("backend:info cudart").get("findings").get(0);
+        assertThat(shim.get("message").asText()).as("cudart 13 with no driver").contains("nvcudart_hybrid64.dll");
+        shell.json("backend:swap cudart " + quoted(wheel("nvidia-cuda-runtime-cu12")));
+
+        assertThat(available("cudart").get("version").asText()).isEqualTo("12.9");
         assertThat(available("cudnn").get("version").asText()).startsWith("9.19");
     }
 

@@ -83,8 +83,9 @@ final class TemporaryStorage implements Closeable {
     public void close() throws IOException {
         try (lock) {
             delete(path());
-            delete(folder);
+            Files.deleteIfExists(folder.resolve(LOCK));
         }
+        delete(folder); // Windows keeps the lock's name until it is closed.
     }
 
     private static void delete(Path tree) throws IOException {

@@ -1,5 +1,6 @@
 package org.backplane.launcher.shell;
 
+import java.io.File;
 import java.net.URI;
 import java.nio.file.Path;
 import org.apache.felix.service.command.CommandSession;
@@ -25,10 +26,12 @@ final class FileArguments {
         if (isFileUrl(typed)) {
             name = typed.substring(FILE.length());
             try {
-                name = URI.create(name).getPath();
+                URI uri = URI.create(name);
+                name = uri.isAbsolute() ? name : uri.getPath(); // A drive's letter reads as a scheme.
             } catch (IllegalArgumentException _) {
                 // It has a space, so it was not escaped.
             }
+            name = new File(name).getPath(); // A Path takes no slash before a drive's letter.
         }
         return name.startsWith("~")
                 ? UserText.path(name)

@@ -1,5 +1,7 @@
 package org.backplane.nvidia.cudart;
 
+import static java.util.Objects.requireNonNull;
+
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
@@ -43,7 +45,7 @@ record CheckedRuntime(CudartBinding cudart, LibraryVersion version, CallThreads 
 
     @Override
     public String errorString(int status) {
-        return cudart.cudaGetErrorString(status);
+        return requireNonNull(cudart.cudaGetErrorString(status));
     }
 
     @Override

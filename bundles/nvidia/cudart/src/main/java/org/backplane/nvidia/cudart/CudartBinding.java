@@ -35,7 +35,13 @@ interface CudartBinding extends DevicePropertiesBinding {
         int[] number = new int[1];
         int status = cudaRuntimeGetVersion(number);
         if (status != cudaSuccess) {
-            throw new NativeCallException("cudaRuntimeGetVersion", status, cudaGetErrorString(status));
+            String text = cudaGetErrorString(status);
+            throw text != null
+                    ? new NativeCallException("cudaRuntimeGetVersion", status, text)
+                    : new BackendUnavailableException(
+                            Finding.Code.MISSING_DEPENDENCY,
+                            "this CUDA runtime only forwards to the driver's nvcudart_hybrid64.dll, and found none",
+                            "install NVIDIA's driver, release 580 or newer, or use the runtime of CUDA 12");
         }
         LibraryVersion version = versionOf(number[0]);
         if (version.major() != 12 && version.major() != 13) {
@@ -57,6 +63,8 @@ interface CudartBinding extends DevicePropertiesBinding {
 
     String cudaGetErrorName(int status);
 
+    /** On Windows, CUDA 13's runtime is a part of the driver. Without that, every call fails and this gives null. */
+    @Nullable
     String cudaGetErrorString(int status);
 
     int cudaGetLastError();

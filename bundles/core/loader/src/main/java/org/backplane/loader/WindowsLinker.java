@@ -45,6 +45,11 @@ final class WindowsLinker implements DynamicLinker {
     WindowsLinker() {
         // Links these calls now. Linking may park a virtual thread, and the state that they save is the OS thread's.
         keepingThreadState("GetModuleHandleExW", 0, 0, 0);
+        // Vendors' libraries load nvcuda.dll by its bare name, which would search the working folder. Any DLL directory
+        // takes that folder's place, so one that the program has set can stay. The JDK's is searched first anyway.
+        if (Win32.KERNEL32.call("GetDllDirectoryW", 0, 0).number() <= 1) {
+            Win32.KERNEL32.call("SetDllDirectoryW", System.getProperty("java.home") + "\\bin");
+        }
     }
 
     @Override

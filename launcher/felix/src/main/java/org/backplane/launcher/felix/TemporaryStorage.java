@@ -33,7 +33,7 @@ final class TemporaryStorage implements Closeable {
     static TemporaryStorage create() throws IOException {
         Path folder;
         try {
-            folder = Files.createTempDirectory(PREFIX);
+            folder = Files.createTempDirectory(PREFIX).toAbsolutePath();
         } catch (IOException e) {
             throw new IOException(
                     "cannot make a folder in " + System.getProperty("java.io.tmpdir") + ": " + e

@@ -8,7 +8,7 @@ import static org.backplane.runtime.Win32.KERNEL32;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
-import java.nio.charset.Charset;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
@@ -150,10 +150,10 @@ public final class Windows implements OperatingSystem {
         return Path.of(asArgument(workingFolder.toString()));
     }
 
-    /** {@code java.exe} reads its arguments in the system's code page. Other letters can pass only as a short name. */
+    /** {@code java.exe} and NVRTC read their arguments in the system's code page, so only a short name is safe. */
     @Override
     public String asArgument(String folder) {
-        if (Charset.forName(System.getProperty("sun.jnu.encoding")).newEncoder().canEncode(folder)
+        if (StandardCharsets.US_ASCII.newEncoder().canEncode(folder)
                 && !folder.contains(";")) {
             return folder;
         }

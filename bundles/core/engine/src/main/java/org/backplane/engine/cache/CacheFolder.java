@@ -104,4 +104,9 @@ public final class CacheFolder {
     public static boolean isOlderThan(Path file, Duration age) {
         return file.toFile().lastModified() < System.currentTimeMillis() - age.toMillis();
     }
+
+    /** Returns a {@link #folder} by a name that a native library can open too. */
+    public Path folderForLibraries(String name) {
+        return Path.of(folders.asArgument(folder(name).toString()));
+    }
 }

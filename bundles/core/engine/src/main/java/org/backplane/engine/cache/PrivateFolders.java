@@ -14,4 +14,9 @@ public interface PrivateFolders {
 
     /** Returns what tells this user from others in a file name. */
     String userId() throws IOException;
+
+    /** Returns a name of a folder that a child JVM or a native library can read from its options. */
+    default String asArgument(String folder) {
+        return folder;
+    }
 }

@@ -215,7 +215,7 @@ public final class GenerationBuilder implements BackendContext, CoreContext {
 
     @Override
     public Path cacheFolder() {
-        return environment.cache().folder("backend-" + running().name());
+        return environment.cache().folderForLibraries("backend-" + running().name());
     }
 
     @Override

@@ -61,11 +61,6 @@ public interface OperatingSystem extends PrivateFolders {
     /** Returns the path by which a child process names its working folder on a class path. */
     Path asSeenByChild(Path workingFolder);
 
-    /** Returns a name of a folder that a child JVM can read from its command line. */
-    default String asArgument(String folder) {
-        return folder;
-    }
-
     /** Returns whether a process was started with an entry of the form {@code NAME=value} in its environment. */
     boolean hasEnvironmentEntry(ProcessHandle process, String entry);
 

@@ -29,6 +29,9 @@ final class Deployments {
     /** The package that a bad bundle imports. */
     static final String MISSING = "org.backplane.missing";
 
+    /** About two minutes, so that the server's problems are reported before the watchdog ends the run. */
+    private static final int MOST_LOOKS = 1200;
+
     private final Installation installation;
     private final Referee referee;
     private final Publisher folder;
@@ -104,6 +107,9 @@ final class Deployments {
         for (int look = 1; !wanted.test(versionOf(module)); look++) {
             meanwhile.run();
             Thread.sleep(100);
+            if (look == MOST_LOOKS) {
+                throw new AssertionError(module + " does not come to serve: " + installation.shell.problems());
+            }
             if (look % 10 == 0
                     && refusalOf(module).filter(Excuse::isPassingRefusal).isPresent()) {
                 try (var _ = referee.openSince(since, Disturbance.ABSENCE, Set.of(module))) {

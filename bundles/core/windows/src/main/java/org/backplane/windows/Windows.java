@@ -153,8 +153,7 @@ public final class Windows implements OperatingSystem {
     /** {@code java.exe} and NVRTC read their arguments in the system's code page, so only a short name is safe. */
     @Override
     public String asArgument(String folder) {
-        if (StandardCharsets.US_ASCII.newEncoder().canEncode(folder)
-                && !folder.contains(";")) {
+        if (StandardCharsets.US_ASCII.newEncoder().canEncode(folder) && !folder.contains(";")) {
             return folder;
         }
         try (Arena arena = Arena.ofConfined()) {

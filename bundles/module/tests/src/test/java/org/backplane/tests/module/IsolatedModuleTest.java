@@ -46,7 +46,7 @@ import org.osgi.service.cm.ConfigurationAdmin;
 /** Kernel modules in workers, on the real TVM-FFI runtime. */
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class IsolatedModuleTest extends InModules {
-    /** Each costs the start of a JVM. {@code docs/workers.md} gives the figures for 200. */
+    /** Each costs the start of a JVM. The property asks for more, such as 200. */
     private static final int CRASHES = Integer.getInteger("backplane.test.crashes", 4);
 
     private static Path first;

@@ -217,8 +217,9 @@ class OnWindows extends PlatformSuite {
     void aCacheFolderThatOthersCanWriteIsNotUsed() throws Exception {
         Path probes = cache.resolve("probes");
         available("nvrtc");
+        // Wine shows the system's entry in the access list as the group's bits.
         assertThat(PosixFilePermissions.toString(Files.getPosixFilePermissions(probes)))
-                .isEqualTo("rwx------");
+                .isEqualTo("rwxr-x---");
 
         // Wine derives the access list from the mode, unless it has stored one.
         Files.delete(probes);

@@ -40,8 +40,8 @@ final class WindowsProcessMonitor implements ProcessMonitor {
 
     private static final int MOST_MODULES = 1 << 14;
 
-    /** Never set, and not final, so that reading through it is a real access. */
-    private static @Nullable Object nothing;
+    /** Never set, and not final, so that reading its length is a real access. A first call would be checked instead. */
+    private static int @Nullable [] nothing;
 
     private final long process = KERNEL32.call("GetCurrentProcess").pointer();
     private long filter;
@@ -78,7 +78,7 @@ final class WindowsProcessMonitor implements ProcessMonitor {
     @SuppressWarnings({"NullAway", "CatchingUnchecked"})
     public Optional<Finding> takenHandlers(Path library) {
         try {
-            var _ = nothing.hashCode();
+            var _ = nothing.length;
         } catch (NullPointerException expected) {
             // The JVM has handled it.
         }

@@ -1,5 +1,8 @@
 package org.backplane.transfer.shell;
 
+import java.net.InetAddress;
+import java.net.NetworkInterface;
+import java.net.SocketException;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
@@ -69,8 +72,7 @@ public final class BenchCommand implements Command {
         }
         TransferAgents agents =
                 resolver.resolve(TransferAgents.class, Requirement.any().backend(backend.name()));
-        AgentOptions options = AgentOptions.defaults()
-                .withNetworkInterface("lo")
+        AgentOptions options = onLoopback()
                 .withTransport(
                         arguments.find("--shared-memory").isPresent()
                                 ? AgentOptions.Transport.UNSAFE_SHARED_MEMORY
@@ -89,6 +91,18 @@ public final class BenchCommand implements Command {
         return report.verified()
                 ? new Result(report, text)
                 : new Result(report, text, Optional.of("the bytes that arrived differ from those that were sent"));
+    }
+
+    /** Mooncake must be told an interface, and each system has its own name for this one. */
+    private static AgentOptions onLoopback() {
+        try {
+            NetworkInterface loopback = NetworkInterface.getByInetAddress(InetAddress.getLoopbackAddress());
+            return loopback == null
+                    ? AgentOptions.defaults()
+                    : AgentOptions.defaults().withNetworkInterface(loopback.getName());
+        } catch (SocketException noInterfaces) {
+            return AgentOptions.defaults();
+        }
     }
 
     private static long size(Arguments arguments, String option, long usual, long most) {

@@ -18,6 +18,7 @@ import org.backplane.module.KernelModule;
 import org.backplane.module.Modules;
 import org.backplane.testkit.BundleBuilder;
 import org.backplane.tests.support.Publisher;
+import org.osgi.framework.Bundle;
 
 /** The operator of the deploy folder, which holds a model, a kernel for a worker, and a kernel bundle. */
 final class Deployments {
@@ -98,12 +99,28 @@ final class Deployments {
     /** Waits until each module serves again after its backend's departure. */
     void awaitAll(long since) throws Exception {
         for (String module : MODULES) {
-            await(module, serving -> serving > 0, since, () -> {});
+            await(module, serving -> serving > 0, since, this::restartRefusedBundle);
+        }
+    }
+
+    /** A bundle's module that met a full disk or lost its probe on its way back needs this, as the health check says. */
+    private void restartRefusedBundle() throws Exception {
+        if (problemWith("of the bundle " + PUBLISHED + " does not load")
+                .filter(Excuse::isPassingRefusal)
+                .isEmpty()) {
+            return;
+        }
+        for (Bundle bundle : installation.container.context().getBundles()) {
+            if (PUBLISHED.equals(bundle.getSymbolicName())) {
+                bundle.stop();
+                bundle.start();
+                referee.count("restarts of a kernel bundle that was refused");
+            }
         }
     }
 
     /** A file that has met a full disk or lost its probe stands refused until it is published again. */
-    private void await(String module, IntPredicate wanted, long since, Runnable meanwhile) throws Exception {
+    private void await(String module, IntPredicate wanted, long since, Referee.Action meanwhile) throws Exception {
         for (int look = 1; !wanted.test(versionOf(module)); look++) {
             meanwhile.run();
             Thread.sleep(100);
@@ -135,8 +152,12 @@ final class Deployments {
     }
 
     private Optional<String> refusalOf(String module) throws IOException {
+        return problemWith("deploy/" + fileOf(module));
+    }
+
+    private Optional<String> problemWith(String text) throws IOException {
         return installation.shell.problems().stream()
-                .filter(problem -> problem.contains("deploy/" + fileOf(module)))
+                .filter(problem -> problem.contains(text))
                 .findFirst();
     }
 

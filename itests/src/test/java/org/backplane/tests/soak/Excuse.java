@@ -79,10 +79,13 @@ record Excuse(Disturbance kind, Set<String> backends, Predicate<Throwable> form)
                 e -> e instanceof IllegalArgumentException && says(e, complaint)));
     }
 
-    /** For a module from the deploy folder, which ends with its backend and is then deployed again. */
+    /** For a module from the deploy folder, which ends with its backend, and whose next load may be refused. */
     static List<Excuse> ofDeployed(String module) {
+        Predicate<Throwable> refused =
+                e -> e instanceof BackendUnavailableException && isPassingRefusal(e.getMessage());
         return all(
                 ofObjects("modules"),
+                List.of(new Excuse(Disturbance.DEPARTURE, Set.of("modules"), refused)),
                 ofCalls("tvm-ffi"),
                 ofName("modules", "there is no module"),
                 List.of(new Excuse(Disturbance.ABSENCE, Set.of(module), e -> says(e, "there is no module"))));

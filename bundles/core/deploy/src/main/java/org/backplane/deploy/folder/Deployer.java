@@ -331,7 +331,6 @@ public final class Deployer implements Refusals, AutoCloseable {
                 first.forEach(
                         request -> request.outcome().exceptionally(_ -> false).join());
                 if (last != null) {
-
                     installer.uninstall(name);
                 }
             } catch (Exception e) {

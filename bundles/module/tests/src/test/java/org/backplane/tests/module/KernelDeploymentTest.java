@@ -18,6 +18,7 @@ import org.backplane.module.KernelFunction;
 import org.backplane.module.KernelModule;
 import org.backplane.module.ModuleStatus;
 import org.backplane.module.Modules;
+import org.backplane.runtime.Refusals;
 import org.backplane.tensor.ElementType;
 import org.backplane.testkit.Background;
 import org.backplane.testkit.BundleBuilder;
@@ -226,6 +227,54 @@ class KernelDeploymentTest {
         container.resolver().enable("modules");
 
         assertFinding(findingsOf(() -> modules.status("k")), Finding.Code.VERSION_MISMATCH, "was refused earlier");
+    }
+
+    @Test
+    void aModuleThatCouldNotComeBackIsNamedToTheHealthCheckWithAFixThatWorks() throws Exception {
+        start();
+        Bundle bundle = container.start(bundle("kernels", "k", library(1)).build());
+        assertThat(answer().call()).isEqualTo(1L);
+        container.resolver().disable("modules");
+        Path copies = folder.resolve("cache/copies");
+        Files.move(copies, folder.resolve("copies"));
+        Files.createFile(copies);
+
+        container.resolver().enable("modules");
+        assertFinding(findingsOf(() -> modules.status("k")), Finding.Code.NOT_PERMITTED, "cannot use the cache");
+        Files.delete(copies);
+
+        assertThat(refusals()).singleElement().satisfies(refusal -> {
+            assertThat(refusal.message())
+                    .startsWith("the module k of the bundle kernels does not load: cannot use the cache");
+            assertThat(refusal.fix()).endsWith("to try again, stop and start the bundle " + bundle.getBundleId());
+        });
+        bundle.stop();
+        bundle.start();
+        assertThat(answer().call()).isEqualTo(1L);
+        assertThat(refusals()).isEmpty();
+    }
+
+    @Test
+    void theHealthCheckSaysThatAModuleServesOnAfterARefusalAndAdvisesNoStop() throws Exception {
+        start();
+        Bundle bundle = container.start(bundle("kernels", "k", library(1)).build());
+        KernelFunction answer = answer();
+
+        bundle.update(new ByteArrayInputStream(
+                bundle("kernels", "k", library(2, "-DON_LOAD=abort()")).build()));
+        log.await("cannot deploy");
+
+        assertThat(answer.call()).isEqualTo(1L);
+        assertThat(refusals()).singleElement().satisfies(refusal -> {
+            assertThat(refusal.message()).startsWith("the module k serves on, and has refused the bundle kernels: ");
+            assertThat(refusal.fix()).doesNotContain("stop");
+        });
+    }
+
+    private List<Finding> refusals() throws Exception {
+        return container.references(Refusals.class, null).stream()
+                .flatMap(reference -> ((Refusals) container.context().getService(reference)).refusals().stream())
+                .toList();
     }
 
     @Test

@@ -1,6 +1,5 @@
 package org.backplane.module.tvmffi.bundles;
 
-import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -319,7 +318,26 @@ public final class KernelBundles implements UpdateCheck, Refusals {
 
     @Override
     public List<Finding> refusals() {
-        return findingsOf(failures.values());
+        return failures.entrySet().stream()
+                .flatMap(each -> each.getValue().findings().stream().map(cause -> refusal(each.getKey(), cause)))
+                .toList();
+    }
+
+    /** Names the module and its bundle, which a cause such as a full disk does not. */
+    private Finding refusal(Claim claim, Finding cause) {
+        String bundle = "the bundle " + claim.bundle().getSymbolicName();
+        String module = "the module " + claim.name();
+        String fix = cause.fix();
+        String subject;
+        if (claim.name().isEmpty()) {
+            subject = "the kernels of " + bundle + " stay as they were";
+        } else if (table.find(claim.name()).isPresent()) {
+            subject = module + " serves on, and has refused " + bundle;
+        } else {
+            subject = module + " of " + bundle + " does not load";
+            fix += "; to try again, stop and start the bundle " + claim.bundle().getBundleId();
+        }
+        return new Finding(cause.code(), subject + ": " + cause.message(), fix);
     }
 
     /** A module that had failed before the update does not count against the new revision. */
@@ -330,12 +348,10 @@ public final class KernelBundles implements UpdateCheck, Refusals {
             queue.await(List.of(bundle));
             Map<String, Failure> failed = failuresOf(bundle);
             failed.keySet().removeIf(name -> failedBefore.contains(name) && !bundle.equals(owners.get(name)));
-            return findingsOf(failed.values());
+            return failed.values().stream()
+                    .flatMap(failure -> failure.findings().stream())
+                    .toList();
         };
-    }
-
-    private static List<Finding> findingsOf(Collection<Failure> failures) {
-        return failures.stream().flatMap(failure -> failure.findings().stream()).toList();
     }
 
     /** Waits until what the framework has done so far has taken effect, so that a command after it sees that. */

@@ -1,16 +1,11 @@
 package org.backplane.linux;
 
-import static java.lang.foreign.ValueLayout.JAVA_INT;
-import static java.lang.foreign.ValueLayout.JAVA_LONG;
-
 import java.lang.foreign.Arena;
 import java.lang.foreign.Linker;
-import java.lang.foreign.MemorySegment;
 import java.lang.foreign.SymbolLookup;
 import java.lang.invoke.MethodHandle;
 import java.util.List;
 import java.util.stream.IntStream;
-import org.backplane.runtime.Ffm;
 import org.backplane.runtime.MemoryMap;
 
 /**
@@ -23,9 +18,6 @@ import org.backplane.runtime.MemoryMap;
 final class ChainedHandlers {
     /** Set by {@code bin/backplane} when it, and not the operator, has preloaded libjsig. */
     static final String BY_LAUNCHER = "JSIG_PRELOADED_BY_BACKPLANE";
-
-    private static final int FLAGS_OFFSET = 136;
-    private static final int SA_SIGINFO = 4;
 
     private ChainedHandlers() {}
 
@@ -42,21 +34,14 @@ final class ChainedHandlers {
                             SymbolLookup.libraryLookup("libjsig.so", arena)
                                     .find("sigaction")
                                     .orElseThrow(),
-                            LinuxProcessMonitor.SIGACTION);
-            MemorySegment action = arena.allocate(LinuxProcessMonitor.SIGACTION_SIZE, 8);
-            return signals.filter(number -> lacksInformation(chained, number, action))
+                            SignalAction.DESCRIPTOR);
+            return signals.filter(number -> hidesCrashes(SignalAction.of(number, chained)))
                     .boxed()
                     .toList();
         }
     }
 
-    private static boolean lacksInformation(MethodHandle chained, int number, MemorySegment action) {
-        try {
-            return (int) chained.invokeExact(number, MemorySegment.NULL, action) == 0
-                    && action.get(JAVA_LONG, 0) > LinuxProcessMonitor.SIG_IGN
-                    && (action.get(JAVA_INT, FLAGS_OFFSET) & SA_SIGINFO) == 0;
-        } catch (Throwable e) {
-            throw Ffm.unchecked(e);
-        }
+    private static boolean hidesCrashes(SignalAction action) {
+        return action.callsHandler() && !action.takesSiginfo();
     }
 }

@@ -2,14 +2,12 @@ package org.backplane.linux;
 
 import static java.lang.foreign.ValueLayout.ADDRESS;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
-import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static java.util.Objects.requireNonNullElse;
 
 import java.io.File;
 import java.lang.foreign.Arena;
 import java.lang.foreign.FunctionDescriptor;
 import java.lang.foreign.Linker;
-import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandle;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -38,14 +36,11 @@ final class LinuxProcessMonitor implements ProcessMonitor {
 
     private static final Set<String> FAULTS = Set.of("SIGSEGV", "SIGBUS", "SIGFPE", "SIGILL");
 
-    static final FunctionDescriptor SIGACTION = FunctionDescriptor.of(JAVA_INT, JAVA_INT, ADDRESS, ADDRESS);
-    static final int SIGACTION_SIZE = 256;
-    static final int SIG_IGN = 1;
     private static final int RLIMIT_CORE = 4;
 
-    private final MethodHandle sigaction = function("sigaction", SIGACTION);
+    private final MethodHandle sigaction = function("sigaction", SignalAction.DESCRIPTOR);
     private final MethodHandle exit = function("_exit", FunctionDescriptor.ofVoid(JAVA_INT));
-    private long[] handlers = new long[0];
+    private List<SignalAction> actions = List.of();
     private List<String> chained = List.of();
     private Set<Path> files = Set.of();
 
@@ -79,7 +74,7 @@ final class LinuxProcessMonitor implements ProcessMonitor {
 
     @Override
     public void remember() {
-        handlers = handlers();
+        actions = actions();
         chained = refusedChains();
         files = mappedFiles();
     }
@@ -120,12 +115,13 @@ final class LinuxProcessMonitor implements ProcessMonitor {
 
     /** Returns the signals with a new handler: those that the JVM needs, or the others. Ignoring SIGPIPE is harmless. */
     private List<String> takenSignals(boolean needed) {
-        long[] now = handlers();
+        List<SignalAction> now = actions();
         List<String> taken = new ArrayList<>();
-        for (int number = 1; number < now.length; number++) {
+        for (int number = 1; number < now.size(); number++) {
             String name = signalName(number);
-            boolean harmless = needed ? name.equals("SIGPIPE") && now[number] == SIG_IGN : now[number] <= SIG_IGN;
-            if (now[number] != handlers[number] && NEEDED.contains(name) == needed && !harmless) {
+            SignalAction action = now.get(number);
+            boolean harmless = needed ? name.equals("SIGPIPE") && action.ignores() : !action.callsHandler();
+            if (action.handler() != actions.get(number).handler() && NEEDED.contains(name) == needed && !harmless) {
                 taken.add(name);
             }
         }
@@ -146,18 +142,10 @@ final class LinuxProcessMonitor implements ProcessMonitor {
                 - Thread.getAllStackTraces().size();
     }
 
-    private long[] handlers() {
-        long[] found = new long[SIGNALS.size()];
-        try (Arena arena = Arena.ofConfined()) {
-            MemorySegment action = arena.allocate(SIGACTION_SIZE, 8);
-            for (int number = 1; number < found.length; number++) {
-                int status = (int) sigaction.invokeExact(number, MemorySegment.NULL, action);
-                found[number] = status == 0 ? action.get(JAVA_LONG, 0) : 0;
-            }
-        } catch (Throwable e) {
-            throw Ffm.unchecked(e);
-        }
-        return found;
+    private List<SignalAction> actions() {
+        return IntStream.range(0, SIGNALS.size())
+                .mapToObj(number -> SignalAction.of(number, sigaction))
+                .toList();
     }
 
     static Set<Path> mappedFiles() {

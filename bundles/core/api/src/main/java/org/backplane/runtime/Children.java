@@ -1,5 +1,6 @@
 package org.backplane.runtime;
 
+import java.lang.ref.Cleaner;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -9,6 +10,9 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Each child brings its own link. A hash set would cost a new object its first identity hash, which takes longer than
  * several native calls.
+ *
+ * <p>A child gets its own {@link Cleaner} registration only if it is still open after a garbage collection. Most are
+ * closed by then, and registering takes as long as several native calls too.
  */
 final class Children {
     /** A handle's place among its siblings. Its owner's {@code Children} guards it. */
@@ -16,6 +20,7 @@ final class Children {
         private final Handle<?> handle;
         private @Nullable Link older;
         private @Nullable Link newer;
+        private boolean watched;
 
         Link(Handle<?> handle) {
             this.handle = handle;
@@ -24,12 +29,36 @@ final class Children {
 
     private @Nullable Link newest;
 
+    /** Set while a child may be unwatched. */
+    private volatile Cleaner.@Nullable Cleanable nextWatch;
+
     synchronized void add(Link link) {
         link.older = newest;
         if (newest != null) {
             newest.newer = link;
         }
         newest = link;
+        if (nextWatch == null) {
+            nextWatch = Collector.afterNextCollection(() -> takeUnwatched().forEach(Handle::watch));
+        }
+    }
+
+    private synchronized List<Handle<?>> takeUnwatched() {
+        nextWatch = null;
+        List<Handle<?>> unwatched = new ArrayList<>();
+        for (Link link = newest; link != null && !link.watched; link = link.older) {
+            link.watched = true;
+            unwatched.add(link.handle);
+        }
+        return unwatched;
+    }
+
+    /** Leaves the cleaner no work for an owner that has ended. */
+    void ownerEnded() {
+        Cleaner.Cleanable pending = nextWatch;
+        if (pending != null) {
+            pending.clean();
+        }
     }
 
     /** Does nothing for a link that was never added. */

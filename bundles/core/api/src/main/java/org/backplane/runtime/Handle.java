@@ -35,11 +35,6 @@ public final class Handle<T extends AutoCloseable> implements Owner {
     private static final AtomicReferenceFieldUpdater<Handle, @Nullable BiasedCount> BIAS =
             AtomicReferenceFieldUpdater.newUpdater(Handle.class, BiasedCount.class, "bias");
 
-    /** Holds the cleaner, so that its thread starts with the first live object. */
-    private static final class Collector {
-        static final Cleaner CLEANER = Cleaner.create();
-    }
-
     /** An object that this handle owns, and the bundle that made it. */
     public record Child(String kind, Optional<String> maker) {}
 
@@ -96,14 +91,14 @@ public final class Handle<T extends AutoCloseable> implements Owner {
     private int uses;
 
     private volatile @Nullable MakerSampler makers;
-    private volatile @Nullable T delegate;
     private volatile @Nullable String retirement;
+    private volatile Cleaner.@Nullable Cleanable cleanable;
 
-    // These are set before own() publishes the handle, and parent is cleared only when no count is left.
+    // These are set before own() publishes the handle. The delegate and the parent are cleared when no count is left.
+    private @Nullable T delegate;
     private @Nullable WeakReference<Object> object;
     private Optional<String> maker = Optional.empty();
     private @Nullable Handle<?> parent;
-    private Cleaner.@Nullable Cleanable cleanable;
 
     private Handle(String backend, Gate gate, String kind, @Nullable Handle<?> parent) {
         this.gate = gate;
@@ -132,7 +127,6 @@ public final class Handle<T extends AutoCloseable> implements Owner {
             child.close();
             throw e;
         }
-        child.cleanable = Collector.CLEANER.register(made, child::collected);
         MakerSampler sampler = makers;
         if (sampler != null) {
             child.maker = sampler.makerOf(child.kind);
@@ -315,11 +309,26 @@ public final class Handle<T extends AutoCloseable> implements Owner {
         if (registration != null) {
             registration.clean();
         }
+        children.ownerEnded();
         Handle<?> owner = parent;
         parent = null;
         if (owner != null) {
             owner.children.remove(link);
             owner.exit();
+        }
+    }
+
+    /** Arranges that this is released when its callers have forgotten the object, which they may have already. */
+    void watch() {
+        Object live = requireNonNull(object).get();
+        if (live == null) {
+            collected();
+            return;
+        }
+        Cleaner.Cleanable registration = Collector.whenCollected(live, this::collected);
+        cleanable = registration;
+        if ((count.get() & HELD) == 0) {
+            registration.clean(); // It was closed meanwhile, and detach() may not have seen the registration.
         }
     }
 

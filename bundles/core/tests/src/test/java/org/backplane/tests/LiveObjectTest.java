@@ -8,22 +8,15 @@ import static org.backplane.api.GenerationStatus.State.UNLOADED;
 import static org.backplane.tests.support.Outcomes.mapped;
 
 import java.util.List;
-import java.util.concurrent.BlockingQueue;
-import java.util.concurrent.LinkedBlockingQueue;
-import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
-import java.util.logging.Handler;
-import java.util.logging.LogRecord;
-import java.util.logging.Logger;
-import java.util.logging.SimpleFormatter;
-import java.util.logging.StreamHandler;
 import org.backplane.api.BackendRetiredException;
 import org.backplane.fixture.Counter;
 import org.backplane.fixture.Script;
 import org.backplane.testkit.Background;
 import org.backplane.testkit.Load;
 import org.backplane.testkit.Pause;
+import org.backplane.tests.support.LogLines;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.osgi.framework.Bundle;
@@ -131,26 +124,44 @@ class LiveObjectTest extends InFramework {
 
     @Test
     void aForgottenObjectIsReportedAndReleasedWhenCollected() throws Exception {
-        BlockingQueue<String> log = new LinkedBlockingQueue<>();
-        Logger logger = Logger.getLogger("org.backplane");
-        Handler handler = new StreamHandler() {
-            @Override
-            public void publish(LogRecord record) {
-                log.add(new SimpleFormatter().formatMessage(record));
-            }
-        };
-        logger.addHandler(handler);
-        calculator.newCounter("forgotten");
-        resolver.swap("calc", library(2));
+        try (LogLines log = new LogLines()) {
+            calculator.newCounter("forgotten");
+            resolver.swap("calc", library(2));
 
-        String message;
-        do {
-            System.gc();
-        } while ((message = log.poll(50, TimeUnit.MILLISECONDS)) == null);
-        logger.removeHandler(handler);
+            collectUntilClosed("forgotten in 1");
 
-        assertThat(message).contains("Counter of calc was never closed");
+            assertThat(log.all()).anyMatch(line -> line.contains("Counter of calc was never closed"));
+        }
         awaitGeneration("calc", 1, UNLOADED);
         assertThat(Script.CLOSED).containsExactly("forgotten in 1", "calc");
+    }
+
+    @Test
+    void anObjectThatOutlivesCollectionsWorksOnAndIsReleasedOnceForgotten() throws Exception {
+        try (LogLines log = new LogLines();
+                Counter parent = calculator.newCounter("parent")) {
+            parent.newChild("first");
+            AtomicReference<Counter> kept = new AtomicReference<>(parent.newChild("kept"));
+            Counter closed = parent.newChild("closed");
+            collectUntilClosed("first in 1");
+            assertThat(kept.get().libraryId()).isEqualTo(1);
+            closed.close();
+
+            parent.newChild("later");
+            collectUntilClosed("later in 1");
+            kept.set(null);
+            collectUntilClosed("kept in 1");
+
+            assertThat(Script.CLOSED).containsExactly("first in 1", "closed in 1", "later in 1", "kept in 1");
+            assertThat(log.all())
+                    .filteredOn(line -> line.contains("never closed"))
+                    .hasSize(3);
+        }
+    }
+
+    private static void collectUntilClosed(String name) {
+        while (!Script.CLOSED.contains(name)) {
+            System.gc();
+        }
     }
 }

@@ -60,9 +60,13 @@ record Excuse(Disturbance kind, Set<String> backends, Predicate<Throwable> form)
                 e -> e instanceof BackendUnavailableException || e instanceof Moved));
     }
 
-    /** For work on live objects, which a departure closes. A call that makes one must not meet a closed generation. */
+    /**
+     * For work on live objects, which a departure closes. A service's call that makes one must not meet a closed
+     * generation. A module's generation is reached only through handles, which end with it, so those may meet one.
+     */
     static List<Excuse> ofObjects(String... backends) {
-        Predicate<Throwable> retired = e -> e instanceof BackendRetiredException && !says(e, "this generation");
+        Predicate<Throwable> retired = e -> e instanceof BackendRetiredException
+                && (!says(e, "this generation") || says(e, "this generation of the module "));
         return all(ofCalls(backends), List.of(new Excuse(Disturbance.DEPARTURE, Set.of(backends), retired)));
     }
 

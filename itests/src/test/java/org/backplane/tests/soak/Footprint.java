@@ -2,16 +2,12 @@ package org.backplane.tests.soak;
 
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
-import java.lang.management.MemoryPoolMXBean;
-import java.lang.management.MemoryUsage;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.SequencedMap;
-import java.util.function.Function;
-import java.util.function.Predicate;
 import java.util.stream.Stream;
 import javax.management.JMException;
 import javax.management.ObjectName;
@@ -56,9 +52,14 @@ record Footprint(SequencedMap<String, Long> amounts, SequencedMap<String, Long> 
         amounts.put("resident memory, KiB", MemoryOwners.status("VmRSS"));
         amounts.put(
                 "live heap, KiB",
-                kibibytes(pool -> pool.getCollectionUsage() != null, MemoryPoolMXBean::getCollectionUsage));
+                MemoryOwners.kibibytes(
+                        pool -> pool.getCollectionUsage() != null,
+                        pool -> pool.getCollectionUsage().getUsed()));
         amounts.put(
-                "metaspace, KiB", kibibytes(pool -> pool.getName().equals("Metaspace"), MemoryPoolMXBean::getUsage));
+                "metaspace, KiB",
+                MemoryOwners.kibibytes(
+                        pool -> pool.getName().equals("Metaspace"),
+                        pool -> pool.getUsage().getUsed()));
         amounts.put("mappings", mappings());
         amounts.put("descriptors", entries("/proc/self/fd"));
         amounts.put("threads", entries("/proc/self/task"));
@@ -77,15 +78,6 @@ record Footprint(SequencedMap<String, Long> amounts, SequencedMap<String, Long> 
             endOfUnnamed = unnamed ? mapping.end() : 0;
         }
         return count;
-    }
-
-    private static long kibibytes(Predicate<MemoryPoolMXBean> pools, Function<MemoryPoolMXBean, MemoryUsage> usage) {
-        return ManagementFactory.getMemoryPoolMXBeans().stream()
-                        .filter(pools)
-                        .map(usage)
-                        .mapToLong(MemoryUsage::getUsed)
-                        .sum()
-                >> 10;
     }
 
     private static long entries(String folder) throws IOException {

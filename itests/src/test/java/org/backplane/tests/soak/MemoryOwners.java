@@ -16,6 +16,7 @@ import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.SequencedMap;
 import java.util.function.Predicate;
+import java.util.function.ToLongFunction;
 
 /** The largest parts of the process's memory, in KiB. They explain a growth, and are not judged themselves. */
 final class MemoryOwners {
@@ -28,9 +29,11 @@ final class MemoryOwners {
 
     static SequencedMap<String, Long> sample() throws IOException {
         SequencedMap<String, Long> parts = new LinkedHashMap<>();
+        Predicate<MemoryPoolMXBean> code = pool -> pool.getName().startsWith("Code");
         parts.put("heap, committed", committed(pool -> pool.getType() == MemoryType.HEAP));
         parts.put("metaspace, committed", committed(pool -> pool.getName().equals("Metaspace")));
-        parts.put("code cache, committed", committed(pool -> pool.getName().startsWith("Code")));
+        parts.put("code cache, committed", committed(code));
+        parts.put("code cache, in use", kibibytes(code, pool -> pool.getUsage().getUsed()));
         long[] malloc = mallinfo();
         parts.put("malloc, in use", (malloc[UORDBLKS] + malloc[HBLKHD]) >> 10);
         parts.put("malloc, free", malloc[FORDBLKS] >> 10);
@@ -46,9 +49,13 @@ final class MemoryOwners {
     }
 
     private static long committed(Predicate<MemoryPoolMXBean> pools) {
+        return kibibytes(pools, pool -> pool.getUsage().getCommitted());
+    }
+
+    static long kibibytes(Predicate<MemoryPoolMXBean> pools, ToLongFunction<MemoryPoolMXBean> bytes) {
         return ManagementFactory.getMemoryPoolMXBeans().stream()
                         .filter(pools)
-                        .mapToLong(pool -> pool.getUsage().getCommitted())
+                        .mapToLong(bytes)
                         .sum()
                 >> 10;
     }

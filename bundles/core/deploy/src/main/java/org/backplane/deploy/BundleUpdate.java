@@ -89,7 +89,7 @@ final class BundleUpdate {
             refresh(system, changes.keySet(), hosts());
             for (Bundle bundle : toStart) {
                 current = bundle;
-                bundle.start();
+                start(system, bundle);
             }
         } catch (BundleException e) {
             failures.add(cannotStart(current.getSymbolicName(), String.valueOf(requireNonNullElse(e.getCause(), e))));
@@ -118,7 +118,7 @@ final class BundleUpdate {
             }
         }
         refresh(system, changes.keySet(), hosts);
-        affected.forEach(BundleUpdate::startIfWanted);
+        affected.forEach(bundle -> startIfWanted(system, bundle));
     }
 
     /** Stops the bundle first, or the framework would start it again and keep a failure of that to itself. */
@@ -135,12 +135,21 @@ final class BundleUpdate {
         }
     }
 
+    /**
+     * Resolves the bundle before starting it. A start resolves under the bundle's lock, and Felix fails it if another
+     * thread's resolution needs that bundle meanwhile.
+     */
+    private static void start(BundleContext system, Bundle bundle) throws BundleException {
+        system.getBundle().adapt(FrameworkWiring.class).resolveBundles(List.of(bundle));
+        bundle.start();
+    }
+
     /** Starts a bundle that an update or a lost import has stopped. The framework does not. */
-    static void startIfWanted(Bundle bundle) {
+    static void startIfWanted(BundleContext system, Bundle bundle) {
         try {
             if ((bundle.getState() & (Bundle.INSTALLED | Bundle.RESOLVED)) != 0
                     && bundle.adapt(BundleStartLevel.class).isPersistentlyStarted()) {
-                bundle.start();
+                start(system, bundle);
             }
         } catch (BundleException e) {
             if (e.getType() != BundleException.RESOLVE_ERROR) {

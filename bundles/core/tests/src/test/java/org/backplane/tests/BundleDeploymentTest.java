@@ -8,6 +8,7 @@ import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
@@ -154,6 +155,28 @@ class BundleDeploymentTest extends InFramework {
         deploy.byRename("calc.jar", calc(3).build());
         log.await("calc.jar is deployed");
         assertThat(calculator.libraryId()).isEqualTo(3);
+    }
+
+    /** Each is started by a thread of its own, and resolving one resolves others that are just being started. */
+    @Test
+    void newBundlesThatImportFromOneAnotherAllStartWhenTheyComeTogether() throws Exception {
+        int count = 100;
+        Map<String, byte[]> jars = new HashMap<>();
+        for (int i = 0; i < count; i++) {
+            jars.put(
+                    "paired" + i + ".jar",
+                    manifestOnly("Bundle-SymbolicName: paired%d|Export-Package: paired%d|Import-Package: paired%d"
+                            .formatted(i, i, i ^ 1)));
+        }
+
+        deploy.asVolume(jars);
+
+        for (int i = 0; i < count; i++) {
+            assertThat(log.await("paired")).contains(".jar is deployed");
+        }
+        for (int i = 0; i < count; i++) {
+            assertThat(bundle("paired" + i).getState()).isEqualTo(Bundle.ACTIVE);
+        }
     }
 
     @Test

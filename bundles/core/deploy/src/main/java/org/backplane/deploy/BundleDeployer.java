@@ -271,7 +271,7 @@ public final class BundleDeployer implements Installer {
         if (failures.isEmpty()) {
             Stream.of(system.getBundles())
                     .filter(bundle -> bundle.getState() == Bundle.INSTALLED && !busy.contains(bundle))
-                    .forEach(bundle -> BundleUpdate.startIfWanted(system, bundle));
+                    .forEach(BundleUpdate::startIfWanted);
             group.values().forEach(change -> change.request().outcome().complete(true));
             return;
         }
@@ -352,7 +352,7 @@ public final class BundleDeployer implements Installer {
                         bundle.get(), Optional.empty()); // The file had replaced a bundle of the distribution.
             }
             BundleUpdate.refresh(system, List.of(bundle.get()), List.of());
-            BundleUpdate.startIfWanted(system, bundle.get());
+            BundleUpdate.startIfWanted(bundle.get());
         } finally {
             busy.remove(bundle.get());
         }

@@ -89,7 +89,7 @@ final class BundleUpdate {
             refresh(system, changes.keySet(), hosts());
             for (Bundle bundle : toStart) {
                 current = bundle;
-                start(system, bundle);
+                start(bundle);
             }
         } catch (BundleException e) {
             failures.add(cannotStart(current.getSymbolicName(), String.valueOf(requireNonNullElse(e.getCause(), e))));
@@ -118,7 +118,7 @@ final class BundleUpdate {
             }
         }
         refresh(system, changes.keySet(), hosts);
-        affected.forEach(bundle -> startIfWanted(system, bundle));
+        affected.forEach(BundleUpdate::startIfWanted);
     }
 
     /** Stops the bundle first, or the framework would start it again and keep a failure of that to itself. */
@@ -136,20 +136,26 @@ final class BundleUpdate {
     }
 
     /**
-     * Resolves the bundle before starting it. A start resolves under the bundle's lock, and Felix fails it if another
-     * thread's resolution needs that bundle meanwhile.
+     * Starts a bundle, with a second try. Felix fails a start if another thread is resolving the same bundle, which is
+     * then resolved. Resolving it here beforehand would in turn fail another thread's update of it.
      */
-    private static void start(BundleContext system, Bundle bundle) throws BundleException {
-        system.getBundle().adapt(FrameworkWiring.class).resolveBundles(List.of(bundle));
-        bundle.start();
+    private static void start(Bundle bundle) throws BundleException {
+        try {
+            bundle.start();
+        } catch (BundleException e) {
+            if (e.getType() != BundleException.RESOLVE_ERROR) {
+                throw e;
+            }
+            bundle.start();
+        }
     }
 
     /** Starts a bundle that an update or a lost import has stopped. The framework does not. */
-    static void startIfWanted(BundleContext system, Bundle bundle) {
+    static void startIfWanted(Bundle bundle) {
         try {
             if ((bundle.getState() & (Bundle.INSTALLED | Bundle.RESOLVED)) != 0
                     && bundle.adapt(BundleStartLevel.class).isPersistentlyStarted()) {
-                start(system, bundle);
+                start(bundle);
             }
         } catch (BundleException e) {
             if (e.getType() != BundleException.RESOLVE_ERROR) {

@@ -8,7 +8,6 @@ import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
@@ -161,19 +160,17 @@ class BundleDeploymentTest extends InFramework {
     @Test
     void newBundlesThatImportFromOneAnotherAllStartWhenTheyComeTogether() throws Exception {
         int count = 100;
-        Map<String, byte[]> jars = new HashMap<>();
+        container.close();
         for (int i = 0; i < count; i++) {
-            jars.put(
+            deploy.byRename(
                     "paired" + i + ".jar",
                     manifestOnly("Bundle-SymbolicName: paired%d|Export-Package: paired%d|Import-Package: paired%d"
                             .formatted(i, i, i ^ 1)));
         }
 
-        deploy.asVolume(jars);
+        startServer(() -> true);
 
-        for (int i = 0; i < count; i++) {
-            assertThat(log.await("paired")).contains(".jar is deployed");
-        }
+        assertThat(refusals()).isEmpty();
         for (int i = 0; i < count; i++) {
             assertThat(bundle("paired" + i).getState()).isEqualTo(Bundle.ACTIVE);
         }

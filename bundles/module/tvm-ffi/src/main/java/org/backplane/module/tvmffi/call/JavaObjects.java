@@ -2,6 +2,7 @@ package org.backplane.module.tvmffi.call;
 
 import static java.util.Objects.requireNonNull;
 
+import java.lang.ref.Reference;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -126,10 +127,10 @@ public final class JavaObjects {
         }
         ObjectOwner owner =
                 new ObjectOwner(engine, Handle.root("a callback", new Gate(), () -> {}), ObjectOwner.Kind.CALLBACK);
+        @Nullable Object[] given = new Object[count];
         depth[0]++;
         try (Decoder decoder = new Decoder(owner, List.of());
                 Encoder encoder = new Encoder(engine)) {
-            @Nullable Object[] given = new Object[count];
             for (int i = 0; i < count; i++) {
                 given[i] = decoder.read(arguments + (long) Abi.ANY_SIZE * i);
             }
@@ -144,6 +145,8 @@ public final class JavaObjects {
         } finally {
             depth[0]--;
             owner.root().close();
+            // An argument that is collected before that close would be reported as forgotten.
+            Reference.reachabilityFence(given);
         }
     }
 

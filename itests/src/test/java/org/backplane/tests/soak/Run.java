@@ -128,7 +128,7 @@ final class Run {
     }
 
     /** Plays at least one round. */
-    private void playUntil(double share) throws Exception {
+    private void playUntil(double share) throws InterruptedException {
         do {
             playRound();
             if (rounds % 5 == 0) {
@@ -137,9 +137,6 @@ final class Run {
                 System.out.printf(
                         "Round %d after %d s, and %d s of processor time%n",
                         rounds, elapsed().toSeconds(), busy.toSeconds());
-            }
-            if (options.trend().isPresent() && rounds % options.trend().getAsInt() == 0) {
-                System.out.println("After " + referee.total(Swaps.COUNT) + " swaps: " + footprint());
             }
         } while (progress() < share);
     }

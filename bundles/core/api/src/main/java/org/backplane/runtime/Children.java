@@ -27,6 +27,13 @@ final class Children {
         }
     }
 
+    /** Holds the cleaner, so that its thread starts with the first live object. */
+    static final class Collector {
+        static final Cleaner CLEANER = Cleaner.create();
+
+        private Collector() {}
+    }
+
     private @Nullable Link newest;
 
     /** Set while a child may be unwatched. */
@@ -39,7 +46,9 @@ final class Children {
         }
         newest = link;
         if (nextWatch == null) {
-            nextWatch = Collector.afterNextCollection(() -> takeUnwatched().forEach(Handle::watch));
+            // Nothing refers to this object, so the action runs after the next collection.
+            nextWatch = Collector.CLEANER.register(
+                    new Object(), () -> takeUnwatched().forEach(Handle::watch));
         }
     }
 

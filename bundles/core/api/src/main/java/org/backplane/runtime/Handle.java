@@ -325,7 +325,7 @@ public final class Handle<T extends AutoCloseable> implements Owner {
             collected();
             return;
         }
-        Cleaner.Cleanable registration = Collector.whenCollected(live, this::collected);
+        Cleaner.Cleanable registration = Children.Collector.CLEANER.register(live, this::collected);
         cleanable = registration;
         if ((count.get() & HELD) == 0) {
             registration.clean(); // It was closed meanwhile, and detach() may not have seen the registration.

@@ -130,7 +130,7 @@ class LiveObjectTest extends InFramework {
 
             collectUntilClosed("forgotten in 1");
 
-            assertThat(log.all()).anyMatch(line -> line.contains("Counter of calc was never closed"));
+            assertThat(log.all().getFirst()).contains("Counter of calc was never closed");
         }
         awaitGeneration("calc", 1, UNLOADED);
         assertThat(Script.CLOSED).containsExactly("forgotten in 1", "calc");

@@ -19,7 +19,6 @@ import org.backplane.api.Finding;
  */
 public final class MemoryMap {
     private static final String MAPS = "/proc/self/maps";
-    private static final long HIGHEST_ADDRESS = -1;
     private static final int CHUNK = 4096;
     private static final Charset FILE_NAMES = Charset.forName(System.getProperty("sun.jnu.encoding", "UTF-8"), UTF_8);
 
@@ -41,37 +40,46 @@ public final class MemoryMap {
      * the earlier ones. So finding one that has just been loaded takes no longer with a thousand others.
      */
     public static Optional<Mapping> at(long address) {
-        return readUpTo(address).stream()
+        return readFrom(address, 1).stream()
                 .filter(mapping -> mapping.contains(address))
                 .findFirst();
     }
 
     public static List<Mapping> all() {
-        return readUpTo(HIGHEST_ADDRESS);
+        return readFrom(0, Integer.MAX_VALUE);
     }
 
-    private static List<Mapping> readUpTo(long address) {
+    /** Returns the first mappings that end above an address. The lines before them, often a thousand, make no garbage. */
+    private static List<Mapping> readFrom(long address, int most) {
         List<Mapping> mappings = new ArrayList<>();
         // A channel would fail on an interrupted thread.
         try (Reader in = new InputStreamReader(new FileInputStream(MAPS), FILE_NAMES)) {
             char[] chunk = new char[CHUNK];
-            String rest = "";
+            StringBuilder text = new StringBuilder(2 * CHUNK);
             for (int count = in.read(chunk); count >= 0; count = in.read(chunk)) {
+                text.append(chunk, 0, count);
+                int line = 0;
                 // Only a line feed ends a line: a file's name may hold a carriage return.
-                String[] lines = (rest + new String(chunk, 0, count)).split("\n", -1);
-                for (int i = 0; i < lines.length - 1; i++) {
-                    mappings.add(parse(lines[i]));
-                    if (Long.compareUnsigned(address, mappings.getLast().end()) < 0) {
-                        return mappings;
+                for (int feed = text.indexOf("\n"); feed >= 0; feed = text.indexOf("\n", line)) {
+                    if (Long.compareUnsigned(address, endAddress(text, line)) < 0) {
+                        mappings.add(parse(text.substring(line, feed)));
+                        if (mappings.size() == most) {
+                            return mappings;
+                        }
                     }
+                    line = feed + 1;
                 }
-                rest = lines[lines.length - 1];
+                text.delete(0, line);
             }
             return mappings;
         } catch (IOException e) {
             throw new BackendUnavailableException(
                     Finding.Code.NOT_PERMITTED, "cannot read " + MAPS + ": " + e, "mount /proc for this process");
         }
+    }
+
+    private static long endAddress(StringBuilder text, int line) {
+        return Long.parseUnsignedLong(text, text.indexOf("-", line) + 1, text.indexOf(" ", line), 16);
     }
 
     /** A line is: start-end permissions offset device inode name. */

@@ -3,11 +3,14 @@ package org.backplane.runtime;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import com.sun.management.ThreadMXBean;
 import java.io.IOException;
 import java.lang.foreign.Arena;
+import java.lang.management.ManagementFactory;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.TreeSet;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -35,6 +38,33 @@ class MemoryMapTest {
             assertThat(mapping.contains(mapping.end())).isFalse();
             assertThat(MemoryMap.all()).contains(mapping).anyMatch(MemoryMap.Mapping::executable);
             assertThat(MemoryMap.at(0)).isEmpty();
+        }
+    }
+
+    @Test
+    void findsEachOfManyMappingsAndMakesNoGarbageOfTheOthers(@TempDir Path folder) throws IOException {
+        assumeTrue(Platform.current().isPresent());
+        Path file = Files.write(folder.resolve("a-long-name ".repeat(20)), new byte[1])
+                .toRealPath();
+        ThreadMXBean threads = (ThreadMXBean) ManagementFactory.getThreadMXBean();
+        try (Arena arena = Arena.ofConfined();
+                FileChannel channel = FileChannel.open(file)) {
+            TreeSet<Long> addresses = new TreeSet<>();
+            for (int i = 0; i < 500; i++) {
+                addresses.add(
+                        channel.map(FileChannel.MapMode.READ_ONLY, 0, 1, arena).address());
+            }
+            for (long address : addresses) {
+                assertThat(MemoryMap.at(address).orElseThrow())
+                        .extracting(MemoryMap.Mapping::start, MemoryMap.Mapping::name)
+                        .containsExactly(address, file.toString());
+            }
+
+            long before = threads.getCurrentThreadAllocatedBytes();
+            MemoryMap.at(addresses.last());
+            long garbage = threads.getCurrentThreadAllocatedBytes() - before;
+
+            assertThat(garbage).isLessThan(addresses.size() * file.toString().length());
         }
     }
 

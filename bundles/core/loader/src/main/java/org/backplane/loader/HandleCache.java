@@ -44,7 +44,15 @@ public final class HandleCache {
         }
 
         boolean isMapped() {
-            return file.isMapped();
+            return isHeld() || file.isMapped();
+        }
+
+        /** Whether this entry or a later one has the file open, which spares a status query the memory map. */
+        private boolean isHeld() {
+            synchronized (entries) {
+                Entry holder = entries.get(handle);
+                return holder != null && holder.file.equals(file);
+            }
         }
 
         long symbol(String name) {

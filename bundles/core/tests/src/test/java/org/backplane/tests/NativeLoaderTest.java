@@ -77,6 +77,20 @@ class NativeLoaderTest extends InFramework {
     }
 
     @Test
+    void aClosedLibraryIsMappedOnlyWhileItsOwnFileIs() throws Throwable {
+        Path file = library(1);
+        NativeLibrary first = loader.open(file);
+        try (NativeLibrary _ = loader.open(file)) {
+            first.close();
+            assertThat(first.isMapped()).isTrue();
+        }
+        // The next library is likely to get the same handle and address.
+        try (NativeLibrary other = loader.open(library(2))) {
+            assertThat(List.of(first.isMapped(), other.isMapped())).containsExactly(false, true);
+        }
+    }
+
+    @Test
     void aNewFileAtALoadedPathGivesTheNewCode() throws Throwable {
         Path file = library(1);
         List<NativeLibrary> all = new ArrayList<>(List.of(loader.open(file)));

@@ -7,11 +7,14 @@ import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.attribute.FileTime;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.function.Consumer;
+import org.backplane.api.Finding;
+import org.backplane.runtime.Refusals;
 import org.backplane.testkit.Container;
 import org.osgi.framework.FrameworkUtil;
 
@@ -75,5 +78,12 @@ public record Publisher(Path folder) {
                 Map.of("backplane.deploy.kind", kind, "backplane.deploy.folders", new Path[] {folder});
         container.context().registerService(Consumer.class.getName(), launcher, FrameworkUtil.asDictionary(properties));
         firstRound.get().get();
+    }
+
+    /** Returns what a container's deployers and backends hold against the files that they were given. */
+    public static List<Finding> refusalsIn(Container container) throws Exception {
+        return container.references(Refusals.class, null).stream()
+                .flatMap(reference -> ((Refusals) container.context().getService(reference)).refusals().stream())
+                .toList();
     }
 }

@@ -21,7 +21,6 @@ import org.backplane.fixture.Script;
 import org.backplane.fixture.backend.FixtureProvider;
 import org.backplane.fixture.failing.FailingActivator;
 import org.backplane.fixture.failing.component.FailingComponent;
-import org.backplane.runtime.Refusals;
 import org.backplane.testkit.BundleBuilder;
 import org.backplane.testkit.Load;
 import org.backplane.tests.support.LogLines;
@@ -97,13 +96,6 @@ class BundleDeploymentTest extends InFramework {
                 .orElseThrow();
     }
 
-    private List<String> refusals() throws Exception {
-        return container.references(Refusals.class, null).stream()
-                .flatMap(reference -> ((Refusals) container.context().getService(reference)).refusals().stream())
-                .map(Finding::message)
-                .toList();
-    }
-
     @ParameterizedTest
     @CsvSource(delimiter = ';', textBlock = """
    Require-Bundle: com.example.absent ; com.example.absent
@@ -118,7 +110,11 @@ class BundleDeploymentTest extends InFramework {
 
         restart();
         assertThat(calculator.libraryId()).isEqualTo(1);
-        assertThat(refusals()).singleElement().asString().contains("calc.jar");
+        assertThat(Publisher.refusalsIn(container))
+                .singleElement()
+                .extracting(Finding::message)
+                .asString()
+                .contains("calc.jar");
     }
 
     @ParameterizedTest
@@ -170,7 +166,7 @@ class BundleDeploymentTest extends InFramework {
 
         startServer(() -> true);
 
-        assertThat(refusals()).isEmpty();
+        assertThat(Publisher.refusalsIn(container)).isEmpty();
         for (int i = 0; i < count; i++) {
             assertThat(bundle("paired" + i).getState()).isEqualTo(Bundle.ACTIVE);
         }

@@ -18,7 +18,6 @@ import org.backplane.module.KernelFunction;
 import org.backplane.module.KernelModule;
 import org.backplane.module.ModuleStatus;
 import org.backplane.module.Modules;
-import org.backplane.runtime.Refusals;
 import org.backplane.tensor.ElementType;
 import org.backplane.testkit.Background;
 import org.backplane.testkit.BundleBuilder;
@@ -243,7 +242,7 @@ class KernelDeploymentTest {
         assertFinding(findingsOf(() -> modules.status("k")), Finding.Code.NOT_PERMITTED, "cannot use the cache");
         Files.delete(copies);
 
-        assertThat(refusals()).singleElement().satisfies(refusal -> {
+        assertThat(Publisher.refusalsIn(container)).singleElement().satisfies(refusal -> {
             assertThat(refusal.message())
                     .startsWith("the module k of the bundle kernels does not load: cannot use the cache");
             assertThat(refusal.fix()).endsWith("to try again, stop and start the bundle " + bundle.getBundleId());
@@ -251,7 +250,7 @@ class KernelDeploymentTest {
         bundle.stop();
         bundle.start();
         assertThat(answer().call()).isEqualTo(1L);
-        assertThat(refusals()).isEmpty();
+        assertThat(Publisher.refusalsIn(container)).isEmpty();
     }
 
     @Test
@@ -265,16 +264,10 @@ class KernelDeploymentTest {
         log.await("cannot deploy");
 
         assertThat(answer.call()).isEqualTo(1L);
-        assertThat(refusals()).singleElement().satisfies(refusal -> {
+        assertThat(Publisher.refusalsIn(container)).singleElement().satisfies(refusal -> {
             assertThat(refusal.message()).startsWith("the module k serves on, and has refused the bundle kernels: ");
             assertThat(refusal.fix()).doesNotContain("stop");
         });
-    }
-
-    private List<Finding> refusals() throws Exception {
-        return container.references(Refusals.class, null).stream()
-                .flatMap(reference -> ((Refusals) container.context().getService(reference)).refusals().stream())
-                .toList();
     }
 
     @Test

@@ -93,6 +93,11 @@ record Footprint(SequencedMap<String, Long> amounts, SequencedMap<String, Long> 
                 .toList();
     }
 
+    void print() {
+        amounts.forEach((name, amount) -> System.out.printf("%-22s %,10d%n", name, amount));
+        owners.forEach((name, amount) -> System.out.printf("%-22s %,10d%n", name, amount));
+    }
+
     void printBeside(Footprint earlier) {
         System.out.printf("%-22s %10s %10s %8s%n", "", "halfway", "end", "growth");
         amounts.forEach((name, amount) -> System.out.printf(

@@ -21,8 +21,11 @@ import org.osgi.framework.FrameworkEvent;
  * What the disturbers do, and in which order, follows from the seed.
  */
 final class Run {
-    /** Its exit status when it has found and printed a fault. Any other but 0 is a crash. */
+    /** Its exit status when it has found and printed a fault. Any but these two and 0 is a crash. */
     static final int FOUND_A_FAULT = 3;
+
+    /** Its exit status when growth was its only fault, which leaves the later checks worth making. */
+    static final int GREW = 4;
 
     private static final int FULL_SWAPS = 10_000;
     private static final int FULL_UPDATES = 1_000;
@@ -66,15 +69,18 @@ final class Run {
         Referee referee = new Referee();
         Watchdog.start(referee, folder);
         try {
-            soak(folder, options, referee);
+            List<String> overgrown = soak(folder, options, referee);
+            overgrown.forEach(name -> System.out.println("This grew by 5% or more: " + name));
+            // With the libraries' own exit handlers, which must not crash either.
+            System.exit(overgrown.isEmpty() ? 0 : GREW);
         } catch (Throwable e) {
             e.printStackTrace();
             Runtime.getRuntime().halt(FOUND_A_FAULT);
         }
-        System.exit(0); // With the libraries' own exit handlers, which must not crash either.
     }
 
-    private static void soak(Path folder, Soak.Options options, Referee referee) throws Exception {
+    /** Returns what has grown too much, and throws any other fault. */
+    private static List<String> soak(Path folder, Soak.Options options, Referee referee) throws Exception {
         SmallDisk disk = new SmallDisk(folder.resolve("disk"));
         if (!disk.isMounted()) {
             System.out.println("The cache's disk is not filled: this host allows no mount namespace (unshare -rm).");
@@ -91,15 +97,16 @@ final class Run {
                 referee.failed("the framework", System.nanoTime(), event.getThrowable(), List.of());
             }
         });
-        new Run(options, referee, installation, disk, peer).playRounds();
+        List<String> overgrown = new Run(options, referee, installation, disk, peer).playRounds();
         step(referee, "the stop", () -> {
             installation.close();
             peer.close();
             assertNothingMisused();
         });
+        return overgrown;
     }
 
-    private void playRounds() throws Exception {
+    private List<String> playRounds() throws Exception {
         playUntil(0.5);
         // A shorter run is still loading classes and compiling, so its growth means nothing.
         boolean measured =
@@ -117,18 +124,16 @@ final class Run {
                 referee.total("checked"),
                 rounds,
                 elapsed().toSeconds());
-        if (measured) {
-            end.orElseThrow().printBeside(halfway.orElseThrow());
-            assertThat(end.orElseThrow().overgrownSince(halfway.orElseThrow()))
-                    .as("what grew by 5 percent or more")
-                    .isEmpty();
-        } else {
+        if (!measured) {
             System.out.println("Growth is not judged, since this run is shorter than a full one.");
+            return List.of();
         }
+        end.orElseThrow().printBeside(halfway.orElseThrow());
+        return end.orElseThrow().overgrownSince(halfway.orElseThrow());
     }
 
     /** Plays at least one round. */
-    private void playUntil(double share) throws InterruptedException {
+    private void playUntil(double share) throws Exception {
         do {
             playRound();
             if (rounds % 5 == 0) {
@@ -137,6 +142,10 @@ final class Run {
                 System.out.printf(
                         "Round %d after %d s, and %d s of processor time%n",
                         rounds, elapsed().toSeconds(), busy.toSeconds());
+            }
+            if (options.trend().isPresent() && rounds % options.trend().getAsInt() == 0) {
+                System.out.println("After " + referee.total(Swaps.COUNT) + " swaps:");
+                footprint().print();
             }
         } while (progress() < share);
     }

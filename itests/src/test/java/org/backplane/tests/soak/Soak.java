@@ -17,25 +17,31 @@ import org.backplane.tests.support.Checkout;
  * {@link Kills}. No native library enters this process, so it outlives any crash and can report it.
  */
 public final class Soak {
-    private static final String USAGE = "usage: scripts/soak [--seed N] [--seconds N] [--no-build]";
+    private static final String USAGE = "usage: scripts/soak [--seed N] [--seconds N] [--trend N] [--no-build]";
     private static final int KILLS_OF_A_FULL_RUN = 10;
     private static final int SECONDS_FOR_EACH_KILL = 30;
 
-    /** With no time limit, a run goes on until it has the counts of a full one. */
-    record Options(long seed, OptionalInt seconds) {
+    /**
+     * With no time limit, a run goes on until it has the counts of a full one.
+     *
+     * @param trend after every so many rounds, the footprint is also measured and printed
+     */
+    record Options(long seed, OptionalInt seconds, OptionalInt trend) {
         static Options parse(String... arguments) {
             long seed = new SplittableRandom().nextInt(1_000_000);
             OptionalInt seconds = OptionalInt.empty();
+            OptionalInt trend = OptionalInt.empty();
             for (Iterator<String> words = List.of(arguments).iterator(); words.hasNext(); ) {
                 String option = words.next();
                 switch (option) {
                     case "--seed" -> seed = number(option, words, Long.MIN_VALUE, Long.MAX_VALUE);
                     case "--seconds" -> seconds = OptionalInt.of((int) number(option, words, 1, Integer.MAX_VALUE));
+                    case "--trend" -> trend = OptionalInt.of((int) number(option, words, 1, Integer.MAX_VALUE));
                     case "--no-build" -> {} // The script's.
                     default -> throw new IllegalArgumentException("there is no option '" + option + "'");
                 }
             }
-            return new Options(seed, seconds);
+            return new Options(seed, seconds, trend);
         }
 
         private static long number(String option, Iterator<String> words, long least, long most) {
@@ -55,6 +61,7 @@ public final class Soak {
         List<String> asArguments() {
             List<String> words = new ArrayList<>(List.of("--seed", Long.toString(seed)));
             seconds.ifPresent(limit -> words.addAll(List.of("--seconds", Integer.toString(limit))));
+            trend.ifPresent(rounds -> words.addAll(List.of("--trend", Integer.toString(rounds))));
             return words;
         }
     }
@@ -103,15 +110,16 @@ public final class Soak {
         // As bin/backplane does. Without it, the warning about the signal functions that NIXL imports is a fault here.
         builder.environment().put("LD_PRELOAD", System.getProperty("java.home") + "/lib/libjsig.so");
         Process run = builder.start();
+        int status;
         try {
             run.inputReader().lines().forEach(out);
-            int status = run.waitFor();
-            if (status != 0) {
-                throw new AssertionError(
-                        status == Run.FOUND_A_FAULT ? "see above" : "the JVM crashed, with exit status " + status);
-            }
+            status = run.waitFor();
         } finally {
             run.destroyForcibly();
+        }
+        if (status != 0 && status != Run.GREW) {
+            throw new AssertionError(
+                    status == Run.FOUND_A_FAULT ? "see above" : "the JVM crashed, with exit status " + status);
         }
 
         int kills = options.seconds().isEmpty()
@@ -119,5 +127,8 @@ public final class Soak {
                 : Math.clamp(options.seconds().getAsInt() / SECONDS_FOR_EACH_KILL, 1, KILLS_OF_A_FULL_RUN);
         Kills.run(folder, kills, new Random(options.seed()));
         out.accept("%,12d  starts on the caches of a JVM that was killed".formatted(kills));
+        if (status == Run.GREW) {
+            throw new AssertionError("on growth alone, as shown above");
+        }
     }
 }

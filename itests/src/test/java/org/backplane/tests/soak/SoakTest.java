@@ -87,6 +87,13 @@ class SoakTest {
     }
 
     @Test
+    void aReplayGetsEveryOption() {
+        String[] options = {"--seed", "7", "--seconds", "3000", "--trend", "50"};
+
+        assertThat(Soak.Options.parse(options).asArguments()).containsExactly(options);
+    }
+
+    @Test
     void aBadOptionIsNamed() {
         assertThatThrownBy(() -> Soak.Options.parse("--seconds", "soon"))
                 .hasMessageContainingAll("--seconds", "'soon'");

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* Only the latest ids are known, and a new one takes the record of the oldest. A long soak makes many more. */
 #define MOST_GROUPS 1000
 
 /* The sends from one rank to another that are not yet received, oldest first. */
@@ -39,13 +40,15 @@ static void leave(int *unused) {
 
 uint64_t ranks_new_id(void) {
     LOCKED;
-    return ++last_id;
+    groups[++last_id % MOST_GROUPS] = (struct group){0};
+    return last_id;
 }
 
 struct group *ranks_enter(uint64_t id, int size, int rank) {
     LOCKED;
-    REQUIRE(id > 0 && id <= last_id && id < MOST_GROUPS && size <= MOST_RANKS && rank >= 0 && rank < size, NULL);
-    struct group *group = &groups[id];
+    REQUIRE(id > 0 && id <= last_id && last_id - id < MOST_GROUPS, NULL);
+    REQUIRE(size <= MOST_RANKS && rank >= 0 && rank < size, NULL);
+    struct group *group = &groups[id % MOST_GROUPS];
     REQUIRE((group->size == 0 || group->size == size) && !(group->present & 1u << rank), NULL);
     group->size = size;
     group->present |= 1u << rank;

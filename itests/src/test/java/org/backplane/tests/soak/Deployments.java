@@ -122,15 +122,13 @@ final class Deployments {
     /** A file that has met a full disk or lost its probe stands refused until it is published again. */
     private void await(String module, IntPredicate wanted, long since, Referee.Action meanwhile) throws Exception {
         for (int look = 1; !wanted.test(versionOf(module)); look++) {
+            meanwhile.run();
             Thread.sleep(100);
             if (look == MOST_LOOKS) {
                 throw new AssertionError(module + " does not come to serve: " + installation.shell.problems());
             }
-            if (look % 10 != 0) {
-                continue;
-            }
-            meanwhile.run();
-            if (refusalOf(module).filter(Excuse::isPassingRefusal).isPresent()) {
+            if (look % 10 == 0
+                    && refusalOf(module).filter(Excuse::isPassingRefusal).isPresent()) {
                 try (var _ = referee.openSince(since, Disturbance.ABSENCE, Set.of(module))) {
                     publish(module);
                 }

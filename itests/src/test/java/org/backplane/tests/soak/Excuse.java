@@ -48,6 +48,8 @@ record Excuse(Disturbance kind, Set<String> backends, Predicate<Throwable> form)
                     Set.of(),
                     e -> says(e, "is not a whole library") || says(e, Deployments.MISSING))),
             List.of(new Excuse(
+                    Disturbance.ABSENCE, Set.of("modules"), e -> says(e, "cannot be deployed: modules is disabled"))),
+            List.of(new Excuse(
                     Disturbance.DEPARTURE,
                     Set.of("nccl", "hccl", "host-collective"),
                     e -> says(e, "gives up queued work") || lostARank(e))));

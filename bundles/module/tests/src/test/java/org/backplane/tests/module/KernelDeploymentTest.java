@@ -229,6 +229,21 @@ class KernelDeploymentTest {
     }
 
     @Test
+    void aFileThatArrivesWhileItsBackendIsDisabledIsExplainedAndServesOnceThatIsEnabled() throws Exception {
+        deploy.byRename("libk.so", kernel(1));
+        start();
+        log.await("is deployed");
+        container.resolver().disable("modules");
+
+        deploy.byRename("libk.so", kernel(2));
+        log.await("libk.so cannot be deployed: modules is disabled");
+        container.resolver().enable("modules");
+
+        log.await("is deployed");
+        assertThat(answer().call()).isEqualTo(2L);
+    }
+
+    @Test
     void aModuleThatCouldNotComeBackIsNamedToTheHealthCheckWithAFixThatWorks() throws Exception {
         start();
         Bundle bundle = container.start(bundle("kernels", "k", library(1)).build());

@@ -25,15 +25,16 @@ class FirstStepsTest {
 
     @Test
     void aKernelIsLoadedAndCalled() throws Exception {
-        Path library = ScaleKernel.compile(folder, "2.0f");
+        assertThat(scaleWith(ScaleKernel.compile(folder, "2.0f"))).containsExactly(2, 4, 6);
+    }
 
+    private static float[] scaleWith(Path library) throws Exception {
         try (Backplane backplane = Backplane.start()) {
             Modules modules = backplane.get(Modules.class);
             modules.load("scale", library);
             Tensor y = Tensor.allocate(DataType.FLOAT32, 3);
             modules.module("scale").function("scale").call(Tensor.copyOf(new float[] {1, 2, 3}), y);
-
-            assertThat(y.toFloats()).containsExactly(2, 4, 6);
+            return y.toFloats();
         }
     }
 

@@ -29,7 +29,8 @@ class TerminalTest {
 
     private void open(String arguments) throws Exception {
         Needs.require(Files.isExecutable(Path.of("/usr/bin/script")), "needs script from util-linux");
-        String command = "stty cols 200 rows 50; exec sh \"$START\" " + arguments;
+        // A build that runs as a background job ignores SIGINT, and the shell would inherit that.
+        String command = "stty cols 200 rows 50; exec env --default-signal=INT sh \"$START\" " + arguments;
         process = new Launch(folder)
                 .with("TERM", "xterm")
                 .with("START", Launch.script())

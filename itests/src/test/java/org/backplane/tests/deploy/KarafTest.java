@@ -167,13 +167,18 @@ class KarafTest {
 
     @Test
     void aThreadThatNoUserWasHandedToIsRefusedThoughAnAdminGaveItTheTask() throws Exception {
-        // The closure serves as the executor, which the JDK's timer thread calls.
-        karaf.console()
-                .type("f = (new java.util.concurrent.CompletableFuture);"
-                        + " g = ($f thenRunAsync { } { backend:disable zlib | cat & });"
-                        + " g = ($f completeOnTimeout 1 1 MILLISECONDS); echo\n")
-                .await("backend:disable needs the role admin");
+        // The closure serves as the executor, which the JDK's timer thread calls. The session has no prompt, since an
+        // interactive one loses a background job that starts while the prompt is coming back.
+        String outcome = karaf.admin("""
+                outcome = (new java.util.concurrent.CompletableFuture)
+                start = (new java.util.concurrent.CompletableFuture)
+                task = { try { backend:disable zlib; $outcome complete ran } catch { $outcome complete $exception } }
+                started = ($start thenRunAsync { } { task & })
+                started = ($start completeOnTimeout 1 1 MILLISECONDS)
+                echo ($outcome get)
+                """);
 
+        assertThat(outcome).contains("backend:disable needs the role admin");
         assertThat(karaf.admin("backend:info zlib")).doesNotContain("DISABLED");
     }
 

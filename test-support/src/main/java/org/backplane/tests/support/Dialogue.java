@@ -1,6 +1,7 @@
 package org.backplane.tests.support;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
 
 import java.io.IOException;
 import java.io.InputStream;
@@ -52,12 +53,26 @@ public final class Dialogue {
         long deadline = System.nanoTime() + PATIENCE.toNanos();
         while (heard.indexOf(text, position) < 0) {
             if (ended || deadline - System.nanoTime() <= 0) {
-                throw new AssertionError("'" + text + "' did not come after " + position + " characters of:\n" + heard);
+                throw new AssertionError("'%s' did not come%s. Before the wait:%n%s%nDuring it:%n%s"
+                        .formatted(
+                                text,
+                                ended ? " before the end" : "",
+                                readable(0, position),
+                                readable(position, heard.length())));
             }
             TimeUnit.NANOSECONDS.timedWait(this, deadline - System.nanoTime());
         }
         int start = position;
         position = heard.indexOf(text, start) + text.length();
         return heard.substring(start, position);
+    }
+
+    /** Returns each line of a part of the output once, since Karaf's console on a pipe redraws its prompt every 3 ms. */
+    private String readable(int start, int end) {
+        return heard.substring(start, end)
+                .lines()
+                .map(String::stripTrailing)
+                .distinct()
+                .collect(joining("\n"));
     }
 }

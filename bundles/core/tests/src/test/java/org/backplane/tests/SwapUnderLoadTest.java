@@ -12,18 +12,22 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.stream.Stream;
 import org.backplane.api.BackendEvent;
 import org.backplane.api.BackendService;
 import org.backplane.api.GenerationStatus;
+import org.backplane.fixture.Script;
 import org.backplane.spi.Declaration;
 import org.backplane.testkit.Load;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.osgi.framework.AllServiceListener;
 import org.osgi.framework.Bundle;
+import org.osgi.framework.InvalidSyntaxException;
 import org.osgi.framework.wiring.BundleWiring;
 
 @Tag("optimised")
@@ -72,6 +76,7 @@ class SwapUnderLoadTest extends InFramework {
     void twoHundredBundleUpdatesFailNoCallAndLeakNoMappingOrClassLoader(boolean fallback) throws Exception {
         withFallback = fallback;
         start("backplane.swap.grace", FOREVER);
+        Set<Thread> keptThreads = keepThreadsOf("calc");
         Declaration declaration = withLibrary("calc").withRanking(1);
         List<byte[]> jars = List.of(jar("calc", declaration, library(1)), jar("calc", declaration, library(2)));
         Bundle bundle = container.start(jars.getFirst());
@@ -103,9 +108,25 @@ class SwapUnderLoadTest extends InFramework {
 
         assertThat(loaders).as("class loaders that were not collected").isEmpty();
         assertThat(keptByConsumers).hasSize(2 * ROUNDS);
+        assertThat(keptThreads).hasSizeGreaterThanOrEqualTo(3 * ROUNDS);
         assertThat(mapped(LIBRARY)).hasSize(1);
         try (Stream<Path> copies = Files.list(folder.resolve("cache/copies"))) {
             assertThat(copies).hasSize(1);
         }
+    }
+
+    /**
+     * Keeps each thread that opens, publishes or unloads the backend, as Felix does now and then with one that has lost a
+     * race to define a class.
+     */
+    private Set<Thread> keepThreadsOf(String backend) throws InvalidSyntaxException {
+        Set<Thread> kept = ConcurrentHashMap.newKeySet();
+        Script.ON_OPEN.put(backend, context -> {
+            kept.add(Thread.currentThread());
+            context.onClose(() -> kept.add(Thread.currentThread()));
+        });
+        AllServiceListener publishers = _ -> kept.add(Thread.currentThread());
+        container.context().addServiceListener(publishers, "(backplane.name=" + backend + ")");
+        return kept;
     }
 }

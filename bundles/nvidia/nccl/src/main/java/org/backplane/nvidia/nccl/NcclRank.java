@@ -20,6 +20,7 @@ import org.backplane.device.Buffer;
 import org.backplane.device.Device;
 import org.backplane.device.spi.PendingWork;
 import org.backplane.device.spi.Submission;
+import org.backplane.spi.DaemonThreads;
 import org.jspecify.annotations.Nullable;
 
 /** One non-blocking NCCL communicator. Data that is only moved goes as bytes, so that every type can be. */
@@ -209,7 +210,7 @@ final class NcclRank implements RankDriver {
     @Override
     public void drain(PendingWork work) {
         CountDownLatch done = new CountDownLatch(1);
-        Thread.ofVirtual().name("Backplane nccl close").start(() -> abortOnFailure(work, done));
+        DaemonThreads.start("nccl close", () -> abortOnFailure(work, done));
         try {
             work.await();
         } finally {
